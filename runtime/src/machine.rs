@@ -15,7 +15,7 @@ use crate::program::{PointId, Program, StepFunction, Unit, slot};
 use crate::record::{Entry, Record};
 use crate::roster::Roster;
 use crate::stopwatch::Stopwatch;
-use crate::value::{Heap, OutOfMemory};
+use crate::value::{Heap, Layout, OutOfMemory};
 use crate::watch::{Watch, byte_count};
 
 /// Loop turns and calls between two polls.
@@ -253,6 +253,16 @@ impl Machine {
     pub(crate) fn spend(&mut self, bytes: usize) -> Result<(), Failed> {
         self.heap.effort = self.heap.effort.saturating_add(bytes);
         if self.heap.effort < EFFORT { Ok(()) } else { self.poll() }
+    }
+
+    /// Before a comparison of such values, whose work no size at hand bounds.
+    #[inline]
+    pub(crate) fn before_comparing(&mut self, layout: &Layout) -> Result<(), Failed> {
+        if layout.references.is_empty() || self.watch.halt().is_none() {
+            Ok(())
+        } else {
+            self.poll()
+        }
     }
 
     #[cold]

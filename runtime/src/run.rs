@@ -19,7 +19,7 @@ use crate::watch::Watch;
 pub struct Job<'a> {
     pub program: Arc<Program>,
     /// The engine. Which variant a run needs is known only once its settings are.
-    pub code: &'a (dyn Fn(Variant) -> Arc<dyn Code> + Sync),
+    pub code: &'a (dyn Fn(Variant) -> Result<Arc<dyn Code>, Trouble> + Sync),
     /// Values that replace those of globals, by position in `Program::globals`.
     pub arguments: Vec<(usize, Argument)>,
     pub problem: Option<Arc<Problem>>,
@@ -41,12 +41,21 @@ pub struct Run {
     pub roster: Roster,
 }
 
-pub fn run(job: &Job, observer: &mut dyn Observer) -> Run {
-    let watch = Arc::new(Watch::new(job.limits.clone()));
-    let mut execution = Execution {
-        protocol: job.overrides.protocol.unwrap_or(Protocol::Sequential),
-        clock: job.overrides.clock.unwrap_or(Clock::Cpu),
-        seed: job.overrides.seed.unwrap_or(DEFAULT_SEED),
+impl Run {
+    /// A run that ends before its model's settings are known. The other ranks end with it.
+    pub fn unstarted(trouble: Trouble, flags: &Overrides, fabric: Option<&dyn Fabric>) -> Run {
+        let agreed = fabric.unwrap_or(&Threads).agree(Err(trouble));
+        let outcome = stillborn(agreed.expect_err("this rank has trouble"));
+        Run { outcome, execution: planned(flags), roster: Roster::default() }
+    }
+}
+
+/// As far as the flags alone tell.
+fn planned(flags: &Overrides) -> Execution {
+    Execution {
+        protocol: flags.protocol.unwrap_or(Protocol::Sequential),
+        clock: flags.clock.unwrap_or(Clock::Cpu),
+        seed: flags.seed.unwrap_or(DEFAULT_SEED),
         latency: 0,
         threads: 1,
         ranks: 1,
@@ -54,24 +63,25 @@ pub fn run(job: &Job, observer: &mut dyn Observer) -> Run {
         cpu_seconds: 0.0,
         work: 0,
         sync: SyncCounts::default(),
+    }
+}
+
+pub fn run(job: &Job, observer: &mut dyn Observer) -> Run {
+    let watch = Arc::new(Watch::new(job.limits.clone()));
+    let prepared = (job.code)(Variant::Setup).and_then(|code| {
+        let world = watch.over_one(code.stack_bytes(), || set_up(job, &*code, &watch))??;
+        let variant = Variant::for_agents(world.settings.clock, world.settings.protocol);
+        Ok((world, (job.code)(variant)?))
+    });
+    let (world, code) = match prepared {
+        Ok(prepared) => prepared,
+        Err(trouble) => return Run::unstarted(trouble, &job.overrides, job.fabric),
     };
-    let fabric = job.fabric.unwrap_or(&Threads);
-    let code = (job.code)(Variant::Setup);
-    let world = match watch
-        .over_one(code.stack_bytes(), || set_up(job, &*code, &watch))
-        .and_then(|world| world)
-    {
-        Ok(world) => world,
-        Err(trouble) => {
-            let trouble = fabric.agree(Err(trouble)).expect_err("this rank has trouble");
-            return Run { outcome: stillborn(trouble), execution, roster: Roster::default() };
-        }
-    };
+    let (fabric, mut execution) = (job.fabric.unwrap_or(&Threads), planned(&job.overrides));
     let settings = &world.settings;
     (execution.protocol, execution.clock) = (settings.protocol, settings.clock);
     (execution.seed, execution.latency) = (settings.seed, settings.network.latency);
 
-    let code = (job.code)(Variant::for_agents(settings.clock, settings.protocol));
     let names: Vec<String> =
         job.program.messages.iter().map(|message| message.name.clone()).collect();
     observer.begin(&world.roster, &names, settings.until);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 macro_rules! choices {
     ($(#[$doc:meta])* $name:ident { $($variant:ident = $word:literal),* }) => {
@@ -82,8 +82,9 @@ pub struct Overrides {
 /// What ends a run from outside.
 #[derive(Clone, Debug, Default)]
 pub struct Limits {
-    /// Wall time, from the start of the run's set-up.
     pub timeout: Option<Duration>,
+    /// When the timeout's wall time began, if before the run.
+    pub since: Option<Instant>,
     /// The process's resident bytes.
     pub memory: Option<u64>,
     /// Setting it ends the run as interrupted.

@@ -32,7 +32,8 @@ impl Watch {
 
     pub(crate) fn new(limits: Limits) -> Watch {
         let (beats, halt, resident) = Default::default();
-        Watch { limits, began: Instant::now(), beats, halt, resident }
+        let began = limits.since.unwrap_or_else(Instant::now);
+        Watch { limits, began, beats, halt, resident }
     }
 
     /// Runs each task on a thread with so much stack, and keeps watch until all have returned.
@@ -58,10 +59,7 @@ impl Watch {
                 )
             };
             let threads: std::io::Result<Vec<_>> = tasks.into_iter().map(spawn).collect();
-            let opened = gate(threads.as_ref().map(drop).map_err(|error| {
-                let message = format!("the system cannot start a worker thread: {error}");
-                Trouble { status: Status::Memory, message, chain: Vec::new() }
-            }));
+            let opened = gate(threads.as_ref().map(drop).map_err(no_thread));
             all_started.get_or_init(|| opened.is_ok());
             drop(alive);
             while ended.recv_timeout(Self::PERIOD) == Err(mpsc::RecvTimeoutError::Timeout) {
@@ -116,6 +114,11 @@ impl Watch {
         bytes
     }
 
+    /// Whether over half of the memory is gone, so that what may be undone must not take the rest.
+    pub(crate) fn is_tight(&self) -> bool {
+        self.limits.memory.is_some_and(|limit| self.resident.load(Relaxed) > limit / 2)
+    }
+
     /// Whether so many more bytes stay within the limit.
     pub(crate) fn admit(&self, bytes: u64) -> bool {
         let Some(limit) = self.limits.memory else { return true };
@@ -141,6 +144,31 @@ impl Watch {
             _ => "the run was interrupted".into(),
         }
     }
+}
+
+impl Limits {
+    /// Does work that cannot poll, and leaves it behind on its thread if a limit comes first.
+    pub fn unless_reached<T: Send + 'static>(
+        &self,
+        thread: thread::Builder,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Trouble> {
+        let watch = Watch::new(self.clone());
+        let (alive, ended) = mpsc::channel::<()>();
+        let worker = thread.spawn(move || (work(), alive).0).map_err(|error| no_thread(&error))?;
+        while ended.recv_timeout(Watch::PERIOD) == Err(mpsc::RecvTimeoutError::Timeout) {
+            watch.inspect();
+            if let Some(status) = watch.halt() {
+                return Err(Trouble { status, message: watch.reason(status), chain: Vec::new() });
+            }
+        }
+        Ok(worker.join().unwrap_or_else(|panic| resume_unwind(panic)))
+    }
+}
+
+fn no_thread(error: &std::io::Error) -> Trouble {
+    let message = format!("the system cannot start a thread: {error}");
+    Trouble { status: Status::Memory, message, chain: Vec::new() }
 }
 
 pub(crate) fn byte_count(bytes: f64) -> String {

@@ -63,7 +63,7 @@ pub fn main(args: Args) -> Done {
     let model = flags::checked_source(source.clone())?;
     let request = args.request.request(&model)?;
     flags::require_problem(&model, request.problem.is_some())?;
-    terminal::catch_interrupt(&request.limits.interrupt)?;
+    super::signals::catch(&request.limits.interrupt)?;
 
     let mut rounds = Vec::new();
     let ended = args.measure(&source, request, &mut rounds);

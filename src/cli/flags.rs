@@ -151,7 +151,7 @@ pub struct SettingFlags {
 }
 
 impl SettingFlags {
-    fn single(&self) -> Result<Overrides, String> {
+    pub fn single(&self) -> Result<Overrides, String> {
         fn one<T: Copy>(flag: &str, values: &[T]) -> Result<Option<T>, String> {
             match values {
                 [] | [_] => Ok(values.first().copied()),

@@ -14,6 +14,7 @@ mod flags;
 mod output;
 mod progress;
 mod ranks;
+mod signals;
 mod terminal;
 mod watch;
 
@@ -79,7 +80,12 @@ pub fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     });
-    ExitCode::from(ranks::leave(done.map_or_else(Exit::report, |()| 0)))
+    let code = ranks::leave(done.map_or_else(Exit::report, |()| 0));
+    // To a rank, SIGTERM is how the launcher passes Ctrl-C on.
+    if !is_rank {
+        signals::honour_termination();
+    }
+    ExitCode::from(code)
 }
 
 fn dispatch(cli: Cli) -> Done {

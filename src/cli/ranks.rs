@@ -57,10 +57,6 @@ pub fn leave(code: u8) -> u8 {
 /// Waits until every rank is ready to do the same, and shares the request's interrupt among them.
 pub fn confirm(job: &Job, request: &Request, terms: Terms) -> Done<Terms> {
     let interrupt = &request.limits.interrupt;
-    // This is how `mpirun` passes Ctrl-C on, and how Slurm gives notice.
-    #[cfg(feature = "mpi")]
-    signal_hook::flag::register(signal_hook::consts::SIGTERM, interrupt.clone())
-        .map_err(|error| format!("cannot catch SIGTERM: {error}"))?;
     job.share_interrupt(interrupt).map_err(|error| format!("cannot start a thread: {error}"))?;
     Ok(job.confirm(terms)?)
 }

@@ -1,24 +1,27 @@
 //! `dcopc MODEL`: check a model, print a stage of its compilation, or run it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
 
 use clap::{ValueEnum, ValueHint};
 use dcop_runtime::observer::Observer;
 use dcop_runtime::outcome::Status;
+use dcop_runtime::settings::Limits;
 use serde_json::json;
 
 use super::flags::{RequestFlags, require_problem};
 use super::output::{self, OutputFile};
 use super::progress::Progress;
 use super::watch::Watch;
-use super::{Done, Exit, ranks, terminal};
+use super::{Done, Exit, ranks, signals, terminal};
 use crate::diagnostic::{Diagnostic, Sources};
-use crate::driver::{Request, Stage};
+use crate::driver::{Request, Run, Stage};
 use crate::report::page::{self, Recorder};
 use crate::report::summary::Summary;
 use crate::report::trace::Trace;
 use crate::report::{Ended, json};
-use crate::setup::{Model, Source};
+use crate::setup::{Model, Source, compiler_thread};
 use crate::syntax;
 
 #[derive(clap::Args)]
@@ -80,19 +83,10 @@ enum MessageFormat {
 }
 
 pub fn main(args: Args) -> Done {
-    let model = match Model::check(Source::find(args.model_path())?) {
-        Ok(model) => model,
-        Err(rejected) => {
-            args.show(&rejected.sources, &rejected.diagnostics)?;
-            args.print_verdict(&rejected.sources, &rejected.diagnostics)?;
-            return Err(Exit::Rejected);
-        }
-    };
-    args.show(&model.sources, &model.warnings)?;
-    let request = args.request.request(&model)?;
     if args.run {
-        return args.execute(&model, &request);
+        return Arc::new(args).run();
     }
+    let (model, request) = args.read()?;
     let stage = match args.emit {
         None => return args.confirm(&model),
         Some(Emit::Ast) => return terminal::print(syntax::dump(&model.sources)),
@@ -107,6 +101,45 @@ pub fn main(args: Args) -> Done {
 impl Args {
     fn model_path(&self) -> &Path {
         self.model.as_deref().expect("clap requires a model")
+    }
+
+    /// Reads and checks the model, its params and the problem.
+    fn read(&self) -> Done<(Model, Request)> {
+        let model = match Model::check(Source::find(self.model_path())?) {
+            Ok(model) => model,
+            Err(rejected) => {
+                self.show(&rejected.sources, &rejected.diagnostics)?;
+                self.print_verdict(&rejected.sources, &rejected.diagnostics)?;
+                return Err(Exit::Rejected);
+            }
+        };
+        self.show(&model.sources, &model.warnings)?;
+        let request = self.request.request(&model)?;
+        Ok((model, request))
+    }
+
+    /// The limits hold from here on, so they cover the reading too.
+    fn run(self: Arc<Self>) -> Done {
+        let mut bare = self.request.execution.request();
+        bare.limits.since = Some(Instant::now());
+        signals::catch(&bare.limits.interrupt)?;
+        // A reader frees most of what it takes, which the default limit has no reason to refuse.
+        let limits = Limits { memory: self.request.execution.max_memory, ..bare.limits.clone() };
+        let args = self.clone();
+        let trouble = match limits.unless_reached(compiler_thread(), move || args.read()) {
+            Ok(read) => {
+                let (model, request) = read?;
+                return self.execute(&model, &Request { limits: bare.limits, ..request });
+            }
+            Err(trouble) => trouble,
+        };
+        if ranks::follower().is_some() {
+            terminal::error(trouble.message);
+            return Exit::after(trouble.status);
+        }
+        bare.overrides = self.request.settings.single()?;
+        let model = Model::unread(self.model_path());
+        self.observe(&model, &bare, |_| Ok(Run::unstarted(trouble, &bare)))
     }
 
     /// Whether standard error is for a person who wants more than errors.
@@ -157,11 +190,20 @@ impl Args {
 
     fn execute(&self, model: &Model, request: &Request) -> Done {
         require_problem(model, request.problem.is_some())?;
-        let interrupt = &request.limits.interrupt;
-        terminal::catch_interrupt(interrupt)?;
         if ranks::follower().is_some() {
             return ranks::run(model, request, &mut ranks::Follower::default()).map(drop);
         }
+        self.observe(model, request, |observer| ranks::run(model, request, observer))
+    }
+
+    /// Shows and writes all that a run gives.
+    fn observe(
+        &self,
+        model: &Model,
+        request: &Request,
+        run: impl FnOnce(&mut dyn Observer) -> Done<Run>,
+    ) -> Done {
+        let interrupt = &request.limits.interrupt;
         let mut trace_file = self.open_trace()?;
         let report = self.output.report.as_deref();
         let mut trace = trace_file.as_mut().map(|it| Trace::new(model, it.writer(), interrupt));
@@ -172,7 +214,7 @@ impl Args {
         tracers.extend(recorder.as_mut().map(|recorder| recorder as &mut dyn Observer));
         let progress = Progress::new(!self.is_chatty());
         let mut watch = Watch::new(self.output.json, progress, interrupt.clone(), tracers);
-        let run = ranks::run(model, request, &mut watch)?;
+        let run = run(&mut watch)?;
         let lines = watch.finish();
         let ended = Ended { model, request, run: &run };
 

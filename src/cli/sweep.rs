@@ -81,7 +81,7 @@ struct OutputFlags {
 pub fn main(args: Args) -> Done {
     let plan = Plan::new(args.design()?)?;
     let interrupt = &plan.design.base.limits.interrupt;
-    terminal::catch_interrupt(interrupt)?;
+    super::signals::catch(interrupt)?;
     if let Some(job) = ranks::job() {
         ranks::confirm(job, &plan.design.base, Terms::of_sweep(&plan))?;
         if !job.leads() {

@@ -1,9 +1,8 @@
-//! Standard output, standard error and Ctrl-C.
+//! Standard output and standard error.
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use console::style;
 use serde::Serialize;
@@ -70,17 +69,4 @@ pub fn print_json(value: &impl Serialize) -> Done {
         serde_json::to_writer_pretty(&mut *out, value)?;
         writeln!(out)
     })
-}
-
-/// The first Ctrl-C sets the flag, so that results are still written. A second exits at once.
-pub fn catch_interrupt(flag: &Arc<AtomicBool>) -> Done {
-    let flag = Arc::clone(flag);
-    let mut pressed = false;
-    let handler = move || {
-        if std::mem::replace(&mut pressed, true) {
-            std::process::exit(Exit::Interrupted.code().into());
-        }
-        flag.store(true, Ordering::Relaxed);
-    };
-    ctrlc::set_handler(handler).map_err(|error| format!("cannot catch Ctrl-C: {error}").into())
 }

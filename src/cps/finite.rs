@@ -1,7 +1,8 @@
 //! Which steps are sure to end. The kernel runs only those ahead of their turn.
 //!
 //! A step is finite if no cycle can be reached from its point in the graph of all blocks, where
-//! calls and returns are edges, suspensions are none, and a loop over a collection runs once.
+//! calls and returns are edges and suspensions are none. The way back to the head of a loop over
+//! a collection makes no cycle, but it does reach what the loop's earlier part reaches.
 
 use dcop_runtime::program::{Action, Point, RETURNED};
 
@@ -24,6 +25,7 @@ pub fn mark_finite_steps(functions: &[Function], points: &mut [Point]) {
     }
 
     let (mut predecessors, mut unfinished) = (vec![Vec::new(); nodes], vec![0; nodes]);
+    let mut turns = Vec::new();
     let mut edge = |from: usize, to: usize| {
         predecessors[to].push(from);
         unfinished[from] += 1;
@@ -36,7 +38,10 @@ pub fn mark_finite_steps(functions: &[Function], points: &mut [Point]) {
                 }
             }
             match (&block.end, block.finite_exit) {
-                (_, Some(exit)) => edge(node, first[at] + exit.0),
+                (&End::Jump(head), Some(exit)) => {
+                    edge(node, first[at] + exit.0);
+                    turns.push((node, first[at] + head.0));
+                }
                 (End::Exit(RETURNED), _) => edge(node, first[at + 1] - 1),
                 (&End::Exit(point), _) => {
                     if let Action::Call(callee) = points[point as usize].action
@@ -59,6 +64,13 @@ pub fn mark_finite_steps(functions: &[Function], points: &mut [Point]) {
         for &before in &predecessors[node] {
             unfinished[before] -= 1;
             finished.extend((unfinished[before] == 0).then_some(before));
+        }
+    }
+    turns.into_iter().for_each(|(end, head)| predecessors[head].push(end));
+    let mut endless: Vec<usize> = (0..nodes).filter(|&node| unfinished[node] > 0).collect();
+    while let Some(node) = endless.pop() {
+        for &before in &predecessors[node] {
+            endless.extend((std::mem::replace(&mut unfinished[before], 1) == 0).then_some(before));
         }
     }
     for (point, entry) in points.iter_mut().zip(entry_of) {

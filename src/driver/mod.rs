@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use dcop_runtime::observer::Observer;
 use dcop_runtime::outcome::{Execution, Outcome, Site};
-use dcop_runtime::parallel::Fabric;
+use dcop_runtime::parallel::{Fabric, Trouble};
 use dcop_runtime::problem::Problem;
 use dcop_runtime::program::{Code, Program, Variant};
 use dcop_runtime::roster::Roster;
@@ -25,6 +25,7 @@ use crate::interp::Interpreter;
 use crate::ir::{Function, FunctionId};
 use crate::jit::{Jit, Listing};
 use crate::lower::{Lowered, lower};
+use crate::setup::compiler_thread;
 use crate::typed::{GlobalId, Model};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -73,14 +74,26 @@ pub struct Run {
     pub compile_seconds: f64,
 }
 
+impl Run {
+    /// One that a limit has ended while its files were read.
+    pub fn unstarted(trouble: Trouble, request: &Request) -> Run {
+        Run::after(run::Run::unstarted(trouble, &request.overrides, None), 0.0)
+    }
+
+    fn after(run::Run { outcome, execution, roster }: run::Run, compile_seconds: f64) -> Run {
+        Run { outcome, execution, roster, compile_seconds }
+    }
+}
+
 type Variants = HashMap<(Engine, Variant), Arc<dyn Code>>;
 
 /// A model that keeps its machine code between runs.
+#[derive(Clone)]
 pub struct Compiled {
-    model: Model,
+    model: Arc<Model>,
     /// Made by the first use, so that a check alone pays nothing for it.
-    backend: OnceLock<Backend>,
-    variants: Mutex<Variants>,
+    backend: Arc<OnceLock<Backend>>,
+    variants: Arc<Mutex<Variants>>,
 }
 
 struct Backend {
@@ -92,7 +105,7 @@ struct Backend {
 
 impl Compiled {
     pub fn new(model: Model) -> Compiled {
-        Compiled { model, backend: OnceLock::new(), variants: Mutex::default() }
+        Compiled { model: Arc::new(model), backend: Arc::default(), variants: Arc::default() }
     }
 
     pub fn model(&self) -> &Model {
@@ -124,13 +137,29 @@ impl Compiled {
         Selection::new(&self.model, functions, callees, program.points.len(), variant)
     }
 
-    fn code(&self, engine: Engine, variant: Variant) -> Arc<dyn Code> {
-        let mut variants = self.variants.lock().expect("no compilation has panicked");
-        let code = variants.entry((engine, variant)).or_insert_with(|| match engine {
-            Engine::Jit => Arc::new(Jit::compile(&self.select(variant))),
-            Engine::Interp => Arc::new(Interpreter::new(&self.select(variant))),
-        });
-        code.clone()
+    /// A limit does not wait for a large model's lowering.
+    fn program(&self, limits: &Limits) -> Result<Arc<Program>, Trouble> {
+        if self.backend.get().is_none() {
+            let this = self.clone();
+            limits.unless_reached(compiler_thread(), move || _ = this.backend())?;
+        }
+        Ok(self.backend().program.clone())
+    }
+
+    /// Nor for its code.
+    fn code(&self, key: (Engine, Variant), limits: &Limits) -> Result<Arc<dyn Code>, Trouble> {
+        if let Some(code) = self.variants.try_lock().ok().and_then(|it| it.get(&key).cloned()) {
+            return Ok(code);
+        }
+        let this = self.clone();
+        limits.unless_reached(compiler_thread(), move || {
+            let mut variants = this.variants.lock().expect("no compilation has panicked");
+            let code = variants.entry(key).or_insert_with(|| match key {
+                (Engine::Jit, variant) => Arc::new(Jit::compile(&this.select(variant))),
+                (Engine::Interp, variant) => Arc::new(Interpreter::new(&this.select(variant))),
+            });
+            code.clone()
+        })
     }
 
     /// Machine code is shown as the flags alone would have it, whatever the model's settings.
@@ -169,11 +198,19 @@ impl Compiled {
         observer: &mut dyn Observer,
     ) -> Run {
         let began = Instant::now();
-        let program = self.backend().program.clone();
+        let limits =
+            Limits { since: request.limits.since.or(Some(began)), ..request.limits.clone() };
+        let program = match self.program(&limits) {
+            Ok(program) => program,
+            Err(trouble) => {
+                let run = run::Run::unstarted(trouble, &request.overrides, fabric);
+                return Run::after(run, began.elapsed().as_secs_f64());
+            }
+        };
         let compile_seconds = Mutex::new(began.elapsed().as_secs_f64());
         let code = |variant| {
             let began = Instant::now();
-            let code = self.code(request.engine, variant);
+            let code = self.code((request.engine, variant), &limits);
             *compile_seconds.lock().expect("adding cannot panic") += began.elapsed().as_secs_f64();
             code
         };
@@ -187,13 +224,12 @@ impl Compiled {
                 .collect(),
             problem: request.problem.clone(),
             overrides: request.overrides.clone(),
-            limits: request.limits.clone(),
+            limits: limits.clone(),
             threads: request.threads,
             fabric,
         };
-        let run::Run { outcome, execution, roster } = run::run(&job, observer);
-        let compile_seconds = *compile_seconds.lock().expect("adding cannot panic");
-        Run { outcome, execution, roster, compile_seconds }
+        let run = run::run(&job, observer);
+        Run::after(run, *compile_seconds.lock().expect("adding cannot panic"))
     }
 
     fn argument(&self, global: GlobalId, value: &Argument) -> (usize, run::Argument) {

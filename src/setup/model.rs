@@ -125,6 +125,13 @@ impl Model {
         })
     }
 
+    /// Stands in the results for one whose reading a limit has ended.
+    pub fn unread(path: &Path) -> Model {
+        let name = path.display().to_string();
+        let (sources, compiled) = (Sources::new(&name, ""), Compiled::new(Default::default()));
+        Model { name, sources, warnings: Vec::new(), compiled, check_seconds: 0.0 }
+    }
+
     /// `dsa`, for `models/dcop/dsa.dcop`.
     pub fn short_name(&self) -> String {
         Path::new(&self.name).file_stem().unwrap_or_default().to_string_lossy().into_owned()

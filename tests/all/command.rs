@@ -233,6 +233,18 @@ fn ctrl_c_names_the_line_that_was_running() {
     assert!(String::from_utf8(ended.stderr).unwrap().contains("model.dcop:7"));
 }
 
+#[cfg(unix)]
+#[test]
+fn sigterm_ends_the_process_once_the_run_is_told() {
+    use std::os::unix::process::ExitStatusExt;
+    let (child, _stdout) = started(&Folder::with_model(SPINS));
+    let kill = format!("kill -TERM {}", child.id());
+    assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    let ended = child.wait_with_output().unwrap();
+    assert_eq!(ended.status.signal(), Some(15));
+    assert!(String::from_utf8(ended.stderr).unwrap().contains("model.dcop:7"));
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_an_error() {

@@ -1,6 +1,6 @@
 //! What passes a limit is refused, or ended, in a few lines and never by a signal.
 
-use crate::support::Folder;
+use crate::support::{self, Folder, Ran};
 
 const HOARDS: [&str; 4] = [
     "message M; agent A { on start { loop { send M to self after 1h; } } on M { } }",
@@ -27,7 +27,7 @@ fn a_cap_on_address_space_ends_a_run_with_a_message() {
         let mut command = std::process::Command::new("sh");
         let script = "ulimit -v 2097152 && exec \"$0\" model.dcop --run --clock free";
         command.current_dir(folder.path()).args(["-c", script, env!("CARGO_BIN_EXE_dcopc")]);
-        crate::support::Ran::of(&mut command).exits(3).says("memory");
+        Ran::of(&mut command).exits(3).says("memory");
     }
 }
 
@@ -62,4 +62,59 @@ fn a_message_that_shares_its_parts_is_measured_without_unfolding_it() {
     );
     let bytes = 8 * ((1u64 << 51) - 1);
     assert_eq!(folder.run(&["--json"]).json()["result"]["messages"]["bytes"], bytes);
+}
+
+#[test]
+fn a_timeout_ends_a_long_built_in_and_names_its_line() {
+    // Each would take minutes.
+    let slow = [
+        "rows.sort();",
+        "print(rows.argmin());",
+        "print(rows.contains(row(-1)));",
+        "loop { assert [rows[0]] < [rows[1]]; }",
+        "let keyed = {rows[0]: 1}; loop { assert !keyed.contains(rows[1]); }",
+    ];
+    std::thread::scope(|scope| {
+        for statement in slow {
+            let folder = Folder::with_model(&format!(
+                "fn row(last: int) -> [int] {{ return [0; 1_000_000] + [last]; }}
+                 agent A {{ on start {{ let two = [row(0), row(1)];
+                     var rows = [two[at % 2] for at in 0..20_000]; print(\"ready\"); yield;
+                     {statement} }} }}"
+            ));
+            scope.spawn(move || {
+                let ran = folder.run(&["--timeout", "2s", "--engine", "interp"]).exits(124);
+                assert_eq!(ran.says("model.dcop:4").stdout, "ready\n", "{statement}");
+            });
+        }
+    });
+}
+
+#[cfg(unix)]
+#[test]
+fn a_timeout_ends_the_reading_of_a_problem() {
+    let folder = Folder::with_model("agent A[problem.variables()] { on start { } }");
+    let flags = ["--problem", "/dev/stdin", "--format", "wcsp", "--timeout", "50ms", "--json"];
+    let mut command = support::command(folder.path(), &["model.dcop", "--run"]);
+    let (silent, _open) = std::io::pipe().unwrap();
+    let ran = Ran::of(command.args(flags).args(["--report", "run.html"]).stdin(silent));
+    assert_eq!(ran.exits(124).says("timed out").json()["result"]["status"], "timeout");
+    assert!(folder.read("run.html").contains("timed out"));
+}
+
+#[test]
+fn speculation_does_not_bring_a_run_to_the_memory_limit() {
+    // `Slow` keeps the other worker ahead of the time that is safe.
+    let slow = "simulation { clock: free } message Halt;
+        agent Slow { on start {
+            var x = 0; for i in 0..100_000_000 { x = x ^ i; } send Halt to Eager; } }";
+    let eager = [
+        "var big = [0]; on start { for i in 0..100 { sleep 1s; big = [i; 500_000]; } } on Halt { }",
+        "on start { select { on Halt { } timeout 1s {
+             var all: [[int]] = []; loop { all.push([0; 10_000]); } } } }",
+    ];
+    for body in eager {
+        let flags = ["--protocol", "optimistic", "--threads", "2", "--max-memory", "300MiB"];
+        Folder::with_model(&format!("{slow} agent Eager {{ {body} }}")).run(&flags).exits(0);
+    }
 }

@@ -62,6 +62,8 @@ struct Mark {
     sent: u64,
     totals: Totals,
     phase: Phase,
+    /// The heap's count of bytes made.
+    made: usize,
     /// What it has added to each log.
     counts: Counts,
 }
@@ -208,6 +210,7 @@ impl Kernel<'_> {
             sent,
             totals,
             phase,
+            made: stage.machine.heap.made,
             counts: before,
         });
         stage.history.hold(&event, &stage.program.messages);
@@ -238,13 +241,14 @@ impl Kernel<'_> {
         self.stage.history.marks.back().map(|mark| &mark.event)
     }
 
-    /// Uncommitted events, and the words that they have saved.
+    /// Uncommitted events, and the words that they have saved or made. What one makes, the next
+    /// may replace and so keep as history.
     #[inline]
     pub(crate) fn history_size(&self) -> (usize, usize) {
-        let history = &self.stage.history;
-        let saved =
-            history.words.len() + 4 * history.undos.len() + self.stage.machine.heap.journal_len();
-        (history.marks.len(), saved)
+        let (history, heap) = (&self.stage.history, &self.stage.machine.heap);
+        let made = history.marks.front().map_or(0, |first| heap.made.wrapping_sub(first.made));
+        let saved = history.words.len() + 4 * history.undos.len() + heap.journal_len();
+        (history.marks.len(), saved + made / 8)
     }
 
     /// Undoes the latest event and queues it again. Returns how many events it had exported.
@@ -260,7 +264,7 @@ impl Kernel<'_> {
         }
         (agent.clock, agent.stream, agent.sent, agent.phase) =
             (mark.clock, mark.stream, mark.sent, mark.phase);
-        stage.totals = mark.totals;
+        (stage.totals, stage.machine.heap.made) = (mark.totals, mark.made);
         let Stage { machine, history, .. } = stage;
         history.pins.truncate(history.pins.len() - counts[PINS]);
         history.payloads.truncate(history.payloads.len() - counts[PAYLOADS]);

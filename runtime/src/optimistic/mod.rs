@@ -21,7 +21,7 @@ use crate::probabilistic::Forecaster;
 use crate::record::Record;
 
 /// A worker waits when it has so many uncommitted events for each doubling of the workers, or
-/// when those have saved so many words.
+/// when those have saved or made so many words.
 const MOST_UNCOMMITTED: usize = 1 << 9;
 const MOST_SAVED_WORDS: usize = 1 << 22;
 
@@ -51,6 +51,8 @@ struct Lookout<'l, 'a, 'c> {
     /// It has taken in words during the running event.
     has_listened: bool,
     next_poll: u64,
+    /// The event that polled last.
+    polled: Key,
 }
 
 impl Lookout<'_, '_, '_> {
@@ -76,17 +78,26 @@ impl Lookout<'_, '_, '_> {
 
 impl Host for Lookout<'_, '_, '_> {
     fn poll(&mut self, at: Key, records: &mut Vec<Record>) -> bool {
-        let now = self.link.now();
-        self.has_listened |= self.link.listen();
-        // What has the same key may or may not come first. Running the event again settles it.
-        self.has_abandoned = self.link.least_incoming <= at;
-        if now >= self.next_poll && !self.has_abandoned {
-            self.next_poll = now + POLL_NS;
-            self.has_listened = true;
-            self.confer(at, records);
-            self.has_abandoned = self.last_round.is_some_and(|round| !round.halts);
+        let is_long = std::mem::replace(&mut self.polled, at) == at;
+        loop {
+            let now = self.link.now();
+            self.has_listened |= self.link.listen();
+            // What has the same key may or may not come first. Running the event again settles it.
+            self.has_abandoned = self.link.least_incoming <= at;
+            if now >= self.next_poll && !self.has_abandoned {
+                self.next_poll = now + POLL_NS;
+                self.has_listened = true;
+                self.confer(at, records);
+                self.has_abandoned = self.last_round.is_some_and(|round| !round.halts);
+            }
+            // A step that may never really happen must not be the one to reach the memory limit.
+            let watch = &self.link.world.watch;
+            let holds_back = is_long && at >= self.safe && watch.is_tight();
+            if !holds_back || self.has_abandoned || watch.halt().is_some() {
+                return !self.has_abandoned;
+            }
+            self.link.wait(Duration::from_nanos(POLL_NS));
         }
-        !self.has_abandoned
     }
 }
 
@@ -115,6 +126,7 @@ pub(crate) fn run(kernel: &mut Kernel, link: &mut Link, forecaster: Option<Forec
         has_abandoned: false,
         has_listened: false,
         next_poll: 0,
+        polled: Key::NEVER,
     };
     let most_uncommitted = MOST_UNCOMMITTED * workers.next_power_of_two().ilog2() as usize;
     let mut worker =

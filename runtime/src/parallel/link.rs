@@ -216,9 +216,9 @@ impl<'a, 'c> Link<'a, 'c> {
         while let Some(frame) = frame::read(&mut words, &program.messages) {
             let arrival = match frame {
                 Frame::Event(event, None) => Arrival::Event(event),
-                Frame::Event(event, Some(mut payload)) => {
+                Frame::Event(event, Some(payload)) => {
                     let payload =
-                        wire::decode(&mut payload, &kernel.stage.machine.heap, &program.layouts);
+                        wire::decode(payload, &kernel.stage.machine.heap, &program.layouts);
                     Arrival::Event(Event { payload, ..event })
                 }
                 Frame::From { worker, settled, .. } => {

@@ -1,11 +1,15 @@
 //! Routines on lists.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use super::{Done, Io};
 use crate::fault::Fault;
 use crate::machine::{Failed, Machine};
 use crate::value::{Layout, Object, Shape, compare};
+
+/// The elements between two polls of a long operation.
+pub(super) const PART: usize = 1 << 16;
 
 /// A new list with room for `capacity`.
 pub(super) fn allocate(
@@ -17,16 +21,39 @@ pub(super) fn allocate(
     machine.heap.allocate(element, capacity).map_err(|refusal| machine.refuse(refusal))
 }
 
-fn read(machine: &mut Machine, io: Io) -> Result<Object, Failed> {
+pub(super) fn read(machine: &mut Machine, io: Io) -> Result<Object, Failed> {
     machine.spend(io.object(0).bytes().len())?;
     Ok(io.object(0))
 }
 
-/// The first argument, made free to write.
-fn owned(machine: &mut Machine, io: Io) -> Result<Object, Failed> {
-    let list = read(machine, io)?;
-    let list = machine.heap.own(list, 0);
-    io.give_object(machine, list).map(|()| io.object(0))
+/// Does `work` on `0..count` part by part, and polls in between.
+#[inline]
+pub(super) fn in_parts(
+    machine: &mut Machine,
+    count: usize,
+    mut work: impl FnMut(&mut Machine, Range<usize>),
+) -> Done {
+    let mut first = 0;
+    loop {
+        let end = count.min(first + PART);
+        work(machine, first..end);
+        if end == count {
+            return Ok(());
+        }
+        machine.poll()?;
+        first = end;
+    }
+}
+
+/// Fills a new list, or frees it if a poll fails.
+#[inline]
+pub(super) fn fill(
+    machine: &mut Machine,
+    list: Object,
+    count: usize,
+    mut add: impl FnMut(Range<usize>),
+) -> Done {
+    in_parts(machine, count, |_, part| add(part)).inspect_err(|_| Object::release(list.word()))
 }
 
 fn index(machine: &mut Machine, io: Io, bound: usize) -> Result<usize, Failed> {
@@ -43,6 +70,7 @@ pub(super) fn compare_values(machine: &mut Machine, io: Io) -> Done {
     let (left, right) = io.words(1, 2 * layout.words).split_at(layout.words);
     let objects = layout.references.iter().map(|&at| left[at]).filter(|&word| word != 0);
     machine.spend(objects.map(|word| Object::from_word(word).bytes().len()).sum())?;
+    machine.before_comparing(layout)?;
     io.give(compare(layout, left, right) as i64 as u64)
 }
 
@@ -55,15 +83,19 @@ pub(super) fn repeat(machine: &mut Machine, io: Io) -> Done {
         return Err(machine.fail(format!("a list cannot have {} elements", io.int(1))));
     };
     let list = allocate(machine, io.layout(0), count)?;
-    list.fill(io.words(2, io.layout(0).words));
+    let element = io.words(2, io.layout(0).words);
+    fill(machine, list, count, |part| list.repeat(element, part.len()))?;
     io.give(list.word())
 }
 
 pub(super) fn range(machine: &mut Machine, io: Io) -> Done {
     let (start, end) = (io.int(1), io.int(2));
-    let list = allocate(machine, io.layout(0), end.max(start).abs_diff(start) as usize)?;
-    list.fill(&[0]);
-    list.items_mut().iter_mut().zip(start..end).for_each(|(item, value)| *item = value);
+    let count = end.max(start).abs_diff(start) as usize;
+    let list = allocate(machine, io.layout(0), count)?;
+    fill(machine, list, count, |part| {
+        list.repeat(&[0], part.len());
+        part.for_each(|at| list.items_mut()[at] = start + at as i64);
+    })?;
     io.give(list.word())
 }
 
@@ -77,7 +109,8 @@ pub(super) fn slice(machine: &mut Machine, io: Io) -> Done {
         );
     }
     let part = allocate(machine, list.element(), (end - start) as usize)?;
-    part.push_range(list, start as usize..end as usize);
+    let (first, count) = (start as usize, (end - start) as usize);
+    fill(machine, part, count, |at| part.push_range(list, first + at.start..first + at.end))?;
     io.give(part.word())
 }
 
@@ -137,51 +170,17 @@ pub(super) fn index_of(machine: &mut Machine, io: Io) -> Done {
     let found = if element.is_integer && element.stride == 8 {
         list.items::<u64>().iter().position(|&word| word == wanted[0])
     } else {
-        (0..list.len()).find(|&at| compare(element, list.get(at), wanted).is_eq())
+        let mut found = None;
+        for at in 0..list.len() {
+            machine.before_comparing(element)?;
+            if compare(element, list.get(at), wanted).is_eq() {
+                found = Some(at);
+                break;
+            }
+        }
+        found
     };
     io.give(found.map_or(u64::MAX, |at| at as u64))
-}
-
-pub(super) fn sort(machine: &mut Machine, io: Io) -> Done {
-    let list = owned(machine, io)?;
-    let element = list.element();
-    if element.stride == 1 {
-        list.items_mut::<u8>().sort_unstable();
-    } else if element.is_integer {
-        list.items_mut::<i64>().sort_unstable();
-    } else if matches!(element.shape, Shape::Float) {
-        list.items_mut::<f64>().sort_by(|a, b| a.partial_cmp(b).unwrap_or(Ordering::Equal));
-    } else {
-        let before = list.items::<u64>().to_vec();
-        let mut order: Vec<&[u64]> = before.chunks_exact(element.words).collect();
-        order.sort_by(|left, right| compare(element, left, right));
-        order.into_iter().enumerate().for_each(|(at, words)| list.put(at, words));
-    }
-    Ok(())
-}
-
-fn swap(list: Object, first: usize, second: usize) {
-    let Layout { words, stride, .. } = *list.element();
-    if stride == 1 {
-        list.items_mut::<u8>().swap(first, second);
-    } else {
-        (0..words)
-            .for_each(|at| list.items_mut::<u64>().swap(first * words + at, second * words + at));
-    }
-}
-
-pub(super) fn reverse(machine: &mut Machine, io: Io) -> Done {
-    let list = owned(machine, io)?;
-    (0..list.len() / 2).for_each(|at| swap(list, at, list.len() - 1 - at));
-    Ok(())
-}
-
-pub(super) fn shuffle(machine: &mut Machine, io: Io) -> Done {
-    let list = owned(machine, io)?;
-    for last in (1..list.len()).rev() {
-        swap(list, last, machine.agent().stream.below(last as u64 + 1) as usize);
-    }
-    Ok(())
 }
 
 pub(super) fn sum(machine: &mut Machine, io: Io) -> Done {
@@ -204,7 +203,7 @@ fn first_best(machine: &mut Machine, io: Io, better: Ordering) -> Done {
         let which = if better.is_lt() { "least" } else { "greatest" };
         return Err(machine.fail(format!("an empty list has no {which} element")));
     }
-    let (element, rest) = (list.element(), 1..list.len());
+    let (element, mut rest) = (list.element(), 1..list.len());
     let best = if matches!(element.shape, Shape::Float) {
         let items = list.items::<f64>();
         rest.fold(
@@ -212,9 +211,10 @@ fn first_best(machine: &mut Machine, io: Io, better: Ordering) -> Done {
             |best, at| if items[at].partial_cmp(&items[best]) == Some(better) { at } else { best },
         )
     } else {
-        rest.fold(0, |best, at| {
-            if compare(element, list.get(at), list.get(best)) == better { at } else { best }
-        })
+        rest.try_fold(0, |best, at| {
+            machine.before_comparing(element)?;
+            Ok(if compare(element, list.get(at), list.get(best)) == better { at } else { best })
+        })?
     };
     io.give(best as u64)
 }

@@ -15,12 +15,25 @@ pub(super) fn len(_: &mut Machine, io: Io) -> Done {
     io.give(map::len(io.object(0)) as u64)
 }
 
-pub(super) fn find(_: &mut Machine, io: Io) -> Done {
+/// Before a search, which may compare large keys.
+#[inline]
+fn heed(machine: &mut Machine, io: Io) -> Done {
+    let root = io.object(0);
+    if root.element().references.is_empty() {
+        Ok(())
+    } else {
+        machine.before_comparing(map::key_layout(root))
+    }
+}
+
+pub(super) fn find(machine: &mut Machine, io: Io) -> Done {
+    heed(machine, io)?;
     io.give(map::find(io.object(0), key(io)).map_or(0, |value| value.as_ptr() as u64))
 }
 
 #[inline]
 fn address(machine: &mut Machine, io: Io) -> Result<u64, super::Failed> {
+    heed(machine, io)?;
     map::find(io.object(0), key(io)).map(|value| value.as_ptr() as u64).ok_or_else(|| {
         let layout = map::key_layout(io.object(0));
         let shown = Shown { layout, words: key(io), roster: &machine.roster, quoted: true };
@@ -43,11 +56,13 @@ pub(super) fn set(machine: &mut Machine, io: Io) -> Done {
     if map::overwrite_pair(&machine.heap, io.object(0), [io.word(1), io.word(2)]) {
         return Ok(());
     }
+    heed(machine, io)?;
     let entry = io.words(1, map::entry_layout(io.object(0)).words);
     io.give(map::set(&mut machine.heap, io.object(0), entry).word())
 }
 
 pub(super) fn remove(machine: &mut Machine, io: Io) -> Done {
+    heed(machine, io)?;
     let (root, key_layout) = (io.object(0), map::key_layout(io.object(0)));
     let mut entry: SmallVec<[u64; 8]> = smallvec![0; map::entry_layout(root).words];
     let found = map::find(root, key(io)).is_some();

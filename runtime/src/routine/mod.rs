@@ -2,7 +2,7 @@
 //!
 //! A routine reads its arguments from an array of words and writes its results over them. It
 //! borrows its arguments and owns its results. One that changes its first argument writes that
-//! back as word 0, with its results after it; if it fails, it has changed nothing.
+//! back as word 0, with its results after it; if it fails, the reference is as it was.
 #![allow(unsafe_code)]
 
 #[deny(unsafe_code)]
@@ -11,6 +11,8 @@ mod lists;
 mod maps;
 #[deny(unsafe_code)]
 mod numbers;
+#[deny(unsafe_code)]
+mod order;
 #[deny(unsafe_code)]
 mod problems;
 #[deny(unsafe_code)]
@@ -156,11 +158,11 @@ routines! {
     /// `list, element… → index or -1`
     IndexOf = lists::index_of,
     /// `&list`
-    Sort = lists::sort,
+    Sort = order::sort,
     /// `&list`
-    Reverse = lists::reverse,
+    Reverse = order::reverse,
     /// `&list`
-    Shuffle = lists::shuffle,
+    Shuffle = order::shuffle,
     /// `list → sum`
     Sum = lists::sum,
     /// `list → index`

@@ -14,6 +14,7 @@ use crate::watch::byte_count;
 impl Budget for Machine {
     fn admit(&mut self, bytes: u64) -> bool {
         self.heap.effort = self.heap.effort.saturating_add(bytes as usize);
+        self.heap.made = self.heap.made.wrapping_add(bytes as usize);
         bytes < 1 << 20 || self.watch.admit(bytes)
     }
 
@@ -63,7 +64,7 @@ fn give_ints(machine: &mut Machine, io: Io, values: &[u32]) -> Done {
 
 fn zeros(machine: &mut Machine, count: usize) -> Result<Object, Failed> {
     let list = lists::allocate(machine, machine.layouts().float(), count)?;
-    list.fill(&[0]);
+    list.repeat(&[0], count);
     Ok(list)
 }
 

@@ -3,23 +3,22 @@
 use std::fmt::{self, Write};
 
 use super::{Done, Io};
-use crate::machine::Machine;
+use crate::machine::{Failed, Machine};
 use crate::record::Entry;
 use crate::value::{Shape, Shown, map};
-use crate::watch::Watch;
 
-/// A small value that shares its parts can print to any length, so the watch has a say.
-struct Watched<'a>(&'a mut String, &'a Watch);
+/// A small value that shares its parts can print to any length, so printing polls.
+struct Polled<'a>(&'a mut Machine);
 
-impl Write for Watched<'_> {
+impl Write for Polled<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.0.push_str(text);
-        self.1.halt().map_or(Ok(()), |_| Err(fmt::Error))
+        self.0.scratch.push_str(text);
+        self.0.spend(text.len()).map_err(|Failed| fmt::Error)
     }
 }
 
 fn append_scratch(machine: &mut Machine, io: Io) -> Done {
-    machine.spend(machine.scratch.len())?;
+    machine.spend(0)?;
     let text = machine.heap.append(io.object(0), machine.scratch.as_bytes());
     io.give_object(machine, text)
 }
@@ -27,11 +26,12 @@ fn append_scratch(machine: &mut Machine, io: Io) -> Done {
 pub(super) fn format(machine: &mut Machine, io: Io) -> Done {
     let layout = io.layout(1);
     let words = io.words(2, layout.words);
-    let shown = Shown { layout, words, roster: &machine.roster, quoted: false };
+    let roster = std::mem::take(&mut machine.roster);
     machine.scratch.clear();
-    if write!(Watched(&mut machine.scratch, &machine.watch), "{shown}").is_err() {
-        machine.poll()?;
-    }
+    let written =
+        write!(Polled(machine), "{}", Shown { layout, words, roster: &roster, quoted: false });
+    machine.roster = roster;
+    written.map_err(|fmt::Error| Failed)?;
     append_scratch(machine, io)
 }
 

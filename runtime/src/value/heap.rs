@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Layout, Object};
+use super::{Layout, Object, Shape};
 use crate::watch::Watch;
 
 /// A request for so many bytes was refused.
@@ -33,6 +33,8 @@ pub(crate) struct Heap {
     epoch: u64,
     /// Bytes copied or made, so that a loop of large operations still polls often.
     pub(crate) effort: usize,
+    /// Bytes ever made, wrapping.
+    pub(crate) made: usize,
     changes_this_epoch: usize,
     journal: VecDeque<Change>,
     saved: VecDeque<u64>,
@@ -42,7 +44,16 @@ pub(crate) struct Heap {
 impl Heap {
     pub(crate) fn new(watch: Arc<Watch>) -> Heap {
         let (journal, saved) = (VecDeque::new(), VecDeque::new());
-        Heap { fence: 0, epoch: 0, effort: 0, changes_this_epoch: 0, journal, saved, watch }
+        Heap {
+            fence: 0,
+            epoch: 0,
+            effort: 0,
+            made: 0,
+            changes_this_epoch: 0,
+            journal,
+            saved,
+            watch,
+        }
     }
 
     /// From now on, changes to all that exists can be undone.
@@ -70,7 +81,11 @@ impl Heap {
         let refusal = OutOfMemory(element.stride as f64 * capacity as f64);
         let bytes = Object::footprint(element, capacity).ok_or(refusal)?;
         self.effort = self.effort.saturating_add(bytes);
-        if bytes < LARGE || self.watch.admit(bytes as u64) { Ok(refusal) } else { Err(refusal) }
+        self.made = self.made.wrapping_add(bytes);
+        // A change to a map cannot be given up halfway, and its type bounds a node's size.
+        let is_node = || matches!(element.shape, Shape::Entry { .. } | Shape::Branch { .. });
+        let is_admitted = bytes < LARGE || is_node() || self.watch.admit(bytes as u64);
+        if is_admitted { Ok(refusal) } else { Err(refusal) }
     }
 
     pub(crate) fn allocate(
@@ -91,7 +106,7 @@ impl Heap {
     }
 
     #[inline]
-    pub(super) fn is_writable(&self, list: Object) -> bool {
+    pub(crate) fn is_writable(&self, list: Object) -> bool {
         list.is_exclusive() && list.born() >= self.fence
     }
 
@@ -121,7 +136,7 @@ impl Heap {
 
     /// Exchanges a reference for one that may be written freely and has room for `extra` more.
     /// On an error the reference is untouched, here and below.
-    pub(crate) fn own(&mut self, list: Object, extra: usize) -> Result<Object, OutOfMemory> {
+    fn own(&mut self, list: Object, extra: usize) -> Result<Object, OutOfMemory> {
         let needed = list.len().saturating_add(extra);
         let fits = needed <= list.capacity();
         let roomy = if extra == 0 { needed } else { needed.max(list.len() * 2).max(4) };

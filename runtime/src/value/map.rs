@@ -130,7 +130,7 @@ pub(crate) fn entries<'a>(root: Object) -> impl Iterator<Item = &'a [u64]> {
     })
 }
 
-/// A node is too small for the heap to refuse it.
+/// The heap never refuses a node.
 fn granted(node: Result<Object, super::OutOfMemory>) -> Object {
     node.unwrap_or_else(|_| std::alloc::handle_alloc_error(std::alloc::Layout::new::<u64>()))
 }

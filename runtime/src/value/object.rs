@@ -272,18 +272,16 @@ impl Object {
         }
     }
 
-    /// Fills an empty object to its capacity with copies of one element.
-    pub(crate) fn fill(self, words: &[u64]) {
-        let element = self.element();
-        self.set_len(self.capacity());
+    /// Appends copies of one element within the capacity.
+    pub(crate) fn repeat(self, words: &[u64], count: usize) {
+        let (element, first) = (self.element(), self.len());
+        self.set_len(first + count);
         match words {
-            [byte] if element.stride == 1 => self.items_mut().fill(*byte as u8),
-            [word] => self.items_mut().fill(*word),
-            _ => (0..self.len()).for_each(|index| self.put(index, words)),
+            [byte] if element.stride == 1 => self.items_mut()[first..].fill(*byte as u8),
+            [word] => self.items_mut()[first..].fill(*word),
+            _ => (first..self.len()).for_each(|index| self.put(index, words)),
         }
-        for &at in &element.references {
-            Object::add(words[at], self.len() as i64);
-        }
+        element.each_reference(words, |word| Object::add(word, count as i64));
     }
 
     pub(crate) fn text<'a>(self) -> &'a str {

@@ -1,15 +1,51 @@
 //! Objects as plain words, for the way to another worker or rank.
 
+use rustc_hash::FxHashMap;
+
 use super::{Heap, Layouts, Object, Shape, descend};
 use crate::table::Table;
 
+// An object begins with the id of its elements' layout, unless it begins with one of these.
 const NULL: u64 = u64::MAX;
+/// The object that follows may be named again.
+const SHARED: u64 = u64::MAX - 1;
+/// With the object's position among the shared ones.
+const AGAIN: u64 = u64::MAX - 2;
+
+/// Sharing is kept once a message has so many words, since unfolding it could take any time.
+const QUICK_WORDS: usize = 1 << 10;
 
 pub(crate) fn encode(word: u64, out: &mut Vec<u64>) {
-    if word == 0 {
-        return out.push(NULL);
+    Encoder { quick_until: out.len() + QUICK_WORDS, shared: FxHashMap::default(), out }.put(word);
+}
+
+struct Encoder<'o> {
+    out: &'o mut Vec<u64>,
+    quick_until: usize,
+    shared: FxHashMap<u64, u64>,
+}
+
+impl Encoder<'_> {
+    fn put(&mut self, word: u64) {
+        if word == 0 {
+            return self.out.push(NULL);
+        }
+        let object = Object::from_word(word);
+        if self.out.len() >= self.quick_until && !object.is_exclusive() {
+            let count = self.shared.len() as u64;
+            match *self.shared.entry(word).or_insert(count) {
+                position if position < count => return self.out.extend([AGAIN, position]),
+                _ => self.out.push(SHARED),
+            }
+        }
+        write_elements(object, self.out);
+        if !object.element().references.is_empty() {
+            descend(|| object.for_each_child(|child| self.put(child)));
+        }
     }
-    let object = Object::from_word(word);
+}
+
+fn write_elements(object: Object, out: &mut Vec<u64>) {
     let element = object.element();
     out.push(element.id as u64);
     if matches!(element.shape, Shape::TableHandle) {
@@ -28,44 +64,72 @@ pub(crate) fn encode(word: u64, out: &mut Vec<u64>) {
     } else {
         out.extend(object.items::<u64>());
     }
-    if !element.references.is_empty() {
-        descend(|| object.for_each_child(|child| encode(child, out)));
-    }
 }
 
-pub(crate) fn decode(input: &mut &[u64], heap: &Heap, layouts: &Layouts) -> u64 {
-    let mut take = |count: u64| input.split_off(..count as usize).expect("a packet arrives whole");
-    let id = take(1)[0];
-    if id == NULL {
-        return 0;
+pub(crate) fn decode(input: &[u64], heap: &Heap, layouts: &Layouts) -> u64 {
+    Decoder { input, heap, layouts, shared: Vec::new() }.get()
+}
+
+struct Decoder<'a> {
+    input: &'a [u64],
+    heap: &'a Heap,
+    layouts: &'a Layouts,
+    shared: Vec<u64>,
+}
+
+impl<'a> Decoder<'a> {
+    fn take(&mut self, count: u64) -> &'a [u64] {
+        self.input.split_off(..count as usize).expect("a packet arrives whole")
     }
-    let (element, length) = (layouts.get(id as usize), take(1)[0]);
-    if matches!(element.shape, Shape::TableHandle) {
-        let cells = take(1)[0];
-        let [scope, sizes] = [(); 2].map(|()| take(length).iter().map(|&at| at as u32).collect());
-        let cells = take(cells).iter().map(|&bits| f64::from_bits(bits)).collect();
-        return table_object(Table::from_parts(scope, sizes, cells), heap, layouts);
-    }
-    if length == 0 {
-        return element.empty_list();
-    }
-    let object = heap.allocate_small(element, length as usize);
-    if element.stride == 1 {
-        for word in take(length.div_ceil(8)) {
-            object.push_bytes(&word.to_le_bytes()[..(length as usize - object.len()).min(8)]);
-        }
-    } else {
-        let words = take(length * element.words as u64);
-        words.chunks_exact(element.words).for_each(|words| object.push(words));
-    }
-    if !element.references.is_empty() {
-        descend(|| {
-            for words in object.items_mut::<u64>().chunks_exact_mut(element.words) {
-                element.references.iter().for_each(|&at| words[at] = decode(input, heap, layouts));
+
+    fn get(&mut self) -> u64 {
+        match self.take(1)[0] {
+            NULL => 0,
+            SHARED => {
+                let position = self.shared.len();
+                self.shared.push(0);
+                self.shared[position] = self.get();
+                self.shared[position]
             }
-        });
+            AGAIN => {
+                let position = self.take(1)[0] as usize;
+                Object::retain(self.shared[position]);
+                self.shared[position]
+            }
+            id => self.object(id as usize),
+        }
     }
-    object.word()
+
+    fn object(&mut self, id: usize) -> u64 {
+        let (element, length) = (self.layouts.get(id), self.take(1)[0]);
+        if matches!(element.shape, Shape::TableHandle) {
+            let cells = self.take(1)[0];
+            let [scope, sizes] =
+                [(); 2].map(|()| self.take(length).iter().map(|&at| at as u32).collect());
+            let cells = self.take(cells).iter().map(|&bits| f64::from_bits(bits)).collect();
+            return table_object(Table::from_parts(scope, sizes, cells), self.heap, self.layouts);
+        }
+        if length == 0 {
+            return element.empty_list();
+        }
+        let object = self.heap.allocate_small(element, length as usize);
+        if element.stride == 1 {
+            for word in self.take(length.div_ceil(8)) {
+                object.push_bytes(&word.to_le_bytes()[..(length as usize - object.len()).min(8)]);
+            }
+        } else {
+            let words = self.take(length * element.words as u64);
+            words.chunks_exact(element.words).for_each(|words| object.push(words));
+        }
+        if !element.references.is_empty() {
+            descend(|| {
+                for words in object.items_mut::<u64>().chunks_exact_mut(element.words) {
+                    element.references.iter().for_each(|&at| words[at] = self.get());
+                }
+            });
+        }
+        object.word()
+    }
 }
 
 /// Puts a table on the heap.
