@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::checker::{Checker, GlobalRole};
 use super::effects::{Context, Fact, Restriction};
 use super::index::{Choice, Kind};
+use super::types::HOLE;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::syntax::ast::{self, ItemKind, Name};
 use crate::typed::*;
@@ -155,7 +156,7 @@ impl<'a> Checker<'a> {
             _ => "",
         };
         self.define(name, Kind::Local, self.summary(keyword, name, ty.as_ref()));
-        self.body.add(&name.text, name.span, ty, origin)
+        self.body.add(&name.text, name.span, ty.filter(|ty| *ty != HOLE), origin)
     }
 
     pub fn summary(&self, keyword: &str, name: &Name, ty: Option<&Type>) -> String {
@@ -176,9 +177,7 @@ impl<'a> Checker<'a> {
             let value = self.expect_known(value, ty.as_ref(), &format_args!("`{}`", name.text));
             return (ty, value);
         }
-        let value = self
-            .value(value)
-            .and_then(|value| self.settle_as(&format_args!("{keyword}{}", name.text), value));
+        let value = self.value(value).and_then(|value| self.inferred(keyword, name, value));
         (value.as_ref().map(|value| value.ty.clone()), value)
     }
 

@@ -1,6 +1,6 @@
 //! Types calls of built-ins from their rows in the table.
 
-use super::checker::Checker;
+use super::checker::{AgentInfo, Checker};
 use super::effects::{self, Fact};
 use super::expression::all;
 use super::habits;
@@ -51,8 +51,12 @@ impl Bindings {
     }
 }
 
-fn rows(form: Form) -> impl Iterator<Item = &'static Declaration> {
+pub fn rows(form: Form) -> impl Iterator<Item = &'static Declaration> {
     BUILTINS.iter().filter(move |row| row.form == form)
+}
+
+pub fn is_builtin_function(name: &str) -> bool {
+    rows(Form::Function).any(|row| row.name == name)
 }
 
 fn methods_of(ty: &Type) -> impl Iterator<Item = &'static Declaration> {
@@ -151,15 +155,11 @@ impl<'a> Checker<'a> {
     }
 
     pub fn no_member<T>(&mut self, base: &Expr, name: &Name, is_called: bool) -> Option<T> {
-        if self.has_enough_errors() {
-            return None;
-        }
         let (text, written) = (name.text.as_str(), self.quote(base.span));
         let fields = self.fields_of(&base.ty);
         let methods: Vec<_> =
             methods_of(&base.ty).map(|row| Choice::builtin(row.builtin)).collect();
-
-        let owns = |agent: &super::checker::AgentInfo| {
+        let owns = |agent: &AgentInfo| {
             agent.state.position(text).is_some() || agent.functions.contains_key(text)
         };
         let is_own = matches!(base.kind, ExprKind::SelfAgent)
@@ -177,6 +177,11 @@ impl<'a> Checker<'a> {
             }
             ty if let Some(habit) = habits::for_method(ty, text) => Some(habit.to_owned()),
             Type::Optional(_) => Some(self.unwrap_advice(base)),
+            _ if fields.is_empty()
+                && let Some(advice) = self.hiding(base) =>
+            {
+                Some(advice)
+            }
             Type::Agent if self.agents.iter().any(owns) => Some(
                 "agents share nothing: send a message, and let the other agent answer".to_owned(),
             ),
@@ -215,6 +220,15 @@ impl<'a> Checker<'a> {
         let mut values: Vec<_> = receiver.into_iter().chain(values?).collect();
         if row.builtin == Builtin::Print {
             values = vec![self.printable(values.pop()?)?];
+        }
+        for (value, (_, pattern)) in values.iter().zip(row.parameters) {
+            match (row.form, pattern) {
+                (Form::Method, Pattern::T) => self.learn(&values[0], &list_of(value.ty.clone())),
+                (Form::Method, Pattern::K) => {
+                    self.learn(&values[0], &map_of(value.ty.clone(), HOLE))
+                }
+                _ => {}
+            }
         }
         let bindings = self.bind(row, &values)?;
         let values =
@@ -278,6 +292,7 @@ impl<'a> Checker<'a> {
         }
         let ty = &bindings.element;
         let wanted = match row.bound {
+            _ if *ty == HOLE => return Some(bindings),
             Bound::Ordered if self.holds_table(ty) => {
                 "values that can be compared, which tables cannot"
             }

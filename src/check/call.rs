@@ -6,7 +6,6 @@ use super::expression::all;
 use super::index::{Choice, Target};
 use super::names::Meaning;
 use super::with_stack;
-use crate::builtin::{BUILTINS, Form};
 use crate::diagnostic::wording::{counted, quoted};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::syntax::ast::{self, Argument, Name};
@@ -72,9 +71,8 @@ impl<'a> Checker<'a> {
     fn not_callable(&mut self, meaning: Meaning, callee: &ast::Expr) {
         let Some(value) = self.require_value(meaning, callee.span) else { return };
         let written = self.quote(callee.span);
-        let hides = BUILTINS.iter().any(|row| row.form == Form::Function && row.name == written);
         let advice = match value.ty {
-            _ if hides => Some(format!("your `{written}` hides the built-in function: rename it")),
+            _ if let Some(advice) = self.hiding(&value) => Some(advice),
             Type::Int | Type::Float | Type::Time => {
                 Some(format!("to multiply, write `{written} * (…)`"))
             }
@@ -239,7 +237,7 @@ impl<'a> Checker<'a> {
             return self.no_metric_member(method);
         }
         self.index.uses.push((method.span, Target::Word(RECORD_DOC)));
-        self.note(Fact::Does(Effect::Reports, "`record`"), span);
+        self.note(Fact::Does(Effect::Reports, "record"), span);
         let Ok([sample]) = <[Expr; 1]>::try_from(values?) else {
             let problem = Self::wrong_count("record", 1, arguments.len(), span);
             return self.fail(problem.help("record one sample at a time"));

@@ -6,6 +6,7 @@ use super::MAX_DIAGNOSTICS;
 use super::body::Body;
 use super::effects::{Fact, Restriction};
 use super::index::{Choice, Definition, Index, Kind, Target};
+use super::infer::Inference;
 use super::load::Module;
 use crate::diagnostic::{Diagnostic, FileId, Sources, Span, wording};
 use crate::syntax::ast::{self, Name};
@@ -29,6 +30,7 @@ pub struct Checker<'a> {
     /// Key types, to be checked once it is known which structs hold a table.
     pub map_keys: Vec<(Type, Span)>,
     pub body: Body<'a>,
+    pub inference: Inference,
     pub diagnostics: Vec<Diagnostic>,
     pub errors: usize,
     pub index: Index,
@@ -146,7 +148,12 @@ pub struct AgentInfo<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(sources: &'a Sources, files: &'a [Module], diagnostics: Vec<Diagnostic>) -> Self {
+    pub fn new(
+        sources: &'a Sources,
+        files: &'a [Module],
+        diagnostics: Vec<Diagnostic>,
+        inference: Inference,
+    ) -> Self {
         let unparsed = files.iter().flat_map(|file| &file.tree.unparsed_words);
         Self {
             sources,
@@ -164,6 +171,7 @@ impl<'a> Checker<'a> {
             restrictions: vec![],
             map_keys: vec![],
             body: Body::default(),
+            inference,
             errors: diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count(),
             diagnostics,
             index: Index::default(),
@@ -189,6 +197,11 @@ impl<'a> Checker<'a> {
     /// Whether the word occurs in a part of that file that did not parse.
     pub fn is_unparsed(&self, file: FileId, word: &str) -> bool {
         self.unparsed_words.contains(&(file, word))
+    }
+
+    /// Whether to keep quiet about an unknown name.
+    pub fn is_excused(&self, name: &Name) -> bool {
+        self.is_unparsed(name.span.file, &name.text)
     }
 
     pub fn defined_twice(&mut self, name: &Name, first: Span) {
@@ -218,9 +231,7 @@ impl<'a> Checker<'a> {
         }
         let mut seen = HashSet::new();
         choices.retain(|choice| seen.insert(choice.name.clone()));
-        if !self.has_enough_errors() {
-            self.index.choices.push((name.span, choices));
-        }
+        self.index.choices.push((name.span, choices));
         self.fail(problem.at(name.span, ""))
     }
 

@@ -195,7 +195,7 @@ impl<'a> Checker<'a> {
     }
 
     fn require_exhaustive(&mut self, value: &Expr, covered: &Covered) -> Option<()> {
-        if covered.rest.is_some() || self.has_enough_errors() {
+        if covered.rest.is_some() {
             return Some(());
         }
         let names: Vec<_> = match value.ty {

@@ -4,8 +4,9 @@
 use std::fmt::Display;
 
 use super::checker::Checker;
-use super::types::{HOLE, fill_holes, has_hole, join, optional_depth};
+use super::types::{HOLE, fill_holes, has_hole, join, optional, optional_depth};
 use super::with_stack;
+use crate::builtin::{Builtin, Pattern};
 use crate::diagnostic::Diagnostic;
 use crate::syntax::UNITS_HELP;
 use crate::syntax::ast;
@@ -13,6 +14,13 @@ use crate::typed::*;
 
 /// Names the place where a type is due, as the subject of a sentence: "the condition".
 pub type Role<'r> = &'r dyn Display;
+
+/// Whether the call is like `pow(2, 10)`: its result has the type of its literals.
+fn is_of_int_literals(builtin: Builtin, values: &[Expr]) -> bool {
+    let is_int_literal =
+        |value: &Expr| matches!((&value.kind, &value.ty), (ExprKind::Int(_), Type::Int));
+    builtin.declaration().result == Pattern::T && values.iter().all(is_int_literal)
+}
 
 impl<'a> Checker<'a> {
     pub fn expect(&mut self, expr: &'a ast::Expr, ty: &Type, role: Role) -> Option<Expr> {
@@ -92,6 +100,19 @@ impl<'a> Checker<'a> {
                 });
                 ExprKind::Map(entries.collect::<Option<_>>()?)
             }
+            (ExprKind::Builtin(builtin, values), Type::Float)
+                if is_of_int_literals(builtin, &values) =>
+            {
+                let values = values.into_iter().map(|value| self.convert(value, ty, role));
+                ExprKind::Builtin(builtin, values.collect::<Option<_>>()?)
+            }
+            (kind, _) if self.inference.allows_holes && (has_hole(&found) || has_hole(ty)) => {
+                let value = Expr { kind, ty: found, span };
+                self.learn(&value, ty);
+                value.kind
+            }
+            // After `cost[a] = 0`, it takes `cost[b] = cost[a] + 0.5` to learn that these are floats.
+            (kind, _) if self.inference.is_learning() && join(&found, ty).is_some() => kind,
             (kind, _) => return self.mismatch(&Expr { kind, ty: found, span }, ty, role),
         };
         Some(Expr { kind, ty: ty.clone(), span })
@@ -119,7 +140,7 @@ impl<'a> Checker<'a> {
             (Type::Optional(payload), _) if **payload == HOLE => {
                 format!("only an optional can be `none`: its type would be `{}?`", self.show(due))
             }
-            (Type::Optional(_), Type::Bool) if found.ty != super::types::optional(Type::Bool) => {
+            (Type::Optional(_), Type::Bool) if found.ty != optional(Type::Bool) => {
                 format!("write `{written} != none`, or `if let value = {written} {{ … }}`")
             }
             (Type::Optional(payload), _)
@@ -238,25 +259,28 @@ impl<'a> Checker<'a> {
     }
 
     pub fn settle(&mut self, value: Expr) -> Option<Expr> {
-        self.settle_as(&"let value", value)
+        if has_hole(&value.ty) && !self.inference.allows_holes {
+            return self.fail(self.unknown_type("let value", &value));
+        }
+        Some(value)
     }
 
     /// `declaration` is how the advice begins its example: `var best`.
-    pub fn settle_as(&mut self, declaration: &dyn Display, value: Expr) -> Option<Expr> {
-        if !has_hole(&value.ty) {
-            return Some(value);
-        }
+    pub fn unknown_type(&self, declaration: &str, value: &Expr) -> Diagnostic {
         let (written, example) = (self.quote(value.span), self.show(&fill_holes(&value.ty)));
-        self.fail(
-            Diagnostic::error("the type of this value is not known")
-                .at(value.span, "nothing here says what it may hold")
-                .help(format!("write the type, as in `{declaration}: {example} = {written};`")),
-        )
+        Diagnostic::error("the type of this value is not known")
+            .at(value.span, "nothing says what it may hold")
+            .help(format!("write the type, as in `{declaration}: {example} = {written};`"))
     }
 
     /// A value that is only shown, so that the types in its holes do not matter.
     pub fn printable(&mut self, value: Expr) -> Option<Expr> {
-        let ty = fill_holes(&value.ty);
+        let ty = self.with_any_filling(&value.ty);
         self.convert(value, &ty, &"this value")
+    }
+
+    /// The holes stay while a variable could take the filling for something learnt.
+    pub fn with_any_filling(&self, ty: &Type) -> Type {
+        if self.inference.allows_holes { ty.clone() } else { fill_holes(ty) }
     }
 }

@@ -6,7 +6,7 @@ use super::effects::{Effect, Fact};
 use super::index::{Choice, Target};
 use super::types::{HOLE, list_of, map_of, optional};
 use super::with_stack;
-use crate::builtin::Form;
+use crate::builtin::{Form, Pattern};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::syntax::ast::{self, ExprKind as Syntax, Name};
 use crate::typed::*;
@@ -32,14 +32,22 @@ impl<'a> Checker<'a> {
             ExprKind::Call(id, _) => problem
                 .also(self.functions[id.0].span, "declared without `->`")
                 .help("give it a result type, as in `-> int`, or call it on a line of its own"),
-            ExprKind::Builtin(builtin, _) if builtin.declaration().form == Form::Method => {
-                problem.help("it changes the value in place: call it on a line of its own")
+            ExprKind::Builtin(builtin, _) if builtin.declaration().result == Pattern::Unit => {
+                problem.help(match builtin.declaration().form {
+                    Form::Method => "it changes the value in place: call it on a line of its own",
+                    _ => "call it on a line of its own",
+                })
             }
-            _ => problem.help("call it on a line of its own"),
+            ExprKind::Record(..) => problem.help("call it on a line of its own"),
+            // A part of a variable whose type is not known.
+            _ => return None,
         })
     }
 
     pub fn expr(&mut self, expr: &'a ast::Expr) -> Option<Expr> {
+        if self.has_enough_errors() {
+            return None;
+        }
         with_stack(|| self.expr_on_this_stack(expr))
     }
 
@@ -81,6 +89,7 @@ impl<'a> Checker<'a> {
                 (ExprKind::Not(Box::new(operand)), Type::Bool)
             }
             Syntax::Unwrap(operand) => {
+                let operand = self.value(operand)?;
                 let (operand, payload) = self.optional_value(operand, "`!`")?;
                 (ExprKind::Unwrap(Box::new(operand)), payload)
             }
@@ -118,12 +127,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The values, converted to the one type that they share, and that type.
-    pub fn unify(
-        &mut self,
-        values: Vec<Expr>,
-        what: &str,
-        each: &str,
-    ) -> Option<(Vec<Expr>, Type)> {
+    fn unify(&mut self, values: Vec<Expr>, what: &str, each: &str) -> Option<(Vec<Expr>, Type)> {
         let ty = self.common_type(&values, what)?;
         let values = values.into_iter().map(|value| self.convert(value, &ty, &each));
         Some((values.collect::<Option<_>>()?, ty))
@@ -221,20 +225,22 @@ impl<'a> Checker<'a> {
 
     /// Declares what `if let` binds in the current scope.
     pub fn condition(&mut self, condition: &'a ast::Condition) -> Option<Condition> {
+        // In `advance: if adaptive { … }` the name is the model's own.
+        let is_advance_setting = std::mem::take(&mut self.body.is_advance_setting);
+        let value = self.value(&condition.value);
+        self.body.is_advance_setting = is_advance_setting;
         let Some(binder) = &condition.binder else {
-            return self
-                .expect(&condition.value, &Type::Bool, &"the condition")
-                .map(Condition::Bool);
+            return self.convert(value?, &Type::Bool, &"the condition").map(Condition::Bool);
         };
         let (value, payload) =
-            self.optional_value(&condition.value, "`let` in a condition").unzip();
+            value.and_then(|value| self.optional_value(value, "`let` in a condition")).unzip();
         let local = self.declare_local(binder, payload, Origin::Bound);
         Some(Condition::Some(local, value?))
     }
 
     /// An optional and the type of its payload.
-    pub fn optional_value(&mut self, expr: &'a ast::Expr, user: &str) -> Option<(Expr, Type)> {
-        let value = self.settled(expr)?;
+    pub fn optional_value(&mut self, value: Expr, user: &str) -> Option<(Expr, Type)> {
+        let value = self.settle(value)?;
         if let Type::Optional(payload) = &value.ty {
             let payload = (**payload).clone();
             return Some((value, payload));
@@ -285,7 +291,10 @@ impl<'a> Checker<'a> {
                 return Some((ExprKind::Slice { list: base, start, end }, ty));
             }
             (Type::List(element), index) => (self.convert(index, &Type::Int, &"an index"), element),
-            (Type::Map(key, value), index) => (self.convert(index, &key, &"this map's key"), value),
+            (Type::Map(key, value), index) => {
+                self.learn(&base, &map_of(index.ty.clone(), HOLE));
+                (self.convert(index, &key, &"this map's key"), value)
+            }
             _ => return self.not_indexable(&base),
         };
         Some((ExprKind::Index(base, Box::new(key?)), (*element).clone()))

@@ -63,7 +63,6 @@ pub fn for_function(name: &str, argument: &str) -> Option<String> {
         "println" | "printf" | "puts" | "echo" => "write `print(\"x is {x}\")`".to_owned(),
         "Some" => format!("write just `{argument}`: a value becomes optional where one is due"),
         "not" => format!("write `!({argument})`"),
-
         "rand" => "write `random()`".to_owned(),
         "randint" | "randrange" => "write `pick(a..b)`".to_owned(),
         "choice" => format!("write `pick({argument})`"),

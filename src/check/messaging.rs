@@ -1,11 +1,12 @@
 //! Checks sending and taking messages.
 
 use super::body::Origin;
-use super::checker::{Checker, Item};
+use super::checker::{Checker, Item, Slots};
 use super::effects::{Effect, Fact};
 use super::expression::all;
 use super::index::Choice;
 use super::statement::Flow;
+use super::types::fill_holes;
 use crate::diagnostic::{Diagnostic, Span, wording};
 use crate::syntax::ast;
 use crate::typed::*;
@@ -13,6 +14,9 @@ use crate::typed::*;
 impl<'a> Checker<'a> {
     /// The message that a handler, `receive`, `select` or `cancel` names.
     pub fn message(&mut self, path: &ast::Path, in_handler: bool) -> Option<StructId> {
+        if self.has_enough_errors() {
+            return None;
+        }
         let name = &path.name;
         let entry = match &path.module {
             Some(module) => self.exported(module, name)?,
@@ -79,7 +83,7 @@ impl<'a> Checker<'a> {
         let whole = self.body.add("_", at, message.map(Type::Struct), Origin::Bound);
         let Some(binders) = &trigger.binders else { return (sender, whole, Some(vec![])) };
         let message = message.filter(|id| self.binds_every_field(*id, trigger, binders.len()));
-        let mut seen = super::checker::Slots::default();
+        let mut seen = Slots::default();
         let named = binders.iter().enumerate().filter(|(_, binder)| binder.text != "_");
         let statements = all(named.map(|(position, binder)| {
             if let Some(first) = seen.add(binder, None) {
@@ -151,7 +155,7 @@ impl<'a> Checker<'a> {
             Type::Optional(_) => problem.help(self.unwrap_advice(&value)),
             _ => problem.help(format!(
                 "declare `message Note(value: {});` and send `Note({})`",
-                self.show(&super::types::fill_holes(&value.ty)),
+                self.show(&fill_holes(&value.ty)),
                 self.quote(value.span)
             )),
         })

@@ -1,7 +1,8 @@
 //! From source text to a typed model: modules, names, types and effects.
 //!
 //! Checking goes on past an error. Throughout, `None` stands for something whose fault has been
-//! reported, and whatever depends on it stays silent.
+//! reported, and whatever depends on it stays silent. Once there are more errors than are shown,
+//! every expression, type and message is `None`, since explaining one may cost as much as the file.
 
 mod agent;
 mod body;
@@ -16,6 +17,7 @@ mod expression;
 mod graph;
 mod habits;
 pub mod index;
+mod infer;
 mod load;
 mod messaging;
 mod names;
@@ -34,6 +36,7 @@ use crate::typed::Model;
 pub use builtin_call::signature;
 use checker::Checker;
 use index::Index;
+use infer::Inference;
 
 /// Where the modules that a model imports come from.
 pub trait Modules {
@@ -53,9 +56,16 @@ pub struct Checked {
 /// Checks file 0 of `sources`, and adds to them the modules that it imports.
 pub fn check(sources: &mut Sources, modules: &dyn Modules) -> Checked {
     let (files, diagnostics) = load::load(sources, modules);
-    let mut checker = Checker::new(sources, &files, diagnostics);
-    checker.declare();
-    checker.check_bodies();
+    let mut inference = Inference::default();
+    let mut checker = loop {
+        let mut checker = Checker::new(sources, &files, diagnostics.clone(), inference);
+        checker.declare();
+        checker.check_bodies();
+        if !checker.inference.is_learning() {
+            break checker;
+        }
+        inference = checker.inference.into_next();
+    };
     checker.check_effects();
     checker.order_globals();
     if checker.errors == 0 {
@@ -81,7 +91,7 @@ fn arrange(diagnostics: &mut Vec<Diagnostic>) {
     let is_cut = diagnostics.len() > MAX_DIAGNOSTICS;
     diagnostics.truncate(MAX_DIAGNOSTICS);
     if is_cut && let Some(last) = diagnostics.last_mut() {
-        last.notes.push(format!("only the first {MAX_DIAGNOSTICS} problems are shown"));
+        last.notes.push(format!("there are more problems than these {MAX_DIAGNOSTICS}"));
     }
 }
 

@@ -1,12 +1,13 @@
 //! What a name stands for: a local, else the agent's, else the file's, else a built-in.
 
 use super::body::Origin;
+use super::builtin_call::{is_builtin_function, rows};
 use super::checker::{Checker, Entry, GlobalRole, Item, Slot};
 use super::effects::{Effect, Fact};
 use super::index::{Choice, Target};
 use super::types::{HOLE, list_of, optional};
 use super::{habits, with_stack};
-use crate::builtin::{BUILTINS, Form};
+use crate::builtin::Form;
 use crate::diagnostic::{Diagnostic, FileId, Span};
 use crate::syntax::ast::{self, Name};
 use crate::typed::*;
@@ -39,11 +40,6 @@ impl<'a> Checker<'a> {
     pub fn find_state(&self, name: &str) -> Option<(StateId, Slot<'a>)> {
         let state = &self.agents[self.body.agent?.0].state;
         state.position(name).map(|position| (StateId(position), state.all[position].clone()))
-    }
-
-    /// Whether to keep quiet about an unknown name.
-    pub fn is_excused(&self, name: &Name) -> bool {
-        self.has_enough_errors() || self.is_unparsed(name.span.file, &name.text)
     }
 
     pub fn meaning(&mut self, expr: &'a ast::Expr) -> Option<Meaning<'a>> {
@@ -115,10 +111,8 @@ impl<'a> Checker<'a> {
                 Some(Meaning::Problem)
             }
             // A statement that did not parse may have declared a variable that hides the function.
-            _ if arguments.is_none() && self.is_unparsed(span.file, text) => None,
-            _ if BUILTINS.iter().any(|row| row.form == Form::Function && row.name == text) => {
-                Some(Meaning::BuiltinFunction(name))
-            }
+            _ if arguments.is_none() && self.is_excused(name) => None,
+            _ if is_builtin_function(text) => Some(Meaning::BuiltinFunction(name)),
             _ => self.unknown_name(name, arguments),
         }
     }
@@ -141,8 +135,7 @@ impl<'a> Checker<'a> {
             );
         }
         choices.extend(self.declarations(name.span.file, |_| true));
-        let functions = BUILTINS.iter().filter(|row| row.form == Form::Function);
-        choices.extend(functions.map(|row| Choice::builtin(row.builtin)));
+        choices.extend(rows(Form::Function).map(|row| Choice::builtin(row.builtin)));
         choices.extend([Choice::word("inf", INF_DOC), Choice::word("problem", PROBLEM_DOC)]);
         let habit = match arguments {
             Some(arguments) => {
@@ -186,6 +179,22 @@ impl<'a> Checker<'a> {
             ),
             None => problem,
         }
+    }
+
+    /// Advice for a variable that was perhaps meant to be the thing whose name it has taken.
+    pub fn hiding(&self, variable: &Expr) -> Option<String> {
+        let name = self.quote(variable.span);
+        let hidden = match (&variable.kind, self.declared_in(variable.span.file, name)) {
+            (ExprKind::Local(_) | ExprKind::State(_), Some(entry)) => self.describe(entry.item),
+            (ExprKind::Local(_) | ExprKind::State(_) | ExprKind::Global(_), _)
+                if name == "problem" || is_builtin_function(name) =>
+            {
+                "a built-in"
+            }
+            (ExprKind::Global(_), _) if matches!(name, "source" | "target") => "a built-in",
+            _ => return None,
+        };
+        Some(format!("your `{name}` hides {hidden} of the same name: rename it"))
     }
 
     /// Advice for a name that an imported module exports.
@@ -240,7 +249,7 @@ impl<'a> Checker<'a> {
                     .also(entry.span, "declared here")
                     .help("only what a module marks `pub` can be used outside it"),
             ),
-            None if self.has_enough_errors() || self.is_unparsed(file, &name.text) => None,
+            None if self.is_unparsed(file, &name.text) => None,
             None => {
                 let choices = self.declarations(file, |entry| entry.is_public);
                 let problem =

@@ -1,7 +1,7 @@
 //! Types the operators.
 
 use super::checker::Checker;
-use super::types::{has_hole, join, list_of, optional_depth};
+use super::types::{HOLE, has_hole, join, list_of, optional_depth, refine};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::syntax::ast::{self, Operator};
 use crate::typed::*;
@@ -98,7 +98,12 @@ impl<'a> Checker<'a> {
     }
 
     fn coalesce(&mut self, left: &'a ast::Expr, right: &'a ast::Expr) -> Option<(ExprKind, Type)> {
-        let ((left, payload), right) = self.optional_value(left, "`??`").zip(self.value(right))?;
+        let (mut left, right) = self.value(left).zip(self.value(right))?;
+        if has_hole(&left.ty) {
+            let ty = refine(&left.ty, &right.ty);
+            left = self.convert(left, &ty, &"like the fallback, this")?;
+        }
+        let (left, payload) = self.optional_value(left, "`??`")?;
         let stays_optional = optional_depth(&right.ty) > optional_depth(&payload);
         let ty = if stays_optional { left.ty.clone() } else { payload };
         let right = self.convert(right, &ty, &"the fallback")?;
@@ -146,7 +151,7 @@ impl<'a> Checker<'a> {
                     .help("compare something about the table, such as `.min()` or `.scope()`"),
             );
         }
-        let ty = if has_hole(&ty) { super::types::fill_holes(&ty) } else { ty };
+        let ty = self.with_any_filling(&ty);
         let (left, right) = self.convert_sides(symbol, left, right, &ty)?;
         Some(ExprKind::Compare(operator, left, right))
     }
@@ -196,7 +201,7 @@ impl<'a> Checker<'a> {
                 _ => self.convert(value, &Type::Float, &role),
             };
         }
-        if !takes_two(operator, &place.ty) {
+        if !takes_two(operator, &place.ty) && place.ty != HOLE {
             return self.fail(self.bad_operands(operator, &symbol, place.span, place, &value));
         }
         self.convert(value, &place.ty, &role)
@@ -226,9 +231,9 @@ impl<'a> Checker<'a> {
             (BinaryOp::Divide, _, Type::Time) => {
                 "for a rate a second, divide by a float: `n / (t / 1s)`"
             }
-            (BinaryOp::BitAnd, Type::Bool, Type::Bool) => "write `&&`",
-            (BinaryOp::BitOr, Type::Bool, Type::Bool) => "write `||`",
-            (BinaryOp::BitXor, Type::Bool, Type::Bool) => "write `!=`",
+            (BinaryOp::BitAnd, Type::Bool, Type::Bool) => "for bools, write `a && b`",
+            (BinaryOp::BitOr, Type::Bool, Type::Bool) => "for bools, write `a || b`",
+            (BinaryOp::BitXor, Type::Bool, Type::Bool) => "for bools, write `a != b`",
             (BinaryOp::BitXor, Type::Float, _) => "for a power, write `pow(x, y)`",
             (BinaryOp::Remainder, Type::String, _) => {
                 "put the value in the text, as in \"x is {x}\""

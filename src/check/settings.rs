@@ -95,8 +95,9 @@ impl<'a> Checker<'a> {
             return self.unknown(name, problem, choices, Some("its settings are"));
         };
         self.index.uses.push((name.span, Target::Word(row.doc)));
-        let earlier =
-            self.settings.iter().find(|setting| (setting.key, setting.agent) == (row.key, agent));
+        // The settings of one agent, and those of the model, are checked in one stretch.
+        let mut own = self.settings.iter().rev().take_while(|setting| setting.agent == agent);
+        let earlier = own.find(|setting| setting.key == row.key);
         let problem = if row.block != block.text {
             Diagnostic::error(format!("`{}` is not a setting of `{}`", row.name, block.text))
                 .help(format!("move it to `{} {{ … }}`", row.block))

@@ -3,6 +3,7 @@
 use super::body::Origin;
 use super::checker::{Checker, GlobalRole};
 use super::effects::{Effect, Fact};
+use super::types::has_hole;
 use super::with_stack;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::syntax::ast::{self, StmtKind};
@@ -195,20 +196,22 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Option<Stmt> {
         let reported = self.diagnostics.len();
-        let checked = self.value(place);
+        let checked = self.expr(place);
         if let (Some(name), None, [problem]) =
             (place.as_name(), operator, &mut self.diagnostics[reported..])
             && checked.is_none()
             && problem.helps.is_empty()
         {
             problem.helps.push(format!("to declare it, write `var {} = …;`", name.text));
-            let ty =
-                self.value(value).map(|value| value.ty).filter(|ty| !super::types::has_hole(ty));
+            let ty = self.value(value).map(|value| value.ty).filter(|ty| !has_hole(ty));
             self.body.add(&name.text, name.span, ty, Origin::Var);
             return None;
         }
         let place = checked.filter(|place| self.require_changeable(place, None).is_some());
         let (value, place) = self.value(value).zip(place)?;
+        if matches!(operator, None | Some(BinaryOp::Add | BinaryOp::Subtract)) {
+            self.learn(&place, &value.ty);
+        }
         let value = match operator {
             Some(operator) => self.update(operator, &place, value)?,
             None => {

@@ -96,8 +96,30 @@ pub fn join(a: &Type, b: &Type) -> Option<Type> {
     }
 }
 
+/// `known`, with its holes filled from `seen`, and with a float for an int where `seen` has one.
+pub fn refine(known: &Type, seen: &Type) -> Type {
+    match (known, seen) {
+        (Type::Unit, _) | (Type::Int, Type::Float) => seen.clone(),
+        (Type::List(a), Type::List(b)) => list_of(refine(a, b)),
+        (Type::Map(a, x), Type::Map(b, y)) => map_of(refine(a, b), refine(x, y)),
+        (Type::Optional(a), Type::Optional(b)) => optional(refine(a, b)),
+        (Type::Optional(a), b) => optional(refine(a, b)),
+        (a, Type::Optional(b)) => refine(a, b),
+        _ => known.clone(),
+    }
+}
+
+pub fn is_within_limit(ty: &Type) -> bool {
+    let mut parts = 0;
+    walk(ty, &mut |_| parts += 1);
+    parts <= MAX_TYPE_PARTS
+}
+
 impl Checker<'_> {
     pub fn resolve_type(&mut self, ty: &ast::Type) -> Option<Type> {
+        if self.has_enough_errors() {
+            return None;
+        }
         let resolved = match &ty.kind {
             TypeKind::Named(path) => self.named_type(path)?,
             TypeKind::List(element) => list_of(self.resolve_type(element)?),
@@ -117,15 +139,16 @@ impl Checker<'_> {
             Some(module) => Some(self.exported(module, name)?),
             None => self.declared_in(name.span.file, &name.text),
         };
+        let type_of = |item| match item {
+            Item::Struct(id) => Some(Type::Struct(id)),
+            Item::Enum(id) => Some(Type::Enum(id)),
+            _ => None,
+        };
         let primitive = PRIMITIVES.iter().find(|(word, ..)| *word == name.text);
         match (entry, primitive.filter(|_| path.module.is_none())) {
-            (Some(entry), _) if matches!(entry.item, Item::Struct(_) | Item::Enum(_)) => {
+            (Some(entry), _) if let Some(ty) = type_of(entry.item) => {
                 self.refer(name, entry.span);
-                match entry.item {
-                    Item::Struct(id) => Some(Type::Struct(id)),
-                    Item::Enum(id) => Some(Type::Enum(id)),
-                    _ => None,
-                }
+                Some(ty)
             }
             (_, Some((_, ty, doc))) => {
                 self.index.uses.push((name.span, Target::Word(doc)));
@@ -141,8 +164,8 @@ impl Checker<'_> {
             }
             _ if self.is_excused(name) => None,
             _ => {
-                let is_type = |item| matches!(item, Item::Struct(_) | Item::Enum(_));
-                let mut choices = self.declarations(name.span.file, |entry| is_type(entry.item));
+                let mut choices =
+                    self.declarations(name.span.file, |entry| type_of(entry.item).is_some());
                 choices.extend(PRIMITIVES.iter().map(|(word, _, doc)| Choice::word(word, doc)));
                 let problem = Diagnostic::error(format!("there is no type named `{}`", name.text));
                 let advice = habits::for_type(&name.text).map(String::from);
@@ -153,9 +176,7 @@ impl Checker<'_> {
     }
 
     pub fn within_limit(&mut self, ty: Type, span: Span) -> Option<Type> {
-        let mut parts = 0;
-        walk(&ty, &mut |_| parts += 1);
-        if parts <= MAX_TYPE_PARTS {
+        if is_within_limit(&ty) {
             return Some(ty);
         }
         self.fail(
@@ -201,6 +222,15 @@ impl Checker<'_> {
         })
     }
 
+    /// For a type that is nowhere written.
+    pub fn note_map_keys(&mut self, ty: &Type, span: Span) {
+        walk(ty, &mut |part| {
+            if let Type::Map(key, _) = part {
+                self.map_keys.push(((**key).clone(), span));
+            }
+        });
+    }
+
     pub fn check_map_keys(&mut self) {
         for (key, span) in std::mem::take(&mut self.map_keys) {
             if self.holds_table(&key) {
@@ -243,9 +273,8 @@ impl Checker<'_> {
         for component in graph::components(&any, 0..count) {
             let below = component.iter().flat_map(|&id| &any[id]).map(|&id| chains[id]).max();
             let below = below.unwrap_or(0);
-            let mut types = component.iter().flat_map(|&id| self.field_types(id));
-            let holds_table = types.any(|ty| self.holds_table(ty));
-            drop(types);
+            let holds_table =
+                component.iter().any(|&id| self.field_types(id).any(|ty| self.holds_table(ty)));
             for &id in &component {
                 chains[id] = below + component.len();
                 self.structs[id].holds_table = holds_table;

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::checker::{Checker, GlobalRole, Item};
+use super::checker::{Checker, GlobalRole};
 use super::effects::Fact;
 use super::index::Target;
 use super::settings::{PROTOCOLS, name_of};
@@ -165,20 +165,11 @@ impl Checker<'_> {
         let params = self.globals.iter().filter(|global| global.role == GlobalRole::Param);
         let state = self.agents.iter().flat_map(|agent| &agent.state.all);
         let functions = self.functions.iter().filter_map(|function| function.declared);
-        let is_metric = |name: &Name| {
-            self.declared_in(name.span.file, &name.text)
-                .is_some_and(|entry| matches!(entry.item, Item::Metric(_)))
-        };
         let declared = params
             .map(|param| (param.name, "the param", "used", "so `--set` changes nothing"))
             .chain(state.map(|slot| (slot.name, "the state", "used", "")))
             .chain(functions.map(|function| (&function.name, "the function", "called", "")))
-            .chain(
-                self.metrics
-                    .iter()
-                    .filter(|metric| is_metric(metric.name))
-                    .map(|metric| (metric.name, "the metric", "recorded", "")),
-            );
+            .chain(self.metrics.iter().map(|metric| (metric.name, "the metric", "recorded", "")));
         let unused = declared
             .filter(|(name, ..)| !used.contains(&name.span) && self.is_private_to_model(name));
         let warnings = unused.map(|(name, what, verb, label)| {

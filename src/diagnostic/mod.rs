@@ -9,6 +9,8 @@ pub use span::{FileId, Span};
 
 /// The most diagnostics that one check reports.
 pub const MAX_DIAGNOSTICS: usize = 100;
+/// The most bytes in a message, label, note or piece of advice.
+const LONGEST_TEXT: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
@@ -72,8 +74,18 @@ impl Diagnostic {
     }
 
     /// Keeps the labels within their files and between characters. They can stray where the parser
-    /// has mended its copy of the text.
+    /// has mended its copy of the text. Shortens what repeats an enormous name or declaration.
     pub fn clip<'t>(&mut self, text_of: impl Fn(FileId) -> &'t str) {
+        let labels = self.labels.iter_mut().map(|label| &mut label.text);
+        for text in labels.chain([&mut self.message]).chain(&mut self.notes).chain(&mut self.helps)
+        {
+            if text.len() > LONGEST_TEXT {
+                let kept = LONGEST_TEXT / 4;
+                let middle =
+                    text.floor_char_boundary(kept)..text.ceil_char_boundary(text.len() - kept);
+                text.replace_range(middle, "…");
+            }
+        }
         for Label { span, .. } in &mut self.labels {
             let text = text_of(span.file);
             let (start, end) = (

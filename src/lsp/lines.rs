@@ -7,13 +7,22 @@ use gen_lsp_types::{self as lsp, Position};
 pub struct Lines<'a> {
     text: &'a str,
     starts: Vec<usize>,
+    /// The end of each character beyond ASCII, and by how much the bytes up to there outnumber
+    /// the units. With it, a position costs the same on a line of any length.
+    surplus: Vec<(usize, usize)>,
 }
 
 impl<'a> Lines<'a> {
     pub fn new(text: &'a str) -> Self {
         let ends =
             text.match_indices(['\n', '\r']).filter(|(at, _)| !text[*at..].starts_with("\r\n"));
-        Self { text, starts: std::iter::once(0).chain(ends.map(|(at, _)| at + 1)).collect() }
+        let starts = std::iter::once(0).chain(ends.map(|(at, _)| at + 1)).collect();
+        let wide = text.char_indices().filter(|(_, character)| !character.is_ascii());
+        let surplus = wide.scan(0, |surplus, (at, character)| {
+            *surplus += character.len_utf8() - character.len_utf16();
+            Some((at + character.len_utf8(), *surplus))
+        });
+        Self { text, starts, surplus: surplus.collect() }
     }
 
     /// A position beyond its line means the line's end, and one beyond the text the text's end.
@@ -30,10 +39,13 @@ impl<'a> Lines<'a> {
     fn position(&self, offset: usize) -> Position {
         let offset = self.text.floor_char_boundary(offset);
         let line = self.starts.partition_point(|start| *start <= offset) - 1;
-        Position::new(
-            line as u32,
-            self.text[self.starts[line]..offset].encode_utf16().count() as u32,
-        )
+        let column = self.units_before(offset) - self.units_before(self.starts[line]);
+        Position::new(line as u32, column as u32)
+    }
+
+    fn units_before(&self, offset: usize) -> usize {
+        let wide = self.surplus.partition_point(|(end, _)| *end <= offset);
+        offset - self.surplus[..wide].last().map_or(0, |(_, surplus)| *surplus)
     }
 
     pub fn range(&self, bytes: Range<usize>) -> lsp::Range {

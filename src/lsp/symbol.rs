@@ -57,19 +57,15 @@ pub fn describe(analysis: &Analysis, target: Target) -> (Option<String>, String)
 /// The `//` lines right above a declaration that begins its line, and the comment that ends it.
 fn comments_on(text: &str, name: Span) -> String {
     let before = &text[..text.floor_char_boundary(name.start as usize)];
-    let line_start = before.rfind('\n').map_or(0, |at| at + 1);
-    let is_keyword = |word: &str| word.chars().all(char::is_alphabetic);
-    if !before[line_start..].split_whitespace().all(is_keyword) {
+    let is_in_keywords = |character: char| character.is_alphabetic() || " \t".contains(character);
+    let above = before.trim_end_matches(is_in_keywords);
+    if !above.is_empty() && !above.ends_with('\n') {
         return String::new();
     }
-    let mut comments: Vec<_> = text[..line_start]
-        .lines()
-        .rev()
-        .map(str::trim)
-        .take_while(|line| line.starts_with("//"))
-        .collect();
+    let mut comments: Vec<_> =
+        above.lines().rev().map(str::trim).take_while(|line| line.starts_with("//")).collect();
     comments.reverse();
-    let line = text[line_start..].lines().next().unwrap_or("");
+    let line = text[above.len()..].lines().next().unwrap_or("");
     comments.extend(
         token::scan(name.file, line, 0)
             .last()

@@ -145,12 +145,14 @@ fn number(written: &str, limit: u128) -> Result<ExprKind, Diagnostic> {
             i64::MAX
         ))),
     };
-    if let Some(digits) = text.strip_prefix("0x") {
-        if digits.is_empty() || !digits.chars().all(|digit| digit.is_ascii_hexdigit()) {
-            return Err(Diagnostic::error("this is not a hexadecimal number")
-                .help("after `0x` come the digits 0 to 9 and a to f"));
+    let bases = [("0x", 16, "hexadecimal", "0 to 9 and a to f"), ("0b", 2, "binary", "0 and 1")];
+    for (prefix, radix, name, allowed) in bases {
+        let Some(digits) = text.strip_prefix(prefix) else { continue };
+        if digits.is_empty() || !digits.chars().all(|digit| digit.is_digit(radix)) {
+            return Err(Diagnostic::error(format!("this is not a {name} number"))
+                .help(format!("after `{prefix}` come the digits {allowed}")));
         }
-        return int(digits, 16);
+        return int(digits, radix);
     }
     let (digits, unit) = split_unit(&text);
     if unit.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) {

@@ -126,7 +126,7 @@ impl Builder<'_> {
         let tokens = &self.tokens[first..];
         let start = tokens[0].span.start as usize;
         let (offset, expected) = match Grammar::parse(level, &self.text[start..]) {
-            Ok(_) => return self.else_without_if(first),
+            Ok(_) => return habits::stray_else(self.tokens[first.saturating_sub(1)].span),
             Err(error) => {
                 let (InputLocation::Pos(offset) | InputLocation::Span((offset, _))) =
                     error.location;
@@ -146,9 +146,5 @@ impl Builder<'_> {
             in_function_with_result: self.in_function_with_result,
         };
         habits::recognise(&failure).unwrap_or_else(|| expected::describe(&failure))
-    }
-
-    fn else_without_if(&self, after: usize) -> Diagnostic {
-        habits::stray_else(self.tokens[after.saturating_sub(1)].span)
     }
 }

@@ -88,6 +88,26 @@ fn a_flood_of_errors_is_cut_short() {
 }
 
 #[test]
+fn errors_about_a_huge_declaration_are_few_and_short() {
+    let fields = chain(2000, ", ", |i| format!("field{i}: int"));
+    for wrong in ["fn f() { Huge(); }", "fn f() { Huge(other: 1); }", "agent A { on Huge(a) {} }"] {
+        let numbered =
+            |i| wrong.replace(" f(", &format!(" f{i}(")).replace(" A ", &format!(" A{i} "));
+        let text = format!("message Huge({fields});\n{}", chain(300, "\n", numbered));
+        let (checked, rendered) = Library::default().check(&text);
+        assert!(rendered.len() < 150_000, "{wrong}: {} bytes", rendered.len());
+        assert!(checked.index.choices.len() <= 101, "checking went on past the errors shown");
+    }
+}
+
+#[test]
+fn a_type_that_would_hold_itself_is_not_inferred() {
+    for statements in ["var xs = []; xs.push(xs);", "var m = {}; m[m] = m;"] {
+        assert_eq!(messages(&in_handler(statements)), ["the type of this value is not known"]);
+    }
+}
+
+#[test]
 fn a_place_in_a_very_long_line_is_given_without_the_line() {
     let (_, rendered) =
         Library::default().check(&format!("{}let x: int = true;", " ".repeat(2000)));

@@ -46,15 +46,6 @@ pub fn operator(failure: &Failure) -> Option<Diagnostic> {
         (_, ":", "=") => {
             ((0, 1), ":=", "declare with `var x = …;`, and assign with `x = …;`".to_owned())
         }
-        (_, "|" | "&" | "^", "=") => {
-            return say(
-                failure.span_near(0, 1),
-                format!("there is no `{found}=`"),
-                format!("write `x = x {found} y;`"),
-            );
-        }
-        (_, "<", "<=") => ((0, 1), "<<=", "write `x = x << n;`".to_owned()),
-        (_, ">", ">=") => ((0, 1), ">>=", "write `x = x >> n;`".to_owned()),
         (_, "?", _) if after_value => (
             (0, 0),
             "? :",

@@ -271,14 +271,11 @@ pub fn statement(failure: &Failure) -> Option<Diagnostic> {
             "`print` is a function",
             "put the value in parentheses: `print(…);`",
         ),
-
-        ("send", ",") | ("send", ";") if failure.expects(Rule::kw_to) || failure.word(1) == "(" => {
-            say(
-                failure.span(0).to(here),
-                "a `send` names its target with `to`",
-                "write `send Ping to Server;`, or `send Pong to sender;` to answer",
-            )
-        }
+        ("send", "," | ";") if failure.expects(Rule::kw_to) || failure.word(1) == "(" => say(
+            failure.span(0).to(here),
+            "a `send` names its target with `to`",
+            "write `send Ping to Server;`, or `send Pong to sender;` to answer",
+        ),
         ("yield", _) if failure.at == 1 && !failure.ends_line() && failure.near(0) != "}" => say(
             here,
             "`yield` takes no value",
