@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use dcop_runtime::settings::{Advance, Window};
 
-use crate::syntax::UNITS;
+use crate::syntax::ast::ExprKind;
+use crate::syntax::{self, UNITS};
 
 /// Each worker is an OS thread with a queue to every other.
 pub const MAX_THREADS: usize = 1024;
@@ -40,19 +41,16 @@ pub fn time(text: &str) -> Result<i64, String> {
     let expected = || "expected a time, such as 1.5ms; the units are ns, us, ms, s, min and h";
     let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
     let (_, scale) = UNITS.iter().find(|(name, _)| *name == unit).ok_or_else(expected)?;
-    let number = number.trim_end();
-    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-    if !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
+    let is_negative = number.starts_with('-');
+    let digits = number.strip_prefix(['+', '-']).unwrap_or(number).trim_end();
+    let is_unsigned = digits.starts_with(|first: char| first == '.' || first.is_ascii_digit());
+    if !is_unsigned || digits.parse::<f64>().is_err() {
         return Err(expected().into());
     }
-    let digits: i128 = format!("{whole}{fraction}").parse().map_err(|_| expected())?;
-    let too_long = || "a time may be at most about 292 years";
-    let scaled = digits.checked_mul(scale.cast_signed()).ok_or_else(too_long)?;
-    match 10i128.checked_pow(fraction.len() as u32) {
-        Some(divisor) if scaled % divisor == 0 => {
-            i64::try_from(scaled / divisor).map_err(|_| too_long().into())
-        }
-        _ => Err("a time is a whole number of ns".into()),
+    match syntax::time(digits, *scale, i64::MAX as u128 + u128::from(is_negative)) {
+        Ok(ExprKind::Time(ns)) => Ok(if is_negative { ns.wrapping_neg() } else { ns }),
+        Ok(_) => Err(expected().into()),
+        Err(why) => Err([vec![why.message], why.notes].concat().join("; ")),
     }
 }
 
@@ -90,7 +88,7 @@ pub fn window(text: &str) -> Result<Window, String> {
 }
 
 pub fn advance(text: &str) -> Result<Advance, String> {
-    if text == "adaptive" {
+    if text.trim() == "adaptive" {
         return Ok(Advance::Adaptive);
     }
     let expected = |_| "expected `adaptive`, or a probability between 0 and 1".into();
@@ -114,6 +112,9 @@ mod tests {
             ("-0.5us", -500),
             (".25s", 250_000_000),
             ("1_000 ns", 1_000),
+            ("2.5e-3s", 2_500_000),
+            ("+5.s", 5_000_000_000),
+            ("-9223372036854775808ns", i64::MIN),
             ("1.5min", 90_000_000_000),
             ("9223372036.854775807s", i64::MAX),
         ];
@@ -124,7 +125,8 @@ mod tests {
 
     #[test]
     fn what_is_no_time_is_refused() {
-        for text in ["", "5", "ms", ".s", "5m", "1.2.3s", ".-5s", "1h30min", "0.5ns", "3000000h"] {
+        let malformed = ["", "5", "ms", ".s", "5m", "1.2.3s", ".-5s", "--5s", "inf s", "1h30min"];
+        for text in malformed.into_iter().chain(["0.5ns", "3000000h"]) {
             assert!(time(text).is_err(), "{text}");
         }
     }

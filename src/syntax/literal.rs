@@ -183,7 +183,7 @@ fn split_unit(text: &str) -> (&str, &str) {
 }
 
 /// Works on the decimal digits, since a float would round them.
-fn time(digits: &str, scale: u128, limit: u128) -> Result<ExprKind, Diagnostic> {
+pub fn time(digits: &str, scale: u128, limit: u128) -> Result<ExprKind, Diagnostic> {
     let too_long =
         || Diagnostic::error("this time is too long").note("a time reaches about 292 years");
     let too_fine = || {

@@ -27,7 +27,7 @@ use pest::Parser;
 use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use builder::Builder;
 pub use expected::leading_keywords;
-pub use literal::{UNITS, UNITS_HELP};
+pub use literal::{UNITS, UNITS_HELP, time};
 use repair::Repairs;
 
 #[derive(pest_derive::Parser)]
