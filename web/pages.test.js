@@ -126,6 +126,18 @@ test("runs without steps, time or an end still have a page", async () => {
   for (const [source, status] of cases) await sound(await report([file("odd.dcop", source), "--run"], status));
 });
 
+test("infinite and huge samples are named, and not plotted", async () => {
+  const source = `param x = 1.0; metric m: float;
+    agent A { on start { m.record(random()); m.record(random() * x); m.record(random() * x); } }`;
+  const model = file("wide.dcop", source);
+  const run = await report([model, "--run", "--set", "x=1.7e308"]);
+  assert.match(await run.page.innerText("#results"), /Left out: 2 infinite/);
+  await sound(run);
+  const sweep = await report(["sweep", model, "--set", "x=1,2,inf", "--seeds", "3"]);
+  assert.equal(await sweep.page.locator("#means tbody tr:last-child td").nth(2).innerText(), "inf");
+  await sound(sweep);
+});
+
 test("a model's strings and a file's name stay text", async () => {
   const source = `param s = ""; message M(s: string);
     agent A[2] { on start { send M(s) to A[1]; } on M(text) { print(text); assert false, text; } }`;

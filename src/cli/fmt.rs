@@ -1,8 +1,9 @@
 //! `dcopc fmt [--check] FILE...`.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
+use super::output::OutputFile;
 use super::{Done, Exit, terminal};
 use crate::diagnostic::Sources;
 use crate::diagnostic::wording::counted;
@@ -54,8 +55,10 @@ fn format_file(path: &Path, only_check: bool) -> Done {
         let line = (same + 1).min(text.lines().count());
         terminal::tell(format!("{name}:{line}: not formatted\n"));
         Err(Exit::Rejected)
+    } else if path.metadata().is_ok_and(|file| file.permissions().readonly()) {
+        Err(format!("cannot write {name}: it is read-only").into())
     } else {
-        replace(path, &formatted).map_err(|error| format!("cannot write {name}: {error}").into())
+        OutputFile::write(path, &formatted)
     }
 }
 
@@ -63,18 +66,4 @@ fn standard_input() -> Result<Source, String> {
     let text = io::read_to_string(io::stdin())
         .map_err(|error| format!("cannot read standard input: {error}"))?;
     Ok(Source { name: "<stdin>".to_owned(), text, path: None })
-}
-
-/// Writes beside the file and then renames, so that a failure leaves the model as it was.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let path = path.canonicalize()?;
-    let permissions = path.metadata()?.permissions();
-    if permissions.readonly() {
-        return Err(io::Error::other("it is read-only"));
-    }
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().set_permissions(permissions)?;
-    file.persist(&path)?;
-    Ok(())
 }

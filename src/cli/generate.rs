@@ -14,5 +14,5 @@ pub(super) fn main(args: Args) -> Done {
     };
     let mut file = OutputFile::create(path)?;
     let written = problem.write(file.writer());
-    Ok(file.finish(written)?)
+    file.finish(written)
 }

@@ -20,7 +20,8 @@ mod watch;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::error::{ContextKind, ErrorKind};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use self::exit::Exit;
 
@@ -64,7 +65,8 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let parsed = Cli::try_parse();
+    signals::survive_file_size_limit();
+    let parsed = Cli::try_parse().map_err(reworded);
     let is_rank = match &parsed {
         Ok(Cli { command: Some(Command::Sweep(args)), .. }) => args.mpi,
         Ok(cli) => cli.run.mpi,
@@ -86,6 +88,20 @@ pub fn main() -> ExitCode {
         signals::honour_termination();
     }
     ExitCode::from(code)
+}
+
+/// clap takes any word after the model for a subcommand, as in `dcopc dsa graph.yaml`.
+fn reworded(error: clap::Error) -> clap::Error {
+    let stray = error.get(ContextKind::InvalidSubcommand);
+    let Some(stray) = stray.filter(|_| error.kind() == ErrorKind::ArgumentConflict) else {
+        return error;
+    };
+    let message = format!(
+        "unexpected argument '{stray}' found\n\n  \
+         tip: a model is run with 'dcopc MODEL --run', and a problem follows '--problem'\n  \
+         tip: a command, such as 'sweep', comes first"
+    );
+    Cli::command().error(ErrorKind::UnknownArgument, message)
 }
 
 fn dispatch(cli: Cli) -> Done {

@@ -15,10 +15,8 @@ pub fn main(args: Args) -> Done {
     if let Some(bundled) = bundled::find(&name) {
         return terminal::print(bundled.source);
     }
-    let advice = match wording::nearest(&name, bundled::ALL.iter().map(|bundled| bundled.name)) {
-        Some(near) => format!("did you mean `{near}`?"),
-        None => "`dcopc models` lists them".into(),
-    };
+    let advice = wording::did_you_mean(&name, bundled::ALL.iter().map(|bundled| bundled.name));
+    let advice = advice.unwrap_or_else(|| "`dcopc models` lists them".into());
     Err(format!("there is no bundled model `{name}`; {advice}").into())
 }
 

@@ -6,6 +6,10 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
+use super::{Done, Exit};
+
+const STANDARD_OUTPUT: &str = "/dev/stdout";
+
 /// It is written under a temporary name beside its place, which dropping it removes.
 pub struct OutputFile {
     named: PathBuf,
@@ -15,28 +19,26 @@ pub struct OutputFile {
 }
 
 impl OutputFile {
-    pub fn create(path: &Path) -> Result<OutputFile, String> {
-        Self::open(path).map_err(|error| cannot_write(path, &error))
+    pub fn create(path: &Path) -> Done<OutputFile> {
+        Self::open(path).map_err(|error| cannot_write(path, error))
     }
 
     /// Fails as `create` would, but leaves nothing behind if the process is then killed.
-    pub fn probe(path: &Path) -> Result<(), String> {
+    pub fn probe(path: &Path) -> Done {
         // Closing a pipe would tell its reader that all is written.
-        let is_stream = path.exists() && !path.is_file() && !path.is_dir();
-        if is_stream { Ok(()) } else { OutputFile::create(path).map(drop) }
+        if is_stream(path) { Ok(()) } else { OutputFile::create(path).map(drop) }
     }
 
     fn open(path: &Path) -> io::Result<OutputFile> {
-        let existing = fs::metadata(path).ok();
-        let (file, rename) = if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-            (File::options().write(true).open(path)?, None)
+        let (file, rename) = if is_stream(path) {
+            (open_stream(path)?, None)
         } else {
             let place = resolve(path)?;
             let folder = place.parent().ok_or(io::ErrorKind::IsADirectory)?;
             let temporary = tempfile::Builder::new()
                 .prefix(".dcopc-")
                 .make_in(folder, |name| File::create_new(name))?;
-            if let Some(existing) = existing {
+            if let Ok(existing) = fs::metadata(path) {
                 // A rename would replace even a file that is protected from writing.
                 File::options().write(true).open(&place)?;
                 temporary.as_file().set_permissions(existing.permissions())?;
@@ -52,24 +54,44 @@ impl OutputFile {
     }
 
     /// Puts it in its place, if `written` says that all went well.
-    pub fn finish(mut self, written: io::Result<()>) -> Result<(), String> {
+    pub fn finish(mut self, written: io::Result<()>) -> Done {
         let placed = written.and_then(|()| self.writer.flush()).and_then(|()| {
             let Some((temporary, place)) = self.rename else { return Ok(()) };
             self.writer.get_ref().sync_all()?;
             Ok(temporary.persist(place)?)
         });
-        placed.map_err(|error| cannot_write(&self.named, &error))
+        placed.map_err(|error| cannot_write(&self.named, error))
     }
 
-    pub fn write(path: &Path, text: &str) -> Result<(), String> {
+    pub fn write(path: &Path, text: &str) -> Done {
         let mut file = OutputFile::create(path)?;
         let written = file.writer.write_all(text.as_bytes());
         file.finish(written)
     }
 }
 
-pub fn cannot_write(path: &Path, error: &io::Error) -> String {
-    format!("cannot write {}: {error}", path.display())
+pub fn cannot_write(path: &Path, error: io::Error) -> Exit {
+    if path == Path::new(STANDARD_OUTPUT) {
+        return Exit::from_stdout(error);
+    }
+    Exit::Usage(format!("cannot write {}: {error}", path.display()))
+}
+
+/// Whether it is written in place and never replaced: a device, a pipe, or a name such as
+/// `/dev/stdout` for a file that the shell has opened.
+pub fn is_stream(path: &Path) -> bool {
+    let descriptors = [STANDARD_OUTPUT, "/dev/stderr", "/dev/fd", "/proc/self/fd"];
+    descriptors.iter().any(|name| path.starts_with(name))
+        || (path.exists() && !path.is_file() && !path.is_dir())
+}
+
+pub fn open_stream(path: &Path) -> io::Result<File> {
+    // Opened anew, it would have a position of its own, and what is printed would overwrite it.
+    #[cfg(unix)]
+    if path == Path::new(STANDARD_OUTPUT) {
+        return Ok(std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?.into());
+    }
+    File::options().append(true).open(path)
 }
 
 /// The absolute place that a path names, past any links, whether or not a file is there yet.
@@ -86,14 +108,14 @@ fn resolve(path: &Path) -> io::Result<PathBuf> {
 }
 
 /// Refuses an output that would replace an input or another output.
-pub fn require_distinct(inputs: &[&Path], outputs: &[&Path]) -> Result<(), String> {
+pub fn require_distinct(inputs: &[&Path], outputs: &[&Path]) -> Done {
     let mut taken: Vec<_> = inputs.iter().filter_map(|path| fs::canonicalize(path).ok()).collect();
     for output in outputs {
         let Ok(place) = resolve(output) else { continue };
-        let is_device = place.exists() && !place.is_file();
-        if !is_device && taken.contains(&place) {
+        if !is_stream(output) && taken.contains(&place) {
             let name = output.display();
-            return Err(format!("cannot write {name}: this command already reads or writes it"));
+            let why = format!("cannot write {name}: this command already reads or writes it");
+            return Err(why.into());
         }
         taken.push(place);
     }

@@ -185,7 +185,7 @@ impl Args {
         let inputs: Vec<_> = problems.chain([self.model_path()]).collect();
         output::require_distinct(&inputs, &Vec::from_iter(trace.into_iter().chain(report)))?;
         report.map(OutputFile::probe).transpose()?;
-        Ok(trace.map(OutputFile::create).transpose()?)
+        trace.map(OutputFile::create).transpose()
     }
 
     fn execute(&self, model: &Model, request: &Request) -> Done {

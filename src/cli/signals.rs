@@ -25,6 +25,13 @@ pub fn catch(flag: &Arc<AtomicBool>) -> Done {
     Ok(())
 }
 
+/// Makes a write past `ulimit -f` an error like a full disk. Its signal would end the process, and
+/// leave a temporary file behind.
+pub fn survive_file_size_limit() {
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
+}
+
 /// Ends the process by SIGTERM if that has come, as whoever sent it expects.
 pub fn honour_termination() {
     #[cfg(unix)]

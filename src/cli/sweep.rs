@@ -1,12 +1,12 @@
 //! `dcopc sweep MODEL...`.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clap::ValueHint;
 use dcop_runtime::instant::Time;
-use dcop_runtime::settings::{Advance, Window};
+use dcop_runtime::settings::{Advance, Protocol, Window};
 
 use super::flags::{self, ExecutionFlags, ProblemFlags, SettingFlags};
 use super::output::{self, OutputFile};
@@ -17,10 +17,13 @@ use crate::formats::Format;
 use crate::mpi::Terms;
 use crate::report::{page, words};
 use crate::setup::{Model, values};
-use crate::sweep::{self, Design, Existing, Factor, Instance, Means, Plan, ProblemSet, Row, Table};
+use crate::sweep::{
+    self, Design, Existing, Factor, Instance, Means, Plan, ProblemSet, Row, Rows, Table,
+};
 
 const EXAMPLES: &str = "\
-Every setting but --seed may be given several values, with commas between them.
+Every setting but --seed may be given several values, with commas between them. Within a string
+for --set, write a comma as `\\,`.
 
 Examples:
   dcopc sweep dsa mgm --problem graphs/ --colors 3 --set p=0.3,0.7 --seeds 30 --csv runs.csv
@@ -91,7 +94,7 @@ pub fn main(args: Args) -> Done {
     let [csv, report] = [&args.output.csv, &args.output.report].map(Option::as_deref);
     let problems = plan.design.sets.iter().flat_map(|set| &set.instances);
     let models = args.models.iter().map(PathBuf::as_path);
-    let inputs: Vec<_> = problems.map(|it| Path::new(&it.name)).chain(models).collect();
+    let inputs: Vec<_> = problems.map(|it| it.path.as_path()).chain(models).collect();
     output::require_distinct(&inputs, &Vec::from_iter(csv.into_iter().chain(report)))?;
     report.map(OutputFile::probe).transpose()?;
 
@@ -102,8 +105,11 @@ pub fn main(args: Args) -> Done {
     reported.transpose()?;
     printed?;
     if interrupt.load(Ordering::Relaxed) && rows.len() < plan.runs() {
-        let advice =
-            if csv.is_some() { "; the same command with --resume completes it" } else { "" };
+        let advice = match csv {
+            None => "",
+            Some(_) if args.output.overwrite => "; --resume in place of --overwrite completes it",
+            Some(_) => "; the same command with --resume completes it",
+        };
         terminal::error(format!("the sweep was interrupted{advice}"));
         return Err(Exit::Interrupted);
     }
@@ -122,11 +128,17 @@ impl Args {
         }
         let mut params = Vec::<(String, Vec<String>)>::new();
         for (name, values) in &self.set {
-            let values = values.split(',').map(String::from);
+            let values = listed(values);
             match params.iter_mut().find(|(known, _)| known == name) {
                 Some((_, known)) => known.extend(values),
-                None => params.push((name.clone(), values.collect())),
+                None => params.push((name.clone(), values)),
             }
+        }
+        let is_parallel = self.settings.protocol.iter().any(|&it| it != Protocol::Sequential);
+        if is_parallel && self.execution.threads.is_none() {
+            terminal::warning(
+                "in a sweep, a protocol has one thread unless --threads gives it more",
+            );
         }
         let threads = Some(self.execution.threads.unwrap_or(1));
         Ok(Design {
@@ -160,7 +172,7 @@ impl Args {
             files.sort();
         }
         let load = |file: &PathBuf| Instance {
-            name: file.display().to_string(),
+            path: file.clone(),
             problem: self.reading.load(std::slice::from_ref(file)),
         };
         let instances: Vec<_> = files.iter().map(load).collect();
@@ -185,19 +197,23 @@ impl Args {
     }
 
     /// Does the runs that the table lacks, and gives all rows.
-    fn fill(&self, plan: &Plan, csv: Option<&Path>) -> Done<BTreeMap<usize, Row>> {
+    fn fill(&self, plan: &Plan, csv: Option<&Path>) -> Done<Rows> {
         let failed = |error| match csv {
-            Some(path) => output::cannot_write(path, &error),
-            None => format!("cannot start a thread: {error}"),
+            Some(path) => output::cannot_write(path, error),
+            None => format!("cannot start a thread: {error}").into(),
         };
         let existing = match self.output {
             OutputFlags { resume: true, .. } => Existing::Resume,
             OutputFlags { overwrite: true, .. } => Existing::Overwrite,
             _ => Existing::Refuse,
         };
-        let opened =
-            csv.map(|path| Table::open(path, plan, existing)).transpose().map_err(failed)?;
-        let (mut table, rows) = opened.unzip();
+        let open = |path| {
+            if output::is_stream(path) {
+                return Ok((Table::stream(output::open_stream(path)?, plan)?, Rows::new()));
+            }
+            Table::open(path, plan, existing)
+        };
+        let (mut table, rows) = csv.map(open).transpose().map_err(failed)?.unzip();
         let mut rows = rows.unwrap_or_default();
         let missing: Vec<_> = (0..plan.runs()).filter(|run| !rows.contains_key(run)).collect();
 
@@ -222,14 +238,26 @@ impl Args {
         executed.map_err(failed)?;
 
         // In order, a table does not depend on which run ended first.
-        if let Some(path) = csv.filter(|path| path.is_file() && !path.is_symlink()) {
+        if let Some(path) = csv.filter(|path| !output::is_stream(path)) {
             let mut sorted = OutputFile::create(path)?;
-            let header = Row::from(plan.columns.names.clone());
+            let header = plan.columns.header();
             let written = Table::write(sorted.writer(), [&header].into_iter().chain(rows.values()));
             sorted.finish(written)?;
         }
         Ok(rows)
     }
+}
+
+/// The values between commas. One that follows a backslash is part of a value.
+fn listed(text: &str) -> Vec<String> {
+    let mut values = Vec::<String>::new();
+    for piece in text.split(',') {
+        match values.pop_if(|last| last.ends_with('\\')) {
+            Some(last) => values.push(format!("{},{piece}", &last[..last.len() - 1])),
+            None => values.push(piece.into()),
+        }
+    }
+    values
 }
 
 fn factors(flags: &SettingFlags) -> Vec<Factor> {

@@ -8,6 +8,7 @@ use console::style;
 use serde::Serialize;
 
 use super::{Done, Exit};
+use crate::report::words;
 
 /// On a rank that may not print, what it would have written to standard error.
 static HELD: Mutex<Option<String>> = Mutex::new(None);
@@ -48,7 +49,8 @@ pub fn warning(message: impl Display) {
 }
 
 fn labelled(label: console::StyledObject<&str>, message: impl Display) {
-    let message = message.to_string().trim_end().replace('\n', "\n  ");
+    let lines: Vec<_> = message.to_string().trim_end().lines().map(words::one_line).collect();
+    let message = lines.join("\n  ");
     tell(format!("{}: {message}\n", label.for_stderr().bold()));
 }
 

@@ -13,6 +13,7 @@ use crate::driver::Engine;
 
 const TYPES_SHOWN: usize = 8;
 const VALUES_SHOWN: usize = 16;
+const VALUE_CHARS: usize = 200;
 
 pub struct Summary {
     pub headline: String,
@@ -55,11 +56,11 @@ impl Summary {
         let bold = style.clone().bold();
         let headline = if self.reached_its_end { bold.green() } else { bold.yellow() };
         let labels = style.cyan();
-        let mut text = format!("{}\n", headline.apply_to(&self.headline));
+        let mut text = format!("{}\n", headline.apply_to(words::one_line(&self.headline)));
         for (label, lines) in &self.sections {
             for (index, line) in lines.iter().enumerate() {
                 let label = format!("{:<10}", if index == 0 { label } else { "" });
-                text += &format!("  {} {line}\n", labels.apply_to(label));
+                text += &format!("  {} {}\n", labels.apply_to(label), words::one_line(line));
             }
         }
         text
@@ -159,7 +160,8 @@ fn found(solution: &Solution) -> Vec<String> {
         Some((best, time)) => verdict += &format!("; the best was {best}, at {}", Time(time)),
         None => {}
     }
-    let values = solution.assignment.iter().map(|(name, value)| format!("{name}={value}"));
+    let values = solution.assignment.iter();
+    let values = values.map(|(name, it)| words::clipped(&format!("{name}={it}"), VALUE_CHARS));
     let mut lines = vec![verdict];
     match values.len() {
         0 => {}

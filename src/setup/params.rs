@@ -53,8 +53,8 @@ pub fn parse(model: &Model, id: GlobalId, text: &str) -> Result<Argument, String
 pub fn unknown(name: &str, models: &[&Model]) -> String {
     let params = || models.iter().flat_map(|&model| of(model).map(move |(_, it)| (model, it)));
     let mut message = format!("there is no param `{name}`");
-    if let Some(near) = wording::nearest(name, params().map(|(_, param)| param.name.as_str())) {
-        message += &format!("; did you mean `{near}`?");
+    if let Some(advice) = wording::did_you_mean(name, params().map(|(_, it)| it.name.as_str())) {
+        message += &format!("; {advice}");
     }
     let mut listed = Vec::new();
     for (model, param) in params() {

@@ -6,10 +6,10 @@ use csv::StringRecord;
 use dcop_runtime::metric::Summary;
 use dcop_runtime::problem::Solution;
 
+use super::curve;
 use super::plan::{Factor, Plan};
-use crate::report::{Ended, engine_word, status_word};
+use crate::report::{Ended, engine_word, status_word, words};
 use crate::setup::Model;
-use crate::typed::Type;
 
 /// The first cell of every row. It changes when an older table could be misread.
 pub const FORMAT: &str = "1";
@@ -24,6 +24,11 @@ const TRAILING: [&str; 7] =
     ["clock", "protocol", "engine", "threads", "rollbacks", "run_s", "digest"];
 const CURVE: &str = "curve";
 const CURVE_POINTS: usize = 64;
+const STATUSES: [&str; 6] = ["finished", "until", "error", "memory", "timeout", "invalid"];
+/// A `d` and 64 bits in hexadecimal.
+const DIGEST_CHARS: usize = 17;
+/// A spreadsheet's cell holds 32,767 characters.
+const ERROR_CHARS: usize = 10_000;
 
 pub type Row = StringRecord;
 
@@ -32,14 +37,13 @@ pub struct Columns {
     positions: HashMap<String, usize>,
     /// Each factor's column.
     factors: Vec<String>,
-    pub metrics: Vec<MetricColumns>,
+    metrics: Vec<MetricColumns>,
 }
 
-pub struct MetricColumns {
-    pub name: String,
-    pub is_time: bool,
+struct MetricColumns {
+    name: String,
     /// Its columns are this, an underscore and a figure's name.
-    pub prefix: String,
+    prefix: String,
 }
 
 impl Columns {
@@ -73,8 +77,7 @@ impl Columns {
         for metric in models.iter().flat_map(|model| &model.compiled.model().metrics) {
             if metrics.iter().all(|known| known.name != metric.name) {
                 let prefix = claim(&metric.name, "metric", figure_columns);
-                let is_time = metric.ty == Type::Time;
-                metrics.push(MetricColumns { name: metric.name.clone(), is_time, prefix });
+                metrics.push(MetricColumns { name: metric.name.clone(), prefix });
             }
         }
 
@@ -90,18 +93,52 @@ impl Columns {
         Columns { names, positions, factors, metrics }
     }
 
+    pub fn header(&self) -> Row {
+        Row::from(self.names.clone())
+    }
+
     /// Empty where the table has no such column.
     pub fn cell<'a>(&self, row: &'a Row, column: &str) -> &'a str {
         self.positions.get(column).and_then(|&at| row.get(at)).unwrap_or_default()
     }
 
-    /// The times at which the best cost so far improved, and to what.
-    pub fn curve(&self, row: &Row) -> Vec<(f64, f64)> {
+    pub fn of_mean(&self, metric: &str) -> String {
+        let known = self.metrics.iter().find(|known| known.name == metric);
+        format!("{}_mean", known.expect("every model's metrics have columns").prefix)
+    }
+
+    /// The times at which the best cost so far improved, and to what. `None` if it is malformed.
+    pub fn curve(&self, row: &Row) -> Option<Vec<(f64, f64)>> {
         let point = |point: &str| {
             let (cost, time) = point.split_once('@')?;
             time.parse().ok().zip(cost.parse().ok())
         };
-        self.cell(row, CURVE).trim_matches(['[', ']']).split(' ').filter_map(point).collect()
+        self.cell(row, CURVE).trim_matches(['[', ']']).split_whitespace().map(point).collect()
+    }
+
+    /// Whether a row has all of its last cell.
+    pub fn is_whole(&self, row: &Row) -> bool {
+        let last = row.iter().next_back().unwrap_or_default();
+        let has_curve = self.positions.contains_key(CURVE);
+        row.len() == self.names.len()
+            && if has_curve { last.ends_with(']') } else { last.len() == DIGEST_CHARS }
+    }
+
+    /// A column whose cell in this row no run would have written, so that the means would miss it.
+    pub fn unreadable(&self, row: &Row) -> Option<String> {
+        let status = self.cell(row, "status");
+        if !STATUSES.contains(&status) {
+            return Some("status".into());
+        }
+        if self.curve(row).is_none() {
+            return Some(CURVE.into());
+        }
+        let means = self.metrics.iter().map(|metric| self.of_mean(&metric.name));
+        let optional = ["cost", "best_cost", "nccc"].map(String::from).into_iter().chain(means);
+        let certain = COUNTS.into_iter().chain(["rollbacks", "run_s"]).map(String::from);
+        let mut filled = (optional.filter(|column| !self.cell(row, column).is_empty()))
+            .chain(certain.filter(|_| status != "invalid"));
+        filled.find(|column| self.cell(row, column).parse::<f64>().is_err())
     }
 }
 
@@ -111,7 +148,7 @@ fn figure_columns(prefix: &str) -> Vec<String> {
 
 /// Keeps a user's text on one line, and from being a spreadsheet's formula.
 pub fn text(text: &str) -> String {
-    let line = text.replace(char::is_control, " ");
+    let line = words::one_line(text);
     if line.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{line}") } else { line }
 }
 
@@ -143,12 +180,12 @@ pub fn row(plan: &Plan, run: usize, ended: Result<Ended, &str>) -> Row {
     let mut cells = Cells { columns, cells: vec![String::new(); columns.names.len()] };
     let case = plan.case(run);
     let variant = &plan.variants[case.variant];
-    let problem = plan.instance(case).map_or("", |instance| &instance.name);
+    let problem = plan.instance(case).map(|it| it.path.to_string_lossy()).unwrap_or_default();
     let model = &plan.model_names[variant.model];
     let number = (run + 1).to_string();
     cells.set(
         &LEADING,
-        [FORMAT.into(), plan.fingerprint.clone(), number, text(model), text(problem)],
+        [FORMAT.into(), plan.fingerprint.clone(), number, text(model), text(&problem)],
     );
     match ended {
         Ok(ended) => results(&mut cells, ended),
@@ -165,15 +202,15 @@ pub fn row(plan: &Plan, run: usize, ended: Result<Ended, &str>) -> Row {
 
 fn results(cells: &mut Cells, Ended { model, request, run }: Ended) {
     let (outcome, execution) = (&run.outcome, &run.execution);
-    let error = outcome.failure.as_ref().map(|failure| match failure.chain.first() {
-        Some(&site) => text(&format!("{}: {}", model.location(site), failure.message)),
-        None => text(&failure.message),
+    let error = outcome.failure.as_ref().map(|failure| {
+        let place = failure.chain.first().map(|&site| format!("{}: ", model.location(site)));
+        text(&(or_empty(place) + &words::clipped(&failure.message, ERROR_CHARS)))
     });
     let status = status_word(outcome.status).into();
     cells.set(&VERDICT, [execution.seed.to_string(), status, error.unwrap_or_default()]);
     if let Some(solution) = &outcome.solution {
         cells.set(&SOLUTION, solution_cells(solution));
-        cells.set(&[CURVE], [curve(solution)]);
+        cells.set(&[CURVE], [curve_cell(solution)]);
     }
     let messages = &outcome.messages;
     let counts =
@@ -216,37 +253,11 @@ fn figures(it: &Summary) -> impl Iterator<Item = String> {
 }
 
 /// `[12@0 9@2000000]`: each new best cost and its time.
-fn curve(solution: &Solution) -> String {
+fn curve_cell(solution: &Solution) -> String {
     let rank = |cost| solution.objective.to_minimise(cost);
     let mut bests = solution.curve.clone();
     bests.dedup_by(|(_, cost), (_, best)| rank(*cost) >= rank(*best));
-    let kept = thinned(&bests, CURVE_POINTS, |(time, _)| time as f64);
+    let kept = curve::thinned(&bests, CURVE_POINTS, |(time, cost)| (time as f64, cost));
     let points = kept.iter().map(|(time, cost)| format!("{cost}@{time}"));
     format!("[{}]", points.collect::<Vec<_>>().join(" "))
-}
-
-/// At most so many of a curve's changes, with the first and the last. Of each stretch between them
-/// it keeps the one that lasted longest, since a round's changes come in a burst.
-pub fn thinned<T: Copy>(changes: &[T], at_most: usize, time: fn(T) -> f64) -> Vec<T> {
-    if changes.len() <= at_most {
-        return changes.to_vec();
-    }
-    let lasting: Vec<_> =
-        changes[1..].windows(2).map(|it| (it[0], time(it[1]) - time(it[0]))).collect();
-    let stretches = lasting.chunks(lasting.len().div_ceil(at_most - 2));
-    let longest = stretches.filter_map(|stretch| stretch.iter().max_by(|a, b| a.1.total_cmp(&b.1)));
-    let inner = longest.map(|(change, _)| *change);
-    [changes[0]].into_iter().chain(inner).chain(changes.last().copied()).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn thinning_keeps_the_end_of_each_burst() {
-        let times = [0.0, 10.0, 10.1, 10.2, 20.0, 20.1, 30.0, 30.1];
-        assert_eq!(thinned(&times, 4, |time| time), [0.0, 10.2, 20.1, 30.1]);
-        assert_eq!(thinned(&times, 8, |time| time), times);
-    }
 }

@@ -2,10 +2,12 @@
 
 use serde::Serialize;
 
+use crate::report::words;
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Estimate {
     pub mean: f64,
-    /// Half the width of Student's interval; `None` with a single observation.
+    /// Half the width of Student's interval; `None` with a single observation, or an infinite one.
     pub margin: Option<f64>,
 }
 
@@ -13,11 +15,22 @@ impl Estimate {
     pub fn of(observations: &[f64]) -> Option<Estimate> {
         let mean = mean(observations)?;
         let count = observations.len() as f64;
-        let margin = (count > 1.0).then(|| {
-            let squares: f64 = observations.iter().map(|value| (value - mean).powi(2)).sum();
-            distrs::StudentsT::ppf(0.975, count - 1.0) * (squares / (count - 1.0) / count).sqrt()
+        let margin = (count > 1.0 && mean.is_finite()).then(|| {
+            let spread = observations.iter().map(|value| value - mean).fold(0.0, f64::hypot);
+            distrs::StudentsT::ppf(0.975, count - 1.0) * (spread / ((count - 1.0) * count).sqrt())
         });
         Some(Estimate { mean, margin })
+    }
+
+    pub fn is_finite(&self) -> bool {
+        (self.mean.abs() + self.margin.unwrap_or(0.0)).is_finite()
+    }
+
+    pub fn written(self, is_time: bool) -> String {
+        match self.margin {
+            Some(margin) if margin > 0.0 => words::interval(self.mean, margin, is_time),
+            _ => words::figure(self.mean, is_time),
+        }
     }
 
     /// From the runs on each problem. Runs on one problem are not independent draws of a problem,
@@ -32,7 +45,7 @@ impl Estimate {
 
 /// Summed as differences from the first, so that equal values give exactly that value.
 fn mean(values: &[f64]) -> Option<f64> {
-    let first = values.first()?;
+    let first = Some(*values.first()?).filter(|first| first.is_finite()).unwrap_or(0.0);
     Some(first + values.iter().map(|value| value - first).sum::<f64>() / values.len() as f64)
 }
 
@@ -49,6 +62,14 @@ mod tests {
         assert_eq!(Estimate::of(&[0.1; 3]), Some(Estimate { mean: 0.1, margin: Some(0.0) }));
         assert_eq!(Estimate::of(&[7.0]), Some(Estimate { mean: 7.0, margin: None }));
         assert_eq!(Estimate::of(&[]), None);
+    }
+
+    #[test]
+    fn infinite_and_huge_observations_keep_their_mean() {
+        let written = |observations: &[f64]| Estimate::of(observations).unwrap().written(false);
+        assert_eq!(written(&[f64::INFINITY, 1.0]), "inf");
+        assert_eq!(written(&[1.0, f64::NEG_INFINITY]), "-inf");
+        assert_eq!(written(&[1e200, 3e200]), "2.000e200 ± 1.3e201");
     }
 
     #[test]

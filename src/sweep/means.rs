@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
-use super::columns::{self, Columns, Row};
+use super::columns::{Columns, Row};
+use super::curve;
 use super::estimate::Estimate;
 use super::plan::{Plan, Variant};
+use super::table::Rows;
 use crate::report::words;
+use crate::typed::Type;
 
-const CURVE_POINTS: usize = 100;
 /// More curves than this, in one plot, could not be told apart.
 const CURVES_A_SET: usize = 24;
 const TROUBLES_SHOWN: usize = 5;
@@ -37,6 +39,9 @@ struct Measure {
     /// Whether it is among the few that a terminal has room for.
     #[serde(skip)]
     is_main: bool,
+    /// The models that have a metric of this name and kind; `None` if it is no metric.
+    #[serde(skip)]
+    models: Option<Vec<usize>>,
 }
 
 #[derive(Serialize)]
@@ -57,6 +62,8 @@ struct Group {
     levels: Vec<Coordinate>,
     /// `30`, or `27 of 30`, and how many had a cost if not all did.
     runs: String,
+    /// These two have an entry for each measure. An infinite mean is written, but not plotted.
+    written: Vec<Option<String>>,
     estimates: Vec<Option<Estimate>>,
     curve: Vec<(f64, Estimate)>,
 }
@@ -75,7 +82,7 @@ fn reached_its_end(columns: &Columns, row: &Row) -> bool {
 }
 
 impl Means {
-    pub fn of(plan: &Plan, rows: &BTreeMap<usize, Row>) -> Means {
+    pub fn of(plan: &Plan, rows: &Rows) -> Means {
         let columns = &plan.columns;
         let measures = measures(plan);
         // By set and variant: for each problem, the rows that count.
@@ -92,11 +99,14 @@ impl Means {
                 Group::of(plan, &plan.variants[variant], problems, &measures, index < CURVES_A_SET)
             });
             let seeds = words::counted(plan.seeds() as u64, "seed");
-            let basis = match set.map_or(1, |set| set.instances.len()) {
-                1 => seeds,
-                problems => format!("{problems} problems, each the mean of {seeds}"),
+            let basis = match set.map_or(&[][..], |set| &set.instances) {
+                [] | [_] => seeds,
+                all => {
+                    let valid = all.iter().filter(|it| it.problem.is_ok()).count() as u64;
+                    format!("{}, each the mean of {seeds}", words::counted(valid, "problem"))
+                }
             };
-            let name = set.map(|set| set.name.clone()).unwrap_or_default();
+            let name = set.map(|set| words::one_line(&set.name)).unwrap_or_default();
             Set { name, basis, groups: groups.collect() }
         };
         let sets = grouped.into_iter().map(set).collect();
@@ -129,36 +139,18 @@ impl Means {
     }
 
     fn cells(&self, set: &Set) -> Vec<Vec<String>> {
-        let is_known = |at: usize| set.groups.iter().any(|group| group.estimates[at].is_some());
-        let shown: Vec<_> = self
-            .measures
-            .iter()
-            .enumerate()
-            .filter(|(at, it)| it.is_main && is_known(*at))
-            .collect();
-        let labels = shown.iter().map(|(_, measure)| measure.label.clone());
+        let is_known = |at: usize| set.groups.iter().any(|group| group.written[at].is_some());
+        let main = (0..self.measures.len()).filter(|&at| self.measures[at].is_main);
+        let shown: Vec<_> = main.filter(|&at| is_known(at)).collect();
+        let labels = shown.iter().map(|&at| self.measures[at].label.clone());
         let mut cells = vec![[String::new(), "runs".into()].into_iter().chain(labels).collect()];
         for group in &set.groups {
-            let figures = shown.iter().map(|(at, measure)| {
-                let show = |value| words::figure(value, measure.is_time);
-                match group.estimates[*at] {
-                    Some(Estimate { mean, margin: Some(margin) }) if margin > 0.0 => {
-                        format!("{} ± {}", show(mean), show(two_digits(margin)))
-                    }
-                    Some(Estimate { mean, .. }) => show(mean),
-                    None => "-".into(),
-                }
-            });
-            cells.push(
-                [group.label.clone(), group.runs.clone()].into_iter().chain(figures).collect(),
-            );
+            let figures = shown.iter().map(|&at| group.written[at].as_deref().unwrap_or("-"));
+            let row = [&*group.label, &group.runs].into_iter().chain(figures);
+            cells.push(row.map(String::from).collect());
         }
         cells
     }
-}
-
-fn two_digits(value: f64) -> f64 {
-    format!("{value:.1e}").parse().unwrap_or(value)
 }
 
 fn measures(plan: &Plan) -> Vec<Measure> {
@@ -168,6 +160,7 @@ fn measures(plan: &Plan) -> Vec<Measure> {
         is_time,
         is_amount: true,
         is_main,
+        models: None,
     };
     let has_problems = !plan.design.sets.is_empty();
     let tunes_execution = plan.factors.iter().any(|factor| {
@@ -176,13 +169,18 @@ fn measures(plan: &Plan) -> Vec<Measure> {
     });
     let mut measures =
         vec![measure("cost", "cost", false, true), measure("best cost", "best_cost", false, false)];
-    for it in &plan.columns.metrics {
-        measures.push(measure(
-            &format!("mean {}", it.name),
-            &format!("{}_mean", it.prefix),
-            it.is_time,
-            !has_problems,
-        ));
+    // One name may be a time in one model and a number in another.
+    for (index, model) in plan.design.models.iter().enumerate() {
+        for metric in &model.compiled.model().metrics {
+            let (column, is_time) = (plan.columns.of_mean(&metric.name), metric.ty == Type::Time);
+            let known = measures.iter().position(|it| it.column == column && it.is_time == is_time);
+            let at = known.unwrap_or_else(|| {
+                let label = format!("mean {}", metric.name);
+                measures.push(measure(&label, &column, is_time, !has_problems));
+                measures.len() - 1
+            });
+            measures[at].models.get_or_insert_default().push(index);
+        }
     }
     measures.iter_mut().for_each(|result| result.is_amount = false);
     measures.extend([
@@ -196,7 +194,7 @@ fn measures(plan: &Plan) -> Vec<Measure> {
     measures
 }
 
-fn headline(plan: &Plan, rows: &BTreeMap<usize, Row>) -> String {
+fn headline(plan: &Plan, rows: &Rows) -> String {
     let mut statuses = BTreeMap::<_, u64>::new();
     for row in rows.values() {
         let status = match plan.columns.cell(row, "status") {
@@ -232,14 +230,14 @@ impl Group {
         has_curve: bool,
     ) -> Group {
         let columns = &plan.columns;
-        let model = plan.model_names[variant.model].clone();
+        let model = words::one_line(&plan.model_names[variant.model]);
         let levels: Vec<_> = (variant.levels.iter())
             .map(|(factor, level)| (&plan.factors[*factor], level))
             .filter(|(factor, _)| factor.varies())
             .map(|(factor, level)| Coordinate {
                 factor: factor.name.clone(),
                 label: level.label.clone(),
-                is_time: factor.is_time,
+                is_time: level.is_time,
                 number: level.cell.parse().ok(),
             })
             .collect();
@@ -253,43 +251,32 @@ impl Group {
         };
         let (planned, completed) =
             (problems.len() * plan.seeds(), problems.iter().flatten().count());
-        let mut runs = completed.to_string();
+        let count = |runs: usize| words::count(runs as u64);
+        let mut runs = count(completed);
         if completed < planned {
-            runs += &format!(" of {planned}");
+            runs += &format!(" of {}", count(planned));
         }
         let [solved, with_cost] = ["nccc", "cost"].map(|column| values(column).concat().len());
         if with_cost < solved {
-            runs += &format!(" ({with_cost} feasible)");
+            runs += &format!(" ({} feasible)", count(with_cost));
         }
-        let estimates = measures.iter().map(|it| Estimate::across(&values(&it.column))).collect();
+        let estimated = |measure: &Measure| {
+            let applies = measure.models.as_ref().is_none_or(|all| all.contains(&variant.model));
+            let estimate = Estimate::across(&values(&measure.column)).filter(|_| applies);
+            (estimate.map(|it| it.written(measure.is_time)), estimate.filter(Estimate::is_finite))
+        };
+        let (written, estimates) = measures.iter().map(estimated).unzip();
         let curve = if has_curve { anytime(columns, problems) } else { Vec::new() };
-        Group { label, model, levels, runs, estimates, curve }
+        Group { label, model, levels, runs, written, estimates, curve }
     }
 }
 
-/// The best cost so far against time, from the moment when each run that ever has a cost has one
-/// to the end of the longest.
+/// It leaves out the runs that never have a cost, and ends with the longest.
 fn anytime(columns: &Columns, problems: &[Vec<&Row>]) -> Vec<(f64, Estimate)> {
-    let curves: Vec<Vec<_>> = (problems.iter())
-        .map(|rows| rows.iter().map(|row| columns.curve(row)).filter(|it| !it.is_empty()).collect())
-        .collect();
-    let begin = curves.iter().flatten().map(|curve| curve[0].0).fold(0.0, f64::max);
-    let mut times: Vec<_> =
-        curves.iter().flatten().flatten().map(|(time, _)| time.max(begin)).collect();
-    times.sort_by(f64::total_cmp);
-    times.dedup();
-    let at = |time: f64| {
-        let best = |curve: &Vec<(f64, f64)>| Some(curve.iter().rfind(|(at, _)| *at <= time)?.1);
-        let bests: Vec<_> =
-            curves.iter().map(|runs| runs.iter().filter_map(best).collect()).collect();
-        Some((time, Estimate::across(&bests)?))
-    };
+    let curve = |row: &&Row| columns.curve(row).filter(|curve| !curve.is_empty());
+    let curves: Vec<_> =
+        problems.iter().map(|rows| rows.iter().filter_map(curve).collect()).collect();
     let ends =
         problems.iter().flatten().flat_map(|row| columns.cell(row, "simulated_time_ns").parse());
-    let end = ends.fold(0.0, f64::max);
-    columns::thinned(&times, CURVE_POINTS, |time| time)
-        .into_iter()
-        .chain([end])
-        .filter_map(at)
-        .collect()
+    curve::mean(&curves, ends.fold(0.0, f64::max))
 }

@@ -1,6 +1,7 @@
 //! Experiments: every combination of some models, problems, values and seeds, as one table.
 
 mod columns;
+mod curve;
 mod estimate;
 mod execute;
 mod means;
@@ -13,4 +14,4 @@ pub use execute::Silent;
 pub use execute::{Next, execute};
 pub use means::Means;
 pub use plan::{Design, Factor, Instance, Plan, ProblemSet};
-pub use table::{Existing, Table};
+pub use table::{Existing, Rows, Table};

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::hash::Hasher;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use dcop_runtime::problem::Problem;
@@ -9,6 +10,7 @@ use dcop_runtime::settings::Overrides;
 
 use super::columns::{self, Columns};
 use crate::driver::{Argument, Request};
+use crate::report::{engine_word, words};
 use crate::setup::{Model, params};
 use crate::typed::Type;
 
@@ -35,7 +37,7 @@ pub struct ProblemSet {
 }
 
 pub struct Instance {
-    pub name: String,
+    pub path: PathBuf,
     pub problem: Result<Arc<Problem>, String>,
 }
 
@@ -44,7 +46,6 @@ pub struct Instance {
 pub struct Factor {
     pub name: String,
     pub is_param: bool,
-    pub is_time: bool,
     levels: Vec<Level>,
 }
 
@@ -54,6 +55,8 @@ pub struct Level {
     pub label: String,
     /// As the table holds it.
     pub cell: String,
+    /// Whether the cell counts ns.
+    pub is_time: bool,
     apply: Arc<dyn Fn(&mut Request) + Send + Sync>,
 }
 
@@ -68,17 +71,16 @@ impl Factor {
         let level = |&value: &T| {
             let (label, cell) = show(value);
             let apply = move |request: &mut Request| *field(&mut request.overrides) = Some(value);
-            Level { label, cell, apply: Arc::new(apply) }
+            Level { is_time: label != cell, label, cell, apply: Arc::new(apply) }
         };
-        let levels: Vec<_> = values.iter().map(level).collect();
-        let is_time = levels.iter().any(|level| level.label != level.cell);
-        Factor { name: name.into(), is_param: false, is_time, levels }
+        Factor { name: name.into(), is_param: false, levels: values.iter().map(level).collect() }
     }
 
     /// `None` if the model has no such param.
     fn param(model: &Model, name: &str, values: &[String]) -> Result<Option<Factor>, String> {
         let typed = model.compiled.model();
         let Some(id) = params::find(typed, name) else { return Ok(None) };
+        let is_time = typed.globals[id.0].ty == Type::Time;
         let level = |text: &String| {
             let argument =
                 params::parse(typed, id, text).map_err(|it| format!("{}: {it}", model.name))?;
@@ -90,11 +92,10 @@ impl Factor {
                 _ => columns::text(text),
             };
             let apply = move |request: &mut Request| request.arguments.push((id, argument.clone()));
-            Ok(Level { label: text.trim().into(), cell, apply: Arc::new(apply) })
+            Ok(Level { label: words::one_line(text.trim()), cell, is_time, apply: Arc::new(apply) })
         };
         let levels = values.iter().map(level).collect::<Result<_, String>>()?;
-        let is_time = typed.globals[id.0].ty == Type::Time;
-        Ok(Some(Factor { name: name.into(), is_param: true, is_time, levels }))
+        Ok(Some(Factor { name: name.into(), is_param: true, levels }))
     }
 
     pub fn varies(&self) -> bool {
@@ -206,7 +207,7 @@ impl Plan {
             }
         }
         for instance in design.sets.iter().flat_map(|set| &set.instances) {
-            add(&instance.name);
+            add(&instance.path.to_string_lossy());
             add(&instance.problem.as_ref().map_or(0, |problem| problem.fingerprint()).to_string());
         }
         for variant in &self.variants {
@@ -218,7 +219,7 @@ impl Plan {
         let base = &design.base;
         let timeout = base.limits.timeout.map_or(0, |timeout| timeout.as_nanos());
         let seed = self.seed(0).map(|seed| seed.to_string()).unwrap_or_default();
-        let engine = crate::report::engine_word(base.engine);
+        let engine = engine_word(base.engine);
         add(&format!("{seed} {} {timeout} {engine} {}", self.seeds(), base.threads.unwrap_or(1)));
         // The letter keeps a spreadsheet from reading `12e4…` as a number.
         format!("s{:016x}", hasher.finish())
@@ -226,7 +227,7 @@ impl Plan {
 }
 
 fn too_many() -> String {
-    format!("a sweep may have at most {} runs", crate::report::words::count(MAX_RUNS as u64))
+    format!("a sweep may have at most {} runs", words::count(MAX_RUNS as u64))
 }
 
 /// Short names, or whole paths where two would be alike.

@@ -113,8 +113,23 @@ fn bad_flags_and_files_exit_2_and_say_what_would_be_right() {
     folder.dcopc(&["dsa", "--run"]).exits(2).says("--problem FILE");
     folder.dcopc(&["pingpong"]).exits(2).says("`ping_pong`");
     folder.dcopc(&["meetings.xml", "--run"]).exits(2).says("not a model");
+    folder.dcopc(&["dsa", "a.xml", "--run"]).exits(2).says("a problem follows '--problem'");
+    folder.dcopc(&["run", "model.dcop"]).exits(2).says("dcopc MODEL --run");
     folder.write("latin1.dcop", b"// caf\xe9");
     folder.dcopc(&["latin1.dcop"]).exits(2).says("UTF-8");
+}
+
+#[test]
+fn a_problems_names_cannot_steer_the_terminal() {
+    let folder = Folder::with_model("");
+    let problem = r#"{name: x, objective: min, domains: {d: {values: ["a\e[2J"]}},
+        variables: {"v\e]0;title\a": {domain: d}}, constraints: {}, agents: [a]}"#;
+    folder.write("good.yaml", problem);
+    folder.write("bad.yaml", problem.replace("domain: d", r#"domain: "\e[2J""#));
+    for name in ["good.yaml", "bad.yaml"] {
+        let told = folder.dcopc(&["dsa", "--run", "--problem", name]).says("[2J").stderr;
+        assert!(!told.contains(['\x1b', '\x07']), "{told:?}");
+    }
 }
 
 #[test]

@@ -88,6 +88,13 @@ fn the_critical_path_is_as_long_as_a_run_that_the_diagram_cannot_hold() {
     }
 }
 
+#[test]
+fn a_long_error_leaves_the_page_small() {
+    let folder = Folder::with_model(r#"agent A { on start { assert false, "{[0; 400_000]}"; } }"#);
+    folder.run(&["--report", "run.html"]).exits(3);
+    assert!(folder.read("run.html").len() < 200_000);
+}
+
 fn trace(folder: &Folder, flags: &[&str]) -> (Vec<Value>, Value) {
     let run = folder.run(&[&["--trace", "trace.json", "--json"], flags].concat()).json();
     let trace: Value = serde_json::from_str(&folder.read("trace.json")).unwrap();
@@ -143,6 +150,19 @@ fn a_bad_output_path_is_refused_before_the_run() {
     }
     folder.run(&["--trace", "trace.json", "--report", "absent/run.html"]).exits(2);
     assert_eq!((folder.read("model.dcop"), folder.read("old.html")), (source.into(), "old".into()));
+    assert_eq!(folder.path().read_dir().unwrap().count(), 2, "something was left behind");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_limit_on_file_size_is_an_error_and_leaves_the_old_file() {
+    let folder = Folder::with_model(FAN);
+    folder.write("run.html", "old");
+    let script = r#"ulimit -f 8; exec "$0" model.dcop --run --report run.html"#;
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", script, env!("CARGO_BIN_EXE_dcopc")]).current_dir(folder.path());
+    crate::support::Ran::of(&mut shell).exits(2).says("cannot write run.html");
+    assert_eq!(folder.read("run.html"), "old");
     assert_eq!(folder.path().read_dir().unwrap().count(), 2, "something was left behind");
 }
 

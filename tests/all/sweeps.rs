@@ -196,6 +196,81 @@ fn an_existing_table_is_never_changed_unasked() {
 }
 
 #[test]
+fn a_table_that_was_saved_again_keeps_its_rows_or_is_refused() {
+    let folder = Folder::with_model("");
+    folder.write("edge.col", "p edge 2 1\ne 1 2\n");
+    let flags = "dsa --problem edge.col --colors 2 --engine interp --seeds 3 --csv t.csv --resume";
+    sweep(&folder, flags).exits(0);
+    // On the cpu clock, a run that is done again gives another row.
+    let table = folder.read("t.csv");
+    let blank = format!("{table}{}\n \n", ",".repeat(29));
+    for saved in [table.trim_end(), &table.replace('\n', "\r"), &blank] {
+        folder.write("t.csv", saved);
+        sweep(&folder, flags).exits(0);
+        assert_eq!(folder.read("t.csv"), table);
+    }
+    let cases = [
+        (table.replace(",1600,", ",\"1,600\","), "line 2 has `1,600` for `bytes`"),
+        (table.replace(",1600,", ",,"), "line 2 has `` for `bytes`"),
+        (table.replace(",1600,", ","), "line 2 has 29 cells"),
+        (table.replace("finished", "Finished"), "`Finished` for `status`"),
+        (table.replace('@', " at "), "for `curve`"),
+        (table.replace(',', ";"), "with commas"),
+        (table.replace("seed,", "Seed,"), "column 6 should be `seed`"),
+    ];
+    for (saved, why) in cases {
+        folder.write("t.csv", &saved);
+        sweep(&folder, flags).exits(2).says(why);
+        assert_eq!(folder.read("t.csv"), saved);
+    }
+}
+
+#[test]
+fn a_string_may_hold_a_comma_and_an_error_fits_a_cell() {
+    let folder = Folder::with_model(DRAWS);
+    let long = "x".repeat(40_000);
+    sweep(&folder, &format!(r"model.dcop --set n=0 --set word=a\,b\,,c\d,{long} --csv t.csv"));
+    let rows = rows(&folder, "t.csv");
+    assert_eq!(column(&rows, "word"), ["a,b,", r"c\d", &long]);
+    assert!(rows[0]["error"].ends_with(" a,b,") && rows[2]["error"].len() < 32_767);
+}
+
+#[test]
+fn a_metric_keeps_its_unit_in_each_model() {
+    let model =
+        |ty, value| format!("metric m: {ty}; agent A {{ on start {{ m.record({value}); }} }}");
+    let folder = Folder::with_model(&model("int", "5"));
+    folder.write("timed.dcop", model("time", "7ms"));
+    let shown = sweep(&folder, "model.dcop timed.dcop --clock free").exits(0).stdout;
+    let cells = |line| shown.lines().nth(line).unwrap().split_whitespace().collect::<Vec<_>>();
+    assert_eq!(cells(2), ["model", "1", "5", "-", "0s", "0"]);
+    assert_eq!(cells(3), ["timed", "1", "-", "7ms", "0s", "0"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_table_replaces_no_problem_whatever_its_name() {
+    let name = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"caf\xe9.col");
+    let folder = Folder::with_model("");
+    std::fs::write(folder.path().join(name), "p edge 2 1\ne 1 2\n").unwrap();
+    let mut command = support::command(folder.path(), &["sweep", "dsa", "--colors", "2"]);
+    command.arg("--problem").arg(name).arg("--csv").arg(name).arg("--overwrite");
+    Ran::of(&mut command).exits(2).says("already reads");
+}
+
+#[cfg(unix)]
+#[test]
+fn outputs_to_a_redirected_standard_output_follow_each_other() {
+    let folder = Folder::with_model(DRAWS);
+    let mut log = std::fs::File::create(folder.path().join("log")).unwrap();
+    std::io::Write::write_all(&mut log, b"before\n").unwrap();
+    let flags = ["sweep", "model.dcop", "--csv", "/dev/stdout", "--report", "/dev/stdout"];
+    Ran::of(support::command(folder.path(), &flags).stdout(log)).exits(0);
+    let log = folder.read("log");
+    assert!(log.starts_with("before\nformat,sweep,") && log.contains("</html>\nmeans"), "{log}");
+}
+
+#[test]
 fn a_mistaken_sweep_is_refused_before_it_runs() {
     let folder = Folder::with_model(DRAWS);
     let cases = [

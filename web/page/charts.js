@@ -136,7 +136,9 @@ export function histogram({ name, isTime, count, mean, histogram: points }) {
       ],
       key,
     );
-  return figure(name, `${counted(count, "sample")} of ${name}.`, plot.root);
+  const beyond = count - points.reduce((sum, [, samples]) => sum + samples, 0);
+  const leftOut = beyond > 0 ? ` Left out: ${number(beyond)} infinite or too large to plot.` : "";
+  return figure(name, `${counted(count, "sample")} of ${name}.${leftOut}`, plot.root);
 }
 
 /** @param {RunData} data */

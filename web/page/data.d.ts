@@ -91,7 +91,8 @@ interface Group {
   model: string;
   levels: { factor: string; label: string; isTime: boolean; number: number | null }[];
   runs: string;
-  /** One for each measure. */
+  /** These two have an entry for each measure. An infinite mean is written, but has no estimate to plot. */
+  written: (string | null)[];
   estimates: (Estimate | null)[];
   curve: [time: number, best: Estimate][];
 }

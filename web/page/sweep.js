@@ -1,7 +1,6 @@
 // The page of a sweep.
 
 import { checkbox, figure, gallery, html, menu, pageData, section, table } from "./elements.js";
-import { number, time } from "./format.js";
 import { extent, nthPen, Plot, staircase } from "./plot.js";
 
 const ROWS_PLOTTED = 60;
@@ -19,16 +18,6 @@ const reach = (estimates) => extent(estimates.flatMap((it) => [bound(it, -1), bo
 function axisOf(measure, estimates) {
   const { min, max } = reach(estimates);
   return { ...measure, min: measure.isAmount ? Math.min(min, 0) : min, max };
-}
-
-/**
- * @param {Estimate | null} estimate
- * @param {Measure} measure
- */
-function written(estimate, { isTime }) {
-  const show = isTime ? time : number;
-  if (!estimate) return "–";
-  return !estimate.margin ? show(estimate.mean) : `${show(estimate.mean)} ± ${show(estimate.margin, 2)}`;
 }
 
 /**
@@ -99,9 +88,11 @@ function anytime(set) {
  * @param {number} index The measure's.
  */
 function trend(groups, measure, index) {
-  const isNumeric = (/** @type {string} */ factor) =>
-    groups.every((group) => typeof group.levels.find((it) => it.factor === factor)?.number === "number");
-  const axis = groups[0].levels.find((level) => isNumeric(level.factor));
+  const axis = groups[0].levels.find(({ factor, isTime }) =>
+    groups.every(({ levels }) =>
+      levels.some((it) => it.factor === factor && it.isTime === isTime && it.number !== null),
+    ),
+  );
   if (!axis) return null;
   /** @type {Map<string, [number, Estimate][]>} */
   const series = new Map();
@@ -178,12 +169,8 @@ function intervals(groups, measure, index) {
  * @param {Measure[]} measures
  */
 function results(set, measures) {
-  const known = [...measures.entries()].filter(([at]) => set.groups.some((group) => group.estimates[at]));
-  const rows = set.groups.map((group) => [
-    group.label,
-    group.runs,
-    ...known.map(([at, it]) => written(group.estimates[at], it)),
-  ]);
+  const known = [...measures.entries()].filter(([at]) => set.groups.some((group) => group.written[at]));
+  const rows = set.groups.map((group) => [group.label, group.runs, ...known.map(([at]) => group.written[at] ?? "–")]);
   const plotted = set.groups.slice(0, ROWS_PLOTTED);
   const missing = plotted.length < set.groups.length ? ` Left out: all rows after the first ${ROWS_PLOTTED}.` : "";
   const differs = (/** @type {number} */ at) => {

@@ -3,12 +3,12 @@
 //! No chain is stored. Each agent, and each message on its way, holds the totals of the chain that
 //! led to it, and a step adds to those of whichever it had to wait for.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use dcop_runtime::instant::Instant;
 use dcop_runtime::observer::{Cause, Ending, Step};
 use dcop_runtime::outcome::Site;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 use smallvec::SmallVec;
@@ -72,7 +72,7 @@ impl Chain {
 pub struct Chains {
     agents: Vec<Arc<Chain>>,
     /// By sender and serial. When the first is full it replaces the second.
-    in_flight: [HashMap<(u32, u64), Arc<Chain>>; 2],
+    in_flight: [FxHashMap<(u32, u64), Arc<Chain>>; 2],
 }
 
 impl Chains {

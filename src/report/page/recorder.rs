@@ -16,7 +16,10 @@ use crate::report::{Ended, words};
 
 const LINES_KEPT: usize = 500;
 const LINE_CHARS: usize = 300;
+const FAILURE_CHARS: usize = 10_000;
 const HISTOGRAM_POINTS: usize = 2000;
+/// Past this, the arithmetic of an axis would overflow.
+const GREATEST_PLOTTED: f64 = 1e300;
 
 #[derive(Default)]
 pub struct Recorder {
@@ -66,11 +69,15 @@ impl Recorder {
         let path = self.chains.longest();
         let sites: HashSet<_> = self.sequence.sites().chain(path.sites()).collect();
         let sites: BTreeMap<_, _> = sites.iter().map(|&it| (it.0, describe(ended, it))).collect();
+        let failure = ended.failure().map(|mut failure| {
+            failure.message = words::clipped(&failure.message, FAILURE_CHARS);
+            model.sources.render(&[failure], false)
+        });
         json!({
             "title": model.short_name(),
             "headline": summary.headline,
             "summary": summary.sections,
-            "failure": ended.failure().map(|failure| model.sources.render(&[failure], false)),
+            "failure": failure,
             "simulatedTime": run.outcome.simulated_time,
             "steps": run.outcome.steps,
             "messages": self.messages,
@@ -96,17 +103,18 @@ fn describe(Ended { model, .. }: Ended, site: Site) -> Value {
 }
 
 fn histogram(metric: &Metric) -> Value {
-    let buckets = &metric.summary.histogram;
+    let is_plotted = |value: &f64| value.abs() < GREATEST_PLOTTED;
+    let buckets: Vec<_> = metric.summary.histogram.iter().filter(|it| is_plotted(&it.0)).collect();
     let merged = buckets.chunks(buckets.len().div_ceil(HISTOGRAM_POINTS).max(1));
     let points: Vec<(f64, u64)> = merged
         .map(|run| (run[run.len() / 2].0, run.iter().map(|(_, samples)| samples).sum()))
-        .filter(|(value, _)| value.is_finite())
         .collect();
+    let is_whole = buckets.len() == metric.summary.histogram.len();
     json!({
         "name": metric.name,
         "isTime": metric.is_time,
         "count": metric.summary.count,
-        "mean": metric.summary.mean,
+        "mean": metric.summary.mean.filter(|_| is_whole),
         "histogram": points,
     })
 }
