@@ -36,6 +36,17 @@ pub enum Status {
     Interrupted,
 }
 
+impl Status {
+    pub fn reached_its_end(self) -> bool {
+        matches!(self, Status::Finished | Status::Until)
+    }
+
+    /// Whether a limit or an interrupt has ended the run.
+    pub(crate) fn is_halt(self) -> bool {
+        matches!(self, Status::Memory | Status::Timeout | Status::Interrupted)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
     pub message: String,

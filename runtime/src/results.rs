@@ -54,10 +54,6 @@ impl Verdict {
         verdict
     }
 
-    pub(crate) fn runs_finish(&self) -> bool {
-        matches!(self.status, Status::Finished | Status::Until)
-    }
-
     pub(crate) fn fail(&mut self, failing: Option<Box<Failing>>) {
         if let Some(failing) = failing {
             (self.status, self.time) = (failing.status, failing.key.time);
@@ -114,7 +110,7 @@ impl Parts {
             blocked: self.verdict.blocked,
             solution: tracker
                 .map(|tracker| tracker.finish(sum(&|tally| tally.totals.checks), nccc)),
-            digest: sum(&|tally| tally.digest),
+            digest: if self.verdict.status.is_halt() { 0 } else { sum(&|tally| tally.digest) },
         }
     }
 }

@@ -26,6 +26,8 @@ pub struct Job<'a> {
     pub overrides: Overrides,
     pub limits: Limits,
     pub threads: Option<usize>,
+    /// The process ends after it, so its agents' memory need not be freed.
+    pub is_last: bool,
     /// Connects a parallel protocol's workers, if not the threads of this process.
     pub fabric: Option<&'a dyn Fabric>,
 }

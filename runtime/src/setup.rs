@@ -25,6 +25,7 @@ pub(crate) struct World {
     pub roster: Roster,
     pub globals: Vec<u64>,
     pub settings: Settings,
+    pub is_last_run: bool,
     _statics: Statics,
 }
 
@@ -111,6 +112,7 @@ pub(crate) fn set_up(job: &Job, code: &dyn Code, watch: &Arc<Watch>) -> Result<W
             roster: setup.machine.roster,
             globals: setup.globals,
             settings,
+            is_last_run: job.is_last,
             _statics: setup.statics,
         }),
     }

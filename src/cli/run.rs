@@ -129,7 +129,8 @@ impl Args {
         let trouble = match limits.unless_reached(compiler_thread(), move || args.read()) {
             Ok(read) => {
                 let (model, request) = read?;
-                return self.execute(&model, &Request { limits: bare.limits, ..request });
+                return self
+                    .execute(&model, &Request { limits: bare.limits, is_last: true, ..request });
             }
             Err(trouble) => trouble,
         };

@@ -64,6 +64,8 @@ pub struct Request {
     pub overrides: Overrides,
     pub limits: Limits,
     pub threads: Option<usize>,
+    /// The process ends after this run.
+    pub is_last: bool,
 }
 
 pub struct Run {
@@ -226,6 +228,7 @@ impl Compiled {
             overrides: request.overrides.clone(),
             limits: limits.clone(),
             threads: request.threads,
+            is_last: request.is_last,
             fabric,
         };
         let run = run::run(&job, observer);

@@ -170,6 +170,7 @@ impl Options {
             problem: self.problem.as_ref().map(|problem| problem.problem.clone()),
             overrides,
             limits: Limits { timeout: self.timeout, memory, ..Limits::default() },
+            is_last: false,
             threads: checked("threads", self.threads, values::threads)?,
         })
     }

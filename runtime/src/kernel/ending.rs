@@ -38,8 +38,11 @@ pub(crate) struct Tally {
 }
 
 impl Kernel<'_> {
-    /// Empties the queue.
-    pub(crate) fn survey(&mut self) -> Survey {
+    /// Empties the queue, unless a limit has ended the run: then only the running line matters.
+    pub(crate) fn survey(&mut self, is_halted: bool) -> Survey {
+        if is_halted {
+            return Survey { failure: self.stage.failure.take(), ..Survey::default() };
+        }
         if !self.stage.annulled.is_empty() {
             self.sweep();
         }
@@ -92,23 +95,30 @@ impl Kernel<'_> {
         stage.failure.take()
     }
 
-    pub(crate) fn tally(&mut self) -> Tally {
+    /// A run that a limit has ended has no digest, which would keep it waiting.
+    pub(crate) fn tally(&mut self, is_halted: bool) -> Tally {
         let stage = &mut self.stage;
-        let (mut hasher, mut digest, mut nccc) = (Digest::default(), 0u64, 0);
-        let mut words = Vec::new();
-        for agent in &self.agents {
+        let (mut hasher, mut digest, mut words) = (Digest::default(), 0u64, Vec::new());
+        let nccc = self.agents.iter().map(Agent::checks).max().unwrap_or(0);
+        for agent in if is_halted { &[] } else { &self.agents[..] } {
             words.clear();
             words.extend(Stage::state(&stage.states, stage.program, agent).iter().map(Cell::get));
             let identity = [agent.id.into(), agent.clock.time as u64, agent.clock.microstep];
             let layout = &stage.program.agents[usize::from(agent.kind)].state;
             digest =
                 digest.wrapping_add(hasher.fold(identity.into_iter().fold(0, mix), layout, &words));
-            nccc = nccc.max(agent.checks());
         }
         let statistics = std::mem::take(&mut stage.machine.statistics);
         let (totals, traffic) = (stage.totals, stage.traffic.clone());
         let cpu_seconds = cpu_time::ThreadTime::now().as_duration().as_secs_f64();
         Tally { totals, traffic, statistics, nccc, digest, cpu_seconds }
+    }
+
+    /// Frees all that it holds, unless the process is about to end, which does that far sooner.
+    pub(crate) fn dismiss(self) {
+        if self.stage.world.is_last_run {
+            std::mem::forget(self);
+        }
     }
 }
 

@@ -117,12 +117,18 @@ impl<'w> Kernel<'w> {
             machine.stopwatch = Some(Stopwatch::new(SystemClocks, calibration()));
         }
 
-        let kinds = || ids.clone().map(|id| (id, world.roster.type_of(id)));
-        let words = kinds().map(|(_, kind)| program.agents[kind].state.words).sum();
+        let own = |all: &Range<u32>| (all.start.max(ids.start)..all.end.min(ids.end)).len();
+        let types = world.roster.types.iter().zip(&program.agents);
+        let words = types.map(|(members, agents)| own(&members.ids) * agents.state.words).sum();
         let states: Box<[Cell<u64>]> = vec![Cell::new(0); words].into();
         let (mut queue, mut agents) = (Queue::default(), Vec::with_capacity(ids.len()));
         let mut state = states.as_ptr();
-        for (id, kind) in kinds() {
+        for id in ids.clone() {
+            // No event runs after a halt, so the other agents are never missed.
+            if id > ids.start && world.watch.halt().is_some() {
+                break;
+            }
+            let kind = world.roster.type_of(id);
             let members = &world.roster.types[kind];
             let stream =
                 Stream::new(settings.seed, Purpose::Agent, &members.name, id - members.ids.start);
@@ -223,7 +229,7 @@ impl<'w> Kernel<'w> {
     }
 
     pub(crate) fn agent_type(&self, id: u32) -> usize {
-        usize::from(self.agents[(id - self.stage.ids.start) as usize].kind)
+        self.stage.world.roster.type_of(id)
     }
 
     /// Drops the queued events that can do nothing.

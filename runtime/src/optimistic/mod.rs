@@ -20,9 +20,7 @@ use crate::parallel::rounds::Report;
 use crate::probabilistic::Forecaster;
 use crate::record::Record;
 
-/// A worker waits when it has so many uncommitted events for each doubling of the workers, or
-/// when those have saved or made so many words.
-const MOST_UNCOMMITTED: usize = 1 << 9;
+/// A worker waits when its uncommitted events have saved or made so many words.
 const MOST_SAVED_WORDS: usize = 1 << 22;
 
 /// The wall time between two turns to the other workers from within a long step.
@@ -106,7 +104,6 @@ struct Worker<'k, 'w, 'l, 'a, 'c> {
     lookout: Lookout<'l, 'a, 'c>,
     ledger: Ledger,
     forecaster: Option<Forecaster>,
-    most_uncommitted: usize,
 }
 
 pub(crate) fn run(kernel: &mut Kernel, link: &mut Link, forecaster: Option<Forecaster>) -> Report {
@@ -128,14 +125,12 @@ pub(crate) fn run(kernel: &mut Kernel, link: &mut Link, forecaster: Option<Forec
         next_poll: 0,
         polled: Key::NEVER,
     };
-    let most_uncommitted = MOST_UNCOMMITTED * workers.next_power_of_two().ilog2() as usize;
-    let mut worker =
-        Worker { kernel, lookout, ledger: Ledger::new(workers), forecaster, most_uncommitted };
+    let mut worker = Worker { kernel, lookout, ledger: Ledger::new(workers), forecaster };
 
     let mut last_event = 0;
     loop {
         let (began, before) = (worker.lookout.link.now(), worker.lookout.link.counts.events);
-        let pause = worker.run_stretch(pace.stretch());
+        let pause = worker.run_stretch(&pace);
         let (now, events) = (worker.lookout.link.now(), worker.lookout.link.counts.events - before);
         if let Some(each_ns) = now.saturating_sub(began).checked_div(events) {
             pace.note(each_ns, &worker.lookout.link.counts);
@@ -164,12 +159,12 @@ pub(crate) fn run(kernel: &mut Kernel, link: &mut Link, forecaster: Option<Forec
 }
 
 impl Worker<'_, '_, '_, '_, '_> {
-    fn run_stretch(&mut self, events: u64) -> Pause {
-        let Worker { kernel, lookout, ledger, forecaster, .. } = self;
+    fn run_stretch(&mut self, pace: &Pace) -> Pause {
+        let Worker { kernel, lookout, ledger, forecaster } = self;
         if lookout.last_round.is_some() || lookout.link.world.watch.halt().is_some() {
             return Pause::Stuck;
         }
-        for _ in 0..events {
+        for _ in 0..pace.stretch() {
             let Some(event) = kernel.next() else { return Pause::Stuck };
             lookout.failed = kernel.failed_at();
             if event.key() < lookout.safe {
@@ -180,7 +175,7 @@ impl Worker<'_, '_, '_, '_, '_> {
                 }
             } else {
                 let (uncommitted, saved_words) = kernel.history_size();
-                if uncommitted >= self.most_uncommitted || saved_words >= MOST_SAVED_WORDS {
+                if uncommitted >= pace.reach || saved_words >= MOST_SAVED_WORDS {
                     return Pause::Stuck;
                 }
                 if let Some(forecaster) = forecaster {
@@ -213,7 +208,7 @@ impl Worker<'_, '_, '_, '_, '_> {
 
     /// Takes in what has come, reports, sends and commits. Returns whether anything has changed.
     fn take_turn(&mut self) -> bool {
-        let Worker { kernel, lookout, ledger, forecaster, .. } = self;
+        let Worker { kernel, lookout, ledger, forecaster } = self;
         let has_words = lookout.link.listen();
         lookout.link.deliver(kernel, |link, kernel, from, arrival| {
             if let (Some(forecaster), Arrival::Event(event)) = (&mut *forecaster, &arrival) {

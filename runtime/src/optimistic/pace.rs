@@ -1,5 +1,5 @@
 //! How many events a worker runs between two turns to the other workers. A turn costs about a
-//! microsecond for each of them, and a late one costs rollbacks.
+//! microsecond for each of them, and a late one costs rollbacks. Also how far it runs ahead.
 
 use std::ops::RangeInclusive;
 
@@ -13,8 +13,14 @@ const LONGEST_STRETCH: u64 = 1 << 12;
 /// The pace is reviewed after so many events, and quickens if one in `UNDONE_SHARE` was undone.
 const REVIEW_EVENTS: u64 = 256;
 const UNDONE_SHARE: u64 = 16;
+/// A worker waits when it has so many uncommitted events for each doubling of the workers.
+const MOST_UNCOMMITTED: usize = 1 << 9;
 
 pub(super) struct Pace {
+    /// The uncommitted events that it may have. Where workers share cores, what one undoes has
+    /// taken another's time, so there this shrinks while much is undone.
+    pub reach: usize,
+    reaches: RangeInclusive<usize>,
     /// The wall time of a recent event.
     pub event_ns: u64,
     turn_ns: u64,
@@ -30,7 +36,9 @@ impl Pace {
             _ => CROWDED_TURN_NS..=CROWDED_TURN_NS,
         };
         let turn_ns = *allowed.start();
-        Pace { event_ns: turn_ns, turn_ns, allowed, reviewed: (0, 0) }
+        let reach = MOST_UNCOMMITTED * workers.next_power_of_two().ilog2() as usize;
+        let reaches = if is_crowded { reach.min(2)..=reach } else { reach..=reach };
+        Pace { reach, reaches, event_ns: turn_ns, turn_ns, allowed, reviewed: (0, 0) }
     }
 
     pub(super) fn stretch(&self) -> u64 {
@@ -45,12 +53,11 @@ impl Pace {
             (counts.events - self.reviewed.0, counts.rolled_back_events - self.reviewed.1);
         if run >= REVIEW_EVENTS {
             self.reviewed = (counts.events, counts.rolled_back_events);
-            let turn_ns = if undone * UNDONE_SHARE > run {
-                self.turn_ns * 3 / 4
-            } else {
-                self.turn_ns * 5 / 4
-            };
+            let quarters = if undone * UNDONE_SHARE > run { 3 } else { 5 };
+            let (turn_ns, reach) =
+                (self.turn_ns * quarters / 4, (self.reach * quarters as usize + 2) / 4);
             self.turn_ns = turn_ns.clamp(*self.allowed.start(), *self.allowed.end());
+            self.reach = reach.clamp(*self.reaches.start(), *self.reaches.end());
         }
     }
 }

@@ -7,11 +7,13 @@ use super::rounds::Report;
 use crate::event::Key;
 use crate::kernel::{Failing, Kernel, Tally};
 use crate::machine::Host;
+use crate::outcome::Status;
 use crate::record::Record;
 use crate::results::{Parts, Verdict};
 
 pub(super) fn close(kernel: &mut Kernel, link: &mut Link, last_round: Report) -> Parts {
-    let survey = kernel.survey();
+    let is_halted = last_round.halts && last_round.gvt() < Key::NEVER;
+    let survey = kernel.survey(is_halted);
     link.show(&mut kernel.stage.machine.records, Key::NEVER);
     if link.me > 0 {
         link.tell(0, &Note::Ended(survey, link.counts));
@@ -27,19 +29,18 @@ pub(super) fn close(kernel: &mut Kernel, link: &mut Link, last_round: Report) ->
         surveys[worker] = survey;
         sync += counts;
     }
-    let halt =
-        link.world.watch.halt().filter(|_| last_round.halts && last_round.gvt() < Key::NEVER);
+    let halt = link.world.watch.halt().filter(|_| is_halted);
     let mut verdict =
         Verdict::of(surveys, halt.map(|status| (status, last_round.gvt())), link.world);
     release(link, verdict.bound);
 
     let mut tallies = Vec::new();
     for worker in 0..link.peers.len() {
-        let time = verdict.runs_finish().then_some(verdict.time);
+        let (status, time) = (verdict.status, verdict.time);
         let (failure, tally) = if worker == 0 {
-            finish(kernel, link, time)
+            finish(kernel, link, status, time)
         } else {
-            link.tell(worker, &Note::Finish(time));
+            link.tell(worker, &Note::Finish(status, time));
             let (_, Note::Finished(failure, tally)) = link.await_note() else {
                 unreachable!("it was asked")
             };
@@ -61,8 +62,8 @@ fn release(link: &mut Link, bound: Key) {
 fn follow(kernel: &mut Kernel, link: &mut Link) -> Parts {
     loop {
         match link.await_note().1 {
-            Note::Finish(time) => {
-                let (failure, tally) = finish(kernel, link, time);
+            Note::Finish(status, time) => {
+                let (failure, tally) = finish(kernel, link, status, time);
                 link.tell(0, &Note::Finished(failure, tally));
             }
             Note::Done(status) => {
@@ -78,11 +79,14 @@ fn follow(kernel: &mut Kernel, link: &mut Link) -> Parts {
 fn finish(
     kernel: &mut Kernel,
     link: &mut Link,
-    time: Option<i64>,
+    status: Status,
+    time: i64,
 ) -> (Option<Box<Failing>>, Tally) {
-    let failure = time.and_then(|time| kernel.finish(time, &mut Listening(link)));
+    let failure =
+        status.reached_its_end().then(|| kernel.finish(time, &mut Listening(link))).flatten();
     link.show(&mut kernel.stage.machine.records, Key::NEVER);
-    (failure, kernel.tally())
+    let status = failure.as_ref().map_or(status, |failing| failing.status);
+    (failure, kernel.tally(status.is_halt()))
 }
 
 /// Lets another rank's interrupt reach a long `on finish`.

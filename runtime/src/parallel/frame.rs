@@ -37,8 +37,8 @@ pub(crate) enum Note {
     Sample(Sample),
     Halt(Status),
     Ended(Survey, SyncCounts),
-    /// With the time for `on finish`, if that runs.
-    Finish(Option<i64>),
+    /// How and when the run has ended, so far.
+    Finish(Status, i64),
     Finished(Option<Box<Failing>>, Tally),
     Done(Status),
 }

@@ -61,7 +61,9 @@ pub(crate) fn run(
                 }
             };
             let run_seconds = began.elapsed().as_secs_f64();
-            Parts { run_seconds, ..closing::close(&mut kernel, &mut link, last_round) }
+            let parts = closing::close(&mut kernel, &mut link, last_round);
+            kernel.dismiss();
+            Parts { run_seconds, ..parts }
         }
     });
     world

@@ -44,7 +44,8 @@ impl Host for Publisher<'_, '_> {
 
 pub(crate) fn run(mut kernel: Kernel, collector: &mut Collector) -> Parts {
     let world = kernel.stage.world;
-    let mut publisher = Publisher { collector, watch: &world.watch, beats: 0 };
+    // It is due at once, so that no event runs after a halt that came while agents were made.
+    let mut publisher = Publisher { collector, watch: &world.watch, beats: u64::MAX };
     let (mut parts, mut halt) = (Parts::default(), None);
     let began = std::time::Instant::now();
     while let Some(event) = kernel.next() {
@@ -60,14 +61,15 @@ pub(crate) fn run(mut kernel: Kernel, collector: &mut Collector) -> Parts {
     }
     parts.run_seconds = began.elapsed().as_secs_f64();
 
-    let mut verdict = Verdict::of(vec![kernel.survey()], halt, world);
+    let mut verdict = Verdict::of(vec![kernel.survey(halt.is_some())], halt, world);
     publisher.collector.waiting.append(&mut kernel.stage.machine.records);
     publisher.collector.close(verdict.bound);
-    if verdict.runs_finish() {
+    if verdict.status.reached_its_end() {
         verdict.fail(kernel.finish(verdict.time, &mut publisher));
         publisher.collector.waiting.append(&mut kernel.stage.machine.records);
         publisher.collector.close(Key::NEVER);
     }
-    parts.tallies.push(kernel.tally());
+    parts.tallies.push(kernel.tally(verdict.status.is_halt()));
+    kernel.dismiss();
     Parts { verdict, ..parts }
 }

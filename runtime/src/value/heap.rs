@@ -15,6 +15,8 @@ pub(crate) struct OutOfMemory(pub f64);
 
 /// Smaller requests are left to the watch on the process's memory.
 const LARGE: usize = 1 << 20;
+/// From a list of more bytes, the first element is removed without moving the others.
+const LONG_QUEUE: usize = 256;
 /// One event journals at most so many changes; after that it works on copies.
 const MOST_CHANGES: usize = 1 << 18;
 
@@ -59,7 +61,7 @@ impl Heap {
     /// From now on, changes to all that exists can be undone.
     #[inline]
     pub(crate) fn begin_epoch(&mut self) {
-        self.epoch += 1;
+        self.epoch += 2;
         self.fence = self.epoch;
         self.changes_this_epoch = 0;
     }
@@ -195,6 +197,10 @@ impl Heap {
     ) -> Result<Object, OutOfMemory> {
         let list = self.prepare(list, 0, Change::Removed(list, index))?;
         super::copy_words(list.get(index), into);
+        let is_queue = index == 0 && list.bytes().len() > LONG_QUEUE && list.element().stride > 1;
+        if is_queue && self.is_writable(list) {
+            return Ok(list.drop_first());
+        }
         self.effort += (list.len() - index) * list.element().stride;
         list.close_gap(index);
         Ok(list)

@@ -25,7 +25,7 @@ pub struct Header {
     pub count: i64,
     pub length: usize,
     pub capacity: usize,
-    /// The heap's epoch when it was made.
+    /// The heap's epoch when it was made, which is even, plus `SHORTENED`.
     pub born: u64,
     element: *const Layout,
 }
@@ -37,6 +37,8 @@ unsafe impl Sync for Header {}
 
 const PIN: i64 = 1 << 36;
 const IMMORTAL: i64 = -1;
+/// The header has moved up over elements that were removed. The word before it says how far.
+const SHORTENED: u64 = 1;
 
 impl Header {
     pub(super) fn immortal_empty(element: *const Layout) -> Header {
@@ -96,16 +98,55 @@ impl Object {
         }
     }
 
-    /// Moves an exclusive object to a larger block. On `None` it is untouched.
+    /// The bytes of its block that lie before the header.
+    #[inline]
+    fn skipped(self) -> usize {
+        if self.born() & SHORTENED == 0 {
+            return 0;
+        }
+        // SAFETY: `drop_first` has written this word, inside the block.
+        unsafe { self.0.cast::<usize>().sub(1).read() }
+    }
+
+    /// Where its block begins, and what that was allocated with.
+    #[inline]
+    fn allocation(self) -> (*mut u8, alloc::Layout) {
+        let (skipped, element) = (self.skipped(), self.element());
+        let capacity = self.capacity() + if skipped == 0 { 0 } else { skipped / element.stride };
+        (self.0.as_ptr().cast::<u8>().wrapping_sub(skipped), Self::block(element, capacity))
+    }
+
+    /// Moves an exclusive object to a block with room for `capacity`, which is above its length.
+    /// On `None` it is untouched.
     pub(super) fn reallocate(self, capacity: usize) -> Option<Object> {
+        if self.skipped() > 0 {
+            let moved = Object::allocate(self.element(), capacity, self.born() - SHORTENED)?;
+            moved.push_bytes(self.bytes());
+            self.deallocate();
+            return Some(moved);
+        }
         let bytes = Self::footprint(self.element(), capacity)?;
-        let block = Self::block(self.element(), self.capacity());
+        let (start, block) = self.allocation();
         // SAFETY: `block` is what it was allocated with, and no other reference exists.
         unsafe {
-            let moved = alloc::realloc(self.0.as_ptr().cast(), block, bytes);
-            let header: NonNull<Header> = NonNull::new(moved)?.cast();
+            let header: NonNull<Header> = NonNull::new(alloc::realloc(start, block, bytes))?.cast();
             (*header.as_ptr()).capacity = capacity;
             Some(Object(header))
+        }
+    }
+
+    /// Removes an exclusive object's first element, without counting, by moving the header over it.
+    pub(super) fn drop_first(self) -> Object {
+        let (stride, skipped) = (self.element().stride, self.skipped());
+        assert!(self.is_exclusive() && self.len() > 0 && stride.is_multiple_of(size_of::<usize>()));
+        // SAFETY: no other reference exists. The header stays aligned and inside the block, and
+        // leaves at least a word free before it.
+        unsafe {
+            let (old, moved) = (self.0.read(), self.0.byte_add(stride));
+            let (length, capacity) = (old.length - 1, old.capacity - 1);
+            moved.write(Header { length, capacity, born: old.born | SHORTENED, ..old });
+            moved.cast::<usize>().sub(1).write(skipped + stride);
+            Object(moved)
         }
     }
 
@@ -369,7 +410,7 @@ impl Object {
     /// Frees the block and any table in it, but no child.
     #[inline]
     pub(super) fn deallocate(self) {
-        let block = Self::block(self.element(), self.capacity());
+        let (start, block) = self.allocation();
         self.element().count_objects(-1);
         // SAFETY: nothing refers to it, and a table's object owns the box that it points to.
         unsafe {
@@ -378,9 +419,10 @@ impl Object {
             }
             if cfg!(debug_assertions) {
                 // So that a use after this gives a wrong result, which tests notice.
-                self.0.cast::<u8>().write_bytes(0x5a, block.size().min(256));
+                let size = block.size() - self.skipped();
+                self.0.cast::<u8>().write_bytes(0x5a, size.min(256));
             }
-            alloc::dealloc(self.0.as_ptr().cast(), block);
+            alloc::dealloc(start, block);
         }
     }
 

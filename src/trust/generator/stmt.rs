@@ -105,9 +105,11 @@ impl Generator {
             3 if self.is_ordered(element) => "@.sort();".into(),
             4 => self.pick(&["@.reverse();", "@.shuffle();", "@.shuffle();", "@.clear();"]).into(),
             5 if self.is_reckless() => self.one_of(&["@.pop();", "@.remove($i);"]),
-            5 | 6 => {
-                self.one_of(&["if @.len() > 0 { @.pop(); }", "if @.len() > 1 { @.remove(1); }"])
-            }
+            5 | 6 => self.one_of(&[
+                "if @.len() > 0 { @.pop(); }",
+                "if @.len() > 1 { @.remove(1); }",
+                "if @.len() > 0 { @.remove(0); }",
+            ]),
             7 if self.loops == 0 => {
                 format!(
                     "for _ in 0..{} {{ @.push({}); }}",

@@ -90,6 +90,7 @@ impl Generator {
                 .one_of(&[
                     "let from = pick(0..150); for key in from..from + 50 { %.remove(key); }",
                     "if let value = %.get(pick(0..70)) { %[pick(-50..250)] = value; @.push(value); }",
+                    "for _ in 0..min(@.len(), 9) { let first = @.remove(0); @.push(first); }",
                     "if @.len() > 2 { @ += [@[1]]; @[pick(0..@.len())] = @[0]; }",
                 ])
                 .replace('@', list)
