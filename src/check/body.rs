@@ -25,6 +25,8 @@ pub struct Body<'a> {
     pub initialising: Option<StateId>,
     /// Whether `adaptive` is a value here.
     pub is_advance_setting: bool,
+    /// Whether it gives the number of agents of some type.
+    pub is_agent_count: bool,
     pub facts: Vec<(Fact, Span)>,
     /// The names that have been reported as unknown in it.
     pub unknown: HashSet<&'a str>,
@@ -200,6 +202,7 @@ impl<'a> Checker<'a> {
             (global.name, global.role, global.annotation, global.source);
         let (kind, keyword) = match role {
             GlobalRole::AgentCount => {
+                self.body.is_agent_count = true;
                 return (Some(Type::Int), self.expect(source, &Type::Int, &"the number of agents"));
             }
             GlobalRole::Param => (Kind::Param, "param "),

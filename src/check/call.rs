@@ -31,6 +31,15 @@ impl<'a> Checker<'a> {
                 Some(Meaning::Item(Item::Metric(id))) => {
                     return self.record(id, name, arguments, span);
                 }
+                // The agents of a later type have no ids yet, but their number can be known.
+                Some(Meaning::Item(Item::Agent(id)))
+                    if self.body.is_agent_count
+                        && (name.text.as_str(), arguments.len()) == ("len", 0)
+                        && self.agents[id.0].declared.name.span > span
+                        && let Some(count) = self.agents[id.0].count =>
+                {
+                    return self.require_value(Meaning::Item(Item::Global(count)), span);
+                }
                 Some(Meaning::Problem) => return self.problem_call(name, arguments, span),
                 Some(Meaning::BuiltinFunction(base)) if base.text == "random" => self.fail(
                     Diagnostic::error("`random` is a function, not a module")

@@ -129,7 +129,11 @@ impl<'a> Checker<'a> {
         let written = self.quote(found.span);
         let is_number = matches!(found.kind, ExprKind::Int(_) | ExprKind::Float(_));
         let operand = match found.kind {
-            ExprKind::Binary(..) | ExprKind::Coalesce(..) | ExprKind::If { .. }
+            ExprKind::Binary(..)
+            | ExprKind::Coalesce(..)
+            | ExprKind::Range(..)
+            | ExprKind::Negate(_)
+            | ExprKind::If { .. }
                 if !written.starts_with('(') =>
             {
                 format!("({written})")

@@ -22,6 +22,30 @@ fn faithfully_formatted(text: &str) -> String {
     formatted
 }
 
+/// The model's tokens, with these gaps in turn between them.
+fn spread(model: &str, gaps: &[&str]) -> String {
+    let tokens = scan(FileId::default(), model, 0);
+    let code = tokens.iter().filter(|token| token.kind != Kind::Comment).zip(gaps.iter().cycle());
+    // A shift is two tokens to the scanner.
+    let is_half =
+        |end: u32| matches!(model.get(end as usize - 1..end as usize + 1), Some("<<" | ">>"));
+    code.flat_map(|(token, gap)| [token.text, if is_half(token.span.end) { "" } else { gap }])
+        .collect()
+}
+
+#[test]
+fn tokens_that_could_merge_keep_their_meaning() {
+    let model = "fn f(m: map<int, int? ?,>,) {
+        x! ! = 1 - -2; x! <<= - -1; a |= !(!b); assert !(a), \"// {x}\";;
+        match -1 { -1, 2, => {}, -3 => {} }
+        select { on M from a.b {}, timeout 1ms {}, }
+        let q = if a { {} } else { {1: 2,} }.len() < -1 .a ?? [x! for x in 0 .. 1 if x! == 1];
+    }";
+    for gap in [" ", "\n", " /* a */ ", " // b\n", " /* c */ // d\r"] {
+        faithfully_formatted(&spread(model, &[gap]));
+    }
+}
+
 #[test]
 fn every_model_in_the_repository_keeps_its_tree_and_comments() {
     for (_, text) in repository_models() {
@@ -59,15 +83,7 @@ fn any_blanks_and_comments_between_tokens_are_handled() {
         Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() };
     let config = Config { cases: config.cases / 8, ..config };
     let outcome = TestRunner::new(config).run(&trials, |(model, gaps)| {
-        let tokens = scan(FileId::default(), &model, 0);
-        let code =
-            tokens.iter().filter(|token| token.kind != Kind::Comment).zip(gaps.iter().cycle());
-        // A shift is two tokens to the scanner.
-        let is_half =
-            |end: u32| matches!(model.get(end as usize - 1..end as usize + 1), Some("<<" | ">>"));
-        let spread = code
-            .flat_map(|(token, gap)| [token.text, if is_half(token.span.end) { "" } else { gap }]);
-        faithfully_formatted(&spread.collect::<String>());
+        faithfully_formatted(&spread(&model, &gaps));
         Ok(())
     });
     outcome.unwrap_or_else(|failure| panic!("{failure}"));

@@ -195,6 +195,21 @@ fn the_server_follows_an_edit_of_non_ascii_text() {
 }
 
 #[test]
+fn columns_count_units_from_the_start_of_their_own_line() {
+    let folder = Folder::with_model("");
+    let mut editor = Editor::start(&folder);
+    editor.open("model", "// 🦀 é\nlet 名 = \"🦀\"; let é = 名; // Of the line's first.");
+    let outline = editor.ask_at("documentSymbol", 0, 0);
+    assert_eq!(outline[0]["selectionRange"], range(1, 4, 5));
+    assert_eq!(outline[1]["range"], range(1, 14, 24));
+    assert_eq!(
+        editor.ask_at("hover", 1, 18)["contents"]["value"],
+        "```dcop\nlet é: string = 名\n```"
+    );
+    editor.leave();
+}
+
+#[test]
 fn completion_knows_what_fits_a_half_typed_line() {
     let folder = Folder::with_model("");
     let mut editor = Editor::start(&folder);
