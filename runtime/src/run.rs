@@ -70,19 +70,23 @@ fn planned(flags: &Overrides) -> Execution {
 
 pub fn run(job: &Job, observer: &mut dyn Observer) -> Run {
     let watch = Arc::new(Watch::new(job.limits.clone()));
+    let mut execution = planned(&job.overrides);
     let prepared = (job.code)(Variant::Setup).and_then(|code| {
-        let world = watch.over_one(code.stack_bytes(), || set_up(job, &*code, &watch))??;
+        let world = watch
+            .over_one(code.stack_bytes(), || set_up(job, &*code, &watch, &mut execution.seed))??;
         let variant = Variant::for_agents(world.settings.clock, world.settings.protocol);
         Ok((world, (job.code)(variant)?))
     });
     let (world, code) = match prepared {
         Ok(prepared) => prepared,
-        Err(trouble) => return Run::unstarted(trouble, &job.overrides, job.fabric),
+        Err(trouble) => {
+            return Run { execution, ..Run::unstarted(trouble, &job.overrides, job.fabric) };
+        }
     };
-    let (fabric, mut execution) = (job.fabric.unwrap_or(&Threads), planned(&job.overrides));
+    let fabric = job.fabric.unwrap_or(&Threads);
     let settings = &world.settings;
     (execution.protocol, execution.clock) = (settings.protocol, settings.clock);
-    (execution.seed, execution.latency) = (settings.seed, settings.network.latency);
+    execution.latency = settings.network.latency;
 
     let names: Vec<String> =
         job.program.messages.iter().map(|message| message.name.clone()).collect();

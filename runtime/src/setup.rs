@@ -87,7 +87,13 @@ struct Setup<'a> {
     statics: Statics,
 }
 
-pub(crate) fn set_up(job: &Job, code: &dyn Code, watch: &Arc<Watch>) -> Result<World, Trouble> {
+/// `seed` is set as soon as it is known, since a global's error may depend on it.
+pub(crate) fn set_up(
+    job: &Job,
+    code: &dyn Code,
+    watch: &Arc<Watch>,
+    seed: &mut i64,
+) -> Result<World, Trouble> {
     let program = &*job.program;
     let mut setup = Setup {
         program,
@@ -99,9 +105,9 @@ pub(crate) fn set_up(job: &Job, code: &dyn Code, watch: &Arc<Watch>) -> Result<W
     };
     // No id belongs to a type whose place is not yet known.
     setup.globals[..2 * program.agents.len()].fill(i64::MAX as u64);
-    let settings = setup.evaluate_globals(job).and_then(|seed| {
+    let settings = setup.evaluate_globals(job, seed).and_then(|()| {
         setup.admit_agents(job.fabric.map_or(1, |fabric| fabric.ranks()))?;
-        setup.settings(&job.overrides, seed)
+        setup.settings(&job.overrides, *seed)
     });
     match settings {
         Err(Failed) => Err(setup.machine.trouble.take().expect("a failure has a reason")),
@@ -139,13 +145,12 @@ impl Setup<'_> {
         Failed
     }
 
-    /// Returns the seed, which is known only part of the way through.
-    fn evaluate_globals(&mut self, job: &Job) -> Result<i64, Failed> {
+    /// The model's own seed is known only part of the way through.
+    fn evaluate_globals(&mut self, job: &Job, seed: &mut i64) -> Result<(), Failed> {
         let mut known = vec![false; self.globals.len()];
-        let mut seed = job.overrides.seed.unwrap_or(DEFAULT_SEED);
         self.enrol(&known)?;
         for before_seed in [true, false] {
-            self.nobody.stream = global_stream(seed);
+            self.nobody.stream = global_stream(*seed);
             let globals = self.program.globals.iter().enumerate();
             for (index, global) in globals.filter(|(_, global)| global.before_seed == before_seed) {
                 let words = match job.arguments.iter().rfind(|(given, _)| *given == index) {
@@ -161,10 +166,10 @@ impl Setup<'_> {
                 self.enrol(&known)?;
             }
             if before_seed && job.overrides.seed.is_none() {
-                seed = self.word(SettingKey::Seed, None)?.map_or(seed, |word| word as i64);
+                *seed = self.word(SettingKey::Seed, None)?.map_or(*seed, |word| word as i64);
             }
         }
-        Ok(seed)
+        Ok(())
     }
 
     /// Gives ids to the next agent types whose counts are known.

@@ -95,7 +95,7 @@ pub fn main(args: Args) -> Done {
         Some(Emit::Clif) => Stage::Clif,
         Some(Emit::Asm) => Stage::Asm,
     };
-    terminal::print(model.compiled.emit(stage, &request))
+    terminal::print(model.compiled.emit(stage, &request)?)
 }
 
 impl Args {

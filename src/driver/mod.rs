@@ -5,11 +5,12 @@ mod selection;
 pub mod tests;
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use dcop_runtime::observer::Observer;
-use dcop_runtime::outcome::{Execution, Outcome, Site};
+use dcop_runtime::outcome::{Execution, Outcome, Site, Status};
 use dcop_runtime::parallel::{Fabric, Trouble};
 use dcop_runtime::problem::Problem;
 use dcop_runtime::program::{Code, Program, Variant};
@@ -23,10 +24,14 @@ use crate::cps;
 use crate::diagnostic::Span;
 use crate::interp::Interpreter;
 use crate::ir::{Function, FunctionId};
-use crate::jit::{Jit, Listing};
+use crate::jit::{Jit, Listing, Refusal};
 use crate::lower::{Lowered, lower};
 use crate::setup::compiler_thread;
 use crate::typed::{GlobalId, Model};
+
+/// A global of so many instructions is data written out. It runs once and on no clock, so the
+/// interpreter is done long before the compiler would be.
+const LARGE_LITERAL: usize = 100_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Engine {
@@ -156,16 +161,40 @@ impl Compiled {
         let this = self.clone();
         limits.unless_reached(compiler_thread(), move || {
             let mut variants = this.variants.lock().expect("no compilation has panicked");
-            let code = variants.entry(key).or_insert_with(|| match key {
-                (Engine::Jit, variant) => Arc::new(Jit::compile(&this.select(variant))),
-                (Engine::Interp, variant) => Arc::new(Interpreter::new(&this.select(variant))),
-            });
-            code.clone()
-        })
+            if let Entry::Vacant(entry) = variants.entry(key) {
+                entry.insert(this.generate(key.0, key.1)?);
+            }
+            Ok(variants[&key].clone())
+        })?
+    }
+
+    fn generate(&self, engine: Engine, variant: Variant) -> Result<Arc<dyn Code>, Trouble> {
+        let selection = self.select(variant);
+        let is_data = variant == Variant::Setup
+            && selection.functions().any(|(_, function)| function.instructions() > LARGE_LITERAL);
+        if engine == Engine::Interp || is_data {
+            return Ok(Arc::new(Interpreter::new(&selection)));
+        }
+        Ok(Arc::new(Jit::compile(&selection).map_err(|refusal| self.explain(refusal))?))
+    }
+
+    fn explain(&self, refusal: Refusal) -> Trouble {
+        let (status, cause) = match refusal {
+            Refusal::TooLarge(id) => {
+                let name = &self.model.functions[id.0].name;
+                (Status::Error, format!("`{name}` is too large to compile; split it"))
+            }
+            Refusal::NoAddressSpace => (
+                Status::Memory,
+                "the system has no room for the machine code; allow it more".into(),
+            ),
+        };
+        let message = format!("{cause}, or run with `--engine interp`");
+        Trouble { status, message, chain: Vec::new() }
     }
 
     /// Machine code is shown as the flags alone would have it, whatever the model's settings.
-    pub fn emit(&self, stage: Stage, request: &Request) -> String {
+    pub fn emit(&self, stage: Stage, request: &Request) -> Result<String, String> {
         let print = |functions: &[Function]| {
             functions
                 .iter()
@@ -174,8 +203,8 @@ impl Compiled {
                 .collect()
         };
         let listing = match stage {
-            Stage::Ir => return print(&lower(&self.model).functions),
-            Stage::Cps => return print(&self.backend().functions),
+            Stage::Ir => return Ok(print(&lower(&self.model).functions)),
+            Stage::Cps => return Ok(print(&self.backend().functions)),
             Stage::Clif => Listing::Clif,
             Stage::Asm => Listing::Assembly,
         };
@@ -184,7 +213,9 @@ impl Compiled {
             clock.unwrap_or(Clock::Cpu),
             protocol.unwrap_or(Protocol::Sequential),
         );
-        [Variant::Setup, agents].map(|variant| Jit::list(&self.select(variant), listing)).concat()
+        let list = |variant| Jit::list(&self.select(variant), listing);
+        let listed: Result<_, _> = [Variant::Setup, agents].into_iter().map(list).collect();
+        listed.map_err(|refusal| self.explain(refusal).message)
     }
 
     /// An error in a global or a setting is an outcome too.

@@ -86,6 +86,10 @@ impl Function {
         }
     }
 
+    pub fn instructions(&self) -> usize {
+        self.blocks.iter().map(|block| block.ops.len() + 1).sum()
+    }
+
     /// The reachable blocks, each after those that dominate it.
     pub fn reverse_postorder(&self) -> Vec<BlockId> {
         let (mut order, mut seen) = (Vec::new(), vec![false; self.blocks.len()]);

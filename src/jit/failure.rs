@@ -2,24 +2,23 @@
 //!
 //! No signal handler is involved. All of this is cold code, written after the function's body.
 
-use std::collections::HashMap;
-
 use cranelift_codegen::ir::{Block, InstBuilder, Value, types};
 use dcop_runtime::fault::Fault;
 use dcop_runtime::machine::{Machine, offset};
 use dcop_runtime::program::FAILED;
 use dcop_runtime::routine;
+use rustc_hash::FxHashMap;
 
 use super::function::{TRUSTED, Translator};
-use crate::ir::{Class, Convention, Guard, Reg};
+use crate::ir::{Class, Convention, Guard};
 
 #[derive(Default)]
 pub struct Failures {
     checks: Vec<Check>,
-    /// A cleanup releases one register and goes on to the cleanup of those before it, so checks
+    /// A cleanup releases one reference and goes on to the cleanup of those before it, so checks
     /// share most of their code. `None` is the exit.
-    cleanups: HashMap<(Reg, Option<Block>), Block>,
-    in_order: Vec<(Block, Reg, Option<Block>)>,
+    cleanups: FxHashMap<(Value, Option<Block>), Block>,
+    in_order: Vec<(Block, Value, Option<Block>)>,
 }
 
 struct Check {
@@ -41,10 +40,11 @@ impl Translator<'_> {
     ) {
         let mut cleanup = None;
         for &reg in &guard.cleanup {
-            let block = self.failures.cleanups.get(&(reg, cleanup)).copied().unwrap_or_else(|| {
+            let (reference, known) = (self.get(reg), &self.failures.cleanups);
+            let block = known.get(&(reference, cleanup)).copied().unwrap_or_else(|| {
                 let block = self.cold_block();
-                self.failures.cleanups.insert((reg, cleanup), block);
-                self.failures.in_order.push((block, reg, cleanup));
+                self.failures.cleanups.insert((reference, cleanup), block);
+                self.failures.in_order.push((block, reference, cleanup));
                 block
             });
             cleanup = Some(block);
@@ -78,9 +78,8 @@ impl Translator<'_> {
             }
             self.builder.ins().jump(cleanup.unwrap_or(exit), &[]);
         }
-        for (block, reg, next) in in_order {
+        for (block, reference, next) in in_order {
             self.builder.switch_to_block(block);
-            let reference = self.get(reg);
             self.call_helper(routine::release as *const (), reference);
             self.builder.ins().jump(next.unwrap_or(exit), &[]);
         }

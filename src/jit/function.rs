@@ -12,21 +12,14 @@ use cranelift_module::{FuncId, Module};
 use dcop_runtime::machine::offset;
 
 use super::failure::Failures;
-use super::{Linkage, WORD, machine_type, parameters, signature_of};
+use super::registers::Registers;
+use super::{Linkage, WORD, signature_of};
 use crate::driver::Selection;
-use crate::ir::{Convention, End, Function, Instr, Reg};
+use crate::ir::{BlockId, Convention, End, Function, Instr, Reg};
 
 pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 /// For what cannot change while a function runs.
 pub const FIXED: MemFlagsData = TRUSTED.with_readonly().with_can_move();
-
-/// A register that is written once needs no variable, which keeps long functions quick to build.
-#[derive(Clone, Copy)]
-enum Binding {
-    Unwritten,
-    Once(Value),
-    Variable(Variable),
-}
 
 pub struct Translator<'a> {
     pub builder: FunctionBuilder<'a>,
@@ -34,7 +27,7 @@ pub struct Translator<'a> {
     pub selection: &'a Selection<'a>,
     pub linkage: &'a Linkage,
     module: &'a mut JITModule,
-    bindings: Vec<Binding>,
+    registers: Registers,
     imports: HashMap<FuncId, FuncRef>,
     pub machine: Value,
     pub depth: Value,
@@ -66,20 +59,12 @@ pub fn translate<'a>(
     let fuel = builder.declare_var(WORD);
     builder.def_var(fuel, initial_fuel);
 
-    let mut writes = vec![0; function.registers.len()];
     let mut scratch_words = 2;
     for instr in function.blocks.iter().flat_map(|block| &block.ops).map(|op| &op.instr) {
-        instr.writes().iter().for_each(|reg| writes[reg.0 as usize] += 1);
         if let Instr::Routine { arguments, results, .. } = instr {
             scratch_words = scratch_words.max(arguments.len()).max(results.len());
         }
     }
-    parameters(function).iter().for_each(|reg| writes[reg.0 as usize] += 1);
-    let binding = |(writes, register): (&u32, &crate::ir::Register)| match writes {
-        0 | 1 => Binding::Unwritten,
-        _ => Binding::Variable(builder.declare_var(machine_type(register.class))),
-    };
-    let bindings = writes.iter().zip(&function.registers).map(binding).collect();
 
     let convention = module.isa().default_call_conv();
     let slot = StackSlotData::new(StackSlotKind::ExplicitSlot, 8 * scratch_words as u32, 3);
@@ -91,12 +76,12 @@ pub fn translate<'a>(
             &[types::I32],
         )),
         helper_signature: builder.import_signature(signature_of(convention, &[WORD], &[])),
+        registers: Registers::new(function, &mut builder),
         builder,
         function,
         selection,
         linkage,
         module,
-        bindings,
         imports: HashMap::new(),
         machine,
         depth,
@@ -111,43 +96,47 @@ pub fn translate<'a>(
 impl Translator<'_> {
     fn body(&mut self, arguments: &[Value]) {
         let function = self.function;
-        let blocks: Vec<Block> =
-            function.blocks.iter().map(|_| self.builder.create_block()).collect();
         match &function.convention {
             Convention::Native { parameters, .. } => {
                 parameters
                     .iter()
                     .zip(&arguments[3..])
                     .for_each(|(&reg, &value)| self.set(reg, value));
-                self.builder.ins().jump(blocks[0], &[]);
+                self.end(&End::Jump(BlockId(0)));
             }
             Convention::Step { entries } => {
+                // An entry loads all that it needs from the frame.
                 let mut switch = Switch::new();
-                entries[1..]
-                    .iter()
-                    .for_each(|&(point, block)| switch.set_entry(point.into(), blocks[block.0]));
-                switch.emit(&mut self.builder, arguments[1], blocks[entries[0].1.0]);
+                for &(point, block) in &entries[1..] {
+                    switch.set_entry(point.into(), self.registers.block(block));
+                }
+                switch.emit(&mut self.builder, arguments[1], self.registers.block(entries[0].1));
             }
         }
         for id in function.reverse_postorder() {
-            self.builder.switch_to_block(blocks[id.0]);
+            self.registers.enter(id, &mut self.builder);
             let block = &function.blocks[id.0];
             for op in &block.ops {
                 if self.selection.counts_ops || !op.instr.only_counts() {
                     self.instr(op);
                 }
             }
-            self.end(&block.end, &blocks);
+            self.end(&block.end);
         }
         self.finish_failures();
     }
 
-    fn end(&mut self, end: &End, blocks: &[Block]) {
+    fn end(&mut self, end: &End) {
         match *end {
-            End::Jump(next) => _ = self.builder.ins().jump(blocks[next.0], &[]),
+            End::Jump(next) => {
+                let (block, carried) = self.registers.leave_for(next);
+                self.builder.ins().jump(block, &carried);
+            }
             End::Branch { condition, then, otherwise } => {
                 let condition = self.get(condition);
-                self.builder.ins().brif(condition, blocks[then.0], &[], blocks[otherwise.0], &[]);
+                let [then, otherwise] =
+                    [then, otherwise].map(|next| self.registers.leave_for(next));
+                self.builder.ins().brif(condition, then.0, &then.1, otherwise.0, &otherwise.1);
             }
             End::Return(result) => {
                 let fuel = self.builder.use_var(self.fuel);
@@ -167,21 +156,12 @@ impl Translator<'_> {
         }
     }
 
-    pub fn get(&mut self, reg: Reg) -> Value {
-        match self.bindings[reg.0 as usize] {
-            Binding::Once(value) => value,
-            Binding::Variable(variable) => self.builder.use_var(variable),
-            Binding::Unwritten => {
-                unreachable!("{reg:?} of `{}` is read before it is written", self.function.name)
-            }
-        }
+    pub fn get(&self, reg: Reg) -> Value {
+        self.registers.get(reg)
     }
 
     pub fn set(&mut self, reg: Reg, value: Value) {
-        match &mut self.bindings[reg.0 as usize] {
-            Binding::Variable(variable) => self.builder.def_var(*variable, value),
-            binding => *binding = Binding::Once(value),
-        }
+        self.registers.set(reg, value);
     }
 
     pub fn constant(&mut self, value: i64) -> Value {

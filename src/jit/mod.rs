@@ -11,23 +11,36 @@ mod function;
 mod instr;
 #[deny(unsafe_code)]
 mod objects;
+#[deny(unsafe_code)]
+mod registers;
 
 use std::fmt::Write;
 use std::sync::Mutex;
 
+use cranelift_codegen::CodegenError::{CodeTooLarge, ImplLimitExceeded};
 use cranelift_codegen::ir::{AbiParam, InstBuilder, Signature, Type, types};
 use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
-use cranelift_module::{FuncId, Module};
+use cranelift_module::{FuncId, Module, ModuleError};
 use dcop_runtime::machine::Machine;
 use dcop_runtime::program::{Code, PointId, StepFunction};
 
 use crate::driver::Selection;
-use crate::ir::{Class, Convention, Function};
+use crate::ir::{Class, Convention, Function, FunctionId};
 
 const WORD: Type = types::I64;
+
+/// Cranelift numbers a function's values in 21 bits.
+const MOST_INSTRUCTIONS: usize = 2_000_000;
+
+/// Why a model cannot be made machine code.
+#[derive(Debug)]
+pub enum Refusal {
+    TooLarge(FunctionId),
+    NoAddressSpace,
+}
 
 pub struct Jit {
     /// By point.
@@ -62,36 +75,50 @@ struct Linkage {
 }
 
 impl Jit {
-    pub fn compile(selection: &Selection) -> Jit {
+    pub fn compile(selection: &Selection) -> Result<Jit, Refusal> {
         Self::build(selection, None, &mut String::new())
     }
 
-    pub fn list(selection: &Selection, listing: Listing) -> String {
+    pub fn list(selection: &Selection, listing: Listing) -> Result<String, Refusal> {
         let mut text = String::new();
-        Self::build(selection, Some(listing), &mut text);
-        text
+        Self::build(selection, Some(listing), &mut text).map(|_| text)
     }
 
-    fn build(selection: &Selection, listing: Option<Listing>, text: &mut String) -> Jit {
-        let mut module = new_module(selection);
+    fn build(
+        selection: &Selection,
+        listing: Option<Listing>,
+        text: &mut String,
+    ) -> Result<Jit, Refusal> {
+        let mut functions = selection.functions();
+        if let Some((id, _)) = functions.find(|(_, it)| it.instructions() > MOST_INSTRUCTIONS) {
+            return Err(Refusal::TooLarge(id));
+        }
+        let mut memory = Memory(None);
+        let module = memory.0.insert(new_module(selection)?);
         let mut context = module.make_context();
         let mut scratch = FunctionBuilderContext::new();
-        let refuel = define_refuel(&mut module, &mut scratch);
+        let refuel = define_refuel(module, &mut scratch);
         let mut linkage = Linkage { functions: vec![None; selection.all.len()], refuel };
         for (id, function) in selection.functions() {
-            let declared = module.declare_anonymous_function(&signature(&module, function));
+            let declared = module.declare_anonymous_function(&signature(module, function));
             linkage.functions[id.0] =
                 Some(declared.expect("an anonymous function clashes with none"));
         }
 
         let mut frames = vec![0; selection.all.len()];
         for (id, function) in selection.functions() {
-            context.func.signature = signature(&module, function);
+            context.func.signature = signature(module, function);
             let builder = FunctionBuilder::new(&mut context.func, &mut scratch);
-            function::translate(builder, function, &mut module, &linkage, selection);
+            function::translate(builder, function, module, &linkage, selection);
             context.set_disasm(listing == Some(Listing::Assembly));
             let declared = linkage.functions[id.0].expect("it was declared");
-            module.define_function(declared, &mut context).expect("the translation is valid");
+            match module.define_function(declared, &mut context) {
+                Err(
+                    ModuleError::Compilation(CodeTooLarge | ImplLimitExceeded)
+                    | ModuleError::Allocation { .. },
+                ) => return Err(Refusal::TooLarge(id)),
+                defined => defined.expect("the translation is valid"),
+            }
             let code = context.compiled_code().expect("it was just compiled");
             frames[id.0] =
                 code.buffer.frame_layout().map_or(0, |frame| frame.frame_to_fp_offset as usize);
@@ -124,7 +151,7 @@ impl Jit {
         // Beside its frame, a call takes a return address, a frame pointer and its arguments.
         let stack_bytes = selection
             .stack_bytes(|id| frames[id.0] + 64 + 16 * parameters(&selection.all[id.0]).len());
-        Jit { entries, stack_bytes, _memory: Mutex::new(Memory(Some(module))) }
+        Ok(Jit { entries, stack_bytes, _memory: Mutex::new(memory) })
     }
 }
 
@@ -157,21 +184,22 @@ fn host_isa() -> OwnedTargetIsa {
 }
 
 /// All code lies in one arena, so that every call can reach its target.
-fn new_module(selection: &Selection) -> JITModule {
+fn new_module(selection: &Selection) -> Result<JITModule, Refusal> {
     let ops = selection
         .functions()
         .flat_map(|(_, function)| &function.blocks)
         .flat_map(|block| &block.ops);
     let weight: usize = ops
         .map(|op| {
-            4 + op.instr.reads().len() + op.guard.as_ref().map_or(0, |guard| guard.cleanup.len())
+            4 + op.instr.reads().len()
+                + op.guard.as_ref().map_or(0, |guard| guard.cleanup.len().min(8))
         })
         .sum();
     let bytes = (1 << 20) + 256 * (weight + selection.all.len() + selection.points);
     let arena = ArenaMemoryProvider::new_with_size(bytes.min(1 << 30));
     let mut builder = JITBuilder::with_isa(host_isa(), cranelift_module::default_libcall_names());
-    builder.memory_provider(Box::new(arena.expect("there is address space for the code")));
-    JITModule::new(builder)
+    builder.memory_provider(Box::new(arena.map_err(|_| Refusal::NoAddressSpace)?));
+    Ok(JITModule::new(builder))
 }
 
 fn machine_type(class: Class) -> Type {

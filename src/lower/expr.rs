@@ -11,6 +11,9 @@ use crate::diagnostic::Span;
 use crate::ir::{Address, BlockId, Class, CompareOp, Context, End, Instr, Reg, Wrapping};
 use crate::typed::{AgentId, Condition, Expr, ExprKind, Piece, Type};
 
+/// Among so many types of agent, `.index` tries each in turn.
+const FEW_TYPES: usize = 6;
+
 impl Builder<'_, '_> {
     pub fn expr(&mut self, expr: &Expr) -> Value {
         let value = deeper(|| self.value_of(expr));
@@ -283,13 +286,14 @@ impl Builder<'_, '_> {
         let first_of = |this: &mut Self, kind: usize| {
             this.compute(Class::Int, |dst| Instr::Global { dst, word: 2 * kind })
         };
-        let first = match (&agent.kind, self.source.agent) {
-            (ExprKind::SelfAgent, Some(own)) => first_of(self, own.0),
-            _ => (1..self.unit.model.agents.len()).fold(self.int(0), |so_far, kind| {
+        let first = match (&agent.kind, self.source.agent, self.unit.model.agents.len()) {
+            (ExprKind::SelfAgent, Some(own), _) => first_of(self, own.0),
+            (.., types @ ..=FEW_TYPES) => (1..types).fold(self.int(0), |so_far, kind| {
                 let first = first_of(self, kind);
                 let is_reached = self.test(CompareOp::LessOrEqual, first, id);
                 self.select(is_reached, first, so_far)
             }),
+            _ => return self.routine(Routine::AgentIndex, &[id], &Type::Int, agent.span)[0],
         };
         self.wrapping(Wrapping::Subtract, id, first)
     }

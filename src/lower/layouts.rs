@@ -19,14 +19,16 @@ pub struct Types<'m> {
     entries: HashMap<Type, Arc<Layout>>,
     records: Vec<Option<Arc<Layout>>>,
     in_progress: Vec<bool>,
+    /// By the address of a record's fields: where each begins, and where the last ends.
+    offsets: HashMap<*const Variable, Vec<usize>>,
 }
 
 impl<'m> Types<'m> {
     pub fn new(model: &'m Model) -> Self {
         let (records, in_progress) =
             (vec![None; model.structs.len()], vec![false; model.structs.len()]);
-        let (by_type, entries) = (HashMap::new(), HashMap::new());
-        Types { model, layouts: Layouts::default(), by_type, entries, records, in_progress }
+        let (layouts, by_type, entries, offsets) = Default::default();
+        Types { model, layouts, by_type, entries, records, in_progress, offsets }
     }
 
     pub fn of(&mut self, ty: &Type) -> Arc<Layout> {
@@ -81,8 +83,16 @@ impl<'m> Types<'m> {
 
     /// The words that a field takes among those of its record.
     pub fn span_of(&mut self, fields: &[Variable], field: usize) -> std::ops::Range<usize> {
-        let first = fields[..field].iter().map(|before| self.of(&before.ty).words).sum();
-        first..first + self.of(&fields[field].ty).words
+        if !self.offsets.contains_key(&fields.as_ptr()) {
+            let ends = fields.iter().scan(0, |end, field| {
+                *end += self.of(&field.ty).words;
+                Some(*end)
+            });
+            let offsets = std::iter::once(0).chain(ends).collect();
+            self.offsets.insert(fields.as_ptr(), offsets);
+        }
+        let offsets = &self.offsets[&fields.as_ptr()];
+        offsets[field]..offsets[field + 1]
     }
 
     /// What the object of a list, map or string holds.

@@ -118,3 +118,31 @@ fn speculation_does_not_bring_a_run_to_the_memory_limit() {
         Folder::with_model(&format!("{slow} agent Eager {{ {body} }}")).run(&flags).exits(0);
     }
 }
+
+#[test]
+fn a_long_function_compiles_in_memory_that_follows_its_length() {
+    let body = "print(\"{self.id} of {now()}\");\n".repeat(2000);
+    let ran = Folder::with_model(&format!("agent A {{ on start {{ {body} }} }}"))
+        .run(&["--max-memory", "350MiB", "--clock", "free"])
+        .exits(0);
+    assert_eq!(ran.stdout, "0 of 0s\n".repeat(2000));
+}
+
+#[test]
+fn a_function_past_the_code_generators_limit_is_refused_by_name() {
+    let each = |line: fn(usize) -> String| String::from_iter((0..1450).map(line));
+    let (kept, used) =
+        (each(|at| format!("let v{at} = self.id; yield;\n")), each(|at| format!("print(v{at});")));
+    Folder::with_model(&format!(
+        "fn big() {{ {kept} {used} }} agent A {{ on start {{ big(); }} }}"
+    ))
+    .run(&[])
+    .exits(3)
+    .says("`big` is too large to compile");
+}
+
+#[test]
+fn an_error_in_a_global_is_reported_with_the_models_seed() {
+    let folder = Folder::with_model("simulation { seed: 9 } let z = 1 / pick(0..1); agent A { }");
+    assert_eq!(folder.run(&["--json"]).exits(3).json()["execution"]["seed"], 9);
+}

@@ -201,6 +201,8 @@ routines! {
     Record = reports::record,
     /// `message`
     Cancel = reports::cancel,
+    /// `agent → index`
+    AgentIndex = reports::agent_index,
     /// `object`: counts its size as operations. An engine that counts none skips these three.
     ChargeSize = reports::charge_size,
     ChargeLog = reports::charge_log,

@@ -73,6 +73,11 @@ pub(super) fn cancel(machine: &mut Machine, io: Io) -> Done {
     Ok(())
 }
 
+pub(super) fn agent_index(machine: &mut Machine, io: Io) -> Done {
+    let (roster, id) = (&machine.roster, io.word(0) as u32);
+    io.give((id - roster.types[roster.type_of(id)].ids.start).into())
+}
+
 #[inline]
 fn charge(machine: &mut Machine, io: Io, formula: impl Fn(i64, i64) -> i64) -> Done {
     let object = io.object(0);
