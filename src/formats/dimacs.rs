@@ -115,7 +115,7 @@ fn is_weight(words: &[&str]) -> bool {
 }
 
 fn read_header(words: &[&str], offset: usize) -> Result<Header, String> {
-    let ["edge" | "edges" | "col", vertices, edges] = words else {
+    let ["edge" | "edges" | "col" | "band", vertices, edges] = words else {
         return Err("a graph's `p` line is written `p edge VERTICES EDGES`".into());
     };
     match vertices.parse::<u32>() {

@@ -91,7 +91,13 @@ fn read(sources: &[Source], format: Format, colors: Option<u32>) -> Result<Loade
         Format::Yaml => yaml::read(sources),
         Format::Xcsp => xcsp::read(first),
         Format::Wcsp => wcsp::read(first),
-    }?;
+    }
+    .map_err(|error| match sources.iter().find(|source| source.text.contains('\0')) {
+        Some(binary) => {
+            binary.error("it has zero bytes, so it is not UTF-8 text: is it compressed, or UTF-16?")
+        }
+        None => error,
+    })?;
     if colors.is_some() && format != Format::Dimacs {
         loaded.warnings.push(format!(
             "{}: --colors applies only to DIMACS graphs, and is ignored",

@@ -37,7 +37,7 @@ impl Source {
 
     /// An error about the whole file.
     pub fn error(&self, cause: impl fmt::Display) -> LoadError {
-        LoadError(format!("{}: {cause}", self.path.display()))
+        LoadError(format!("{}: {}", self.path.display(), brief(cause)))
     }
 
     /// An error that shows the line which holds the byte at `offset`.
@@ -62,7 +62,7 @@ impl Source {
 
     /// One line that starts with the place. It takes time in proportion to `offset`.
     pub fn message_at(&self, offset: usize, message: impl fmt::Display) -> String {
-        format!("{}:{}: {message}", self.path.display(), self.line_of(offset))
+        format!("{}:{}: {}", self.path.display(), self.line_of(offset), brief(message))
     }
 
     /// Where `part`, a slice of the text, starts.
@@ -82,15 +82,26 @@ impl Source {
     }
 }
 
-/// A piece of a file, fit to stand in a message: short, and without control characters.
+/// A piece of a file, fit to stand in a message.
 pub(super) fn quoted(text: &str) -> String {
-    const MOST_BYTES: usize = 60;
-    let shown = &text[..text.floor_char_boundary(MOST_BYTES)];
-    format!(
-        "`{}{}`",
-        shown.replace(char::is_control, " "),
-        if shown.len() < text.len() { "…" } else { "" }
-    )
+    format!("`{}`", shortened(text, 60))
+}
+
+/// A message may list a file's names, of which there can be any number.
+fn brief(message: impl fmt::Display) -> String {
+    shortened(&message.to_string(), 500)
+}
+
+fn shortened(text: &str, most_bytes: usize) -> String {
+    let shown = &text[..text.floor_char_boundary(most_bytes)];
+    shown.replace(char::is_control, " ") + if shown.len() < text.len() { "…" } else { "" }
+}
+
+/// How wide an indentation is, with a tab stop every so many columns.
+pub(super) fn columns(blanks: &str, tab_stop: usize) -> usize {
+    blanks.chars().fold(0, |width: usize, blank| {
+        (width + 1).next_multiple_of(if blank == '\t' { tab_stop } else { 1 })
+    })
 }
 
 /// Something harmless that a file may do many times, and that deserves one warning.

@@ -22,6 +22,9 @@ const MAX_TABLE_WORK: u64 = 1 << 22;
 /// What all the larger tables together may take. It bounds the time and the memory of loading a
 /// short file.
 const MAX_TOTAL_WORK: u64 = 1 << 24;
+/// Each constraint is evaluated at least once. Evaluations of more work than this share a total.
+const LONG_EVALUATION_WORK: u64 = 1 << 15;
+const MAX_LONG_WORK: u64 = 1 << 25;
 /// Once the tables take this many cells, 2 GiB, even small constraints are evaluated on demand.
 const MAX_POOL_CELLS: usize = 1 << 28;
 
@@ -41,6 +44,7 @@ pub struct Builder {
     /// Flat relations by a hash of their content.
     tabulated: FxHashMap<u64, u32>,
     work: u64,
+    long_work: u64,
     pairs: u64,
 }
 
@@ -52,6 +56,7 @@ impl Builder {
             applied: FxHashMap::default(),
             tabulated: FxHashMap::default(),
             work: 0,
+            long_work: 0,
             pairs: 0,
         }
     }
@@ -150,6 +155,12 @@ impl Builder {
         let complete = loop {
             let (cost, spent) = (applied.cost(&values, self.problem.objective))
                 .map_err(|cause| self.problem.describe_failure(&cause, scope, &values))?;
+            self.long_work += if spent > LONG_EVALUATION_WORK { spent } else { 0 };
+            if self.long_work > MAX_LONG_WORK {
+                return Err(format!(
+                    "too many costs take very long to evaluate: together they may take at most {MAX_LONG_WORK} units of work"
+                ));
+            }
             costs.push(cost);
             work += spent;
             if !next_tuple(&mut values, sizes) {

@@ -138,13 +138,12 @@ impl Problem {
             Relation::OnDemand(_) => {
                 for (value, sum) in (0..).zip(sums) {
                     values[place] = value;
-                    *sum += self.cost_at(constraint, &values)?;
+                    *sum += self.cost_at(constraint, &values, pacer)?;
                     if sum.is_nan() {
                         return Err(TableError::Invalid(
                             "the sum of the costs overflows, and gives NaN".into(),
                         ));
                     }
-                    pacer.did_evaluation()?;
                 }
             }
         }

@@ -117,7 +117,12 @@ impl Problem {
         !self.owners.is_empty()
     }
 
-    pub fn cost(&self, constraint: usize, view: &View) -> Result<f64, TableError> {
+    pub fn cost(
+        &self,
+        constraint: usize,
+        view: &View,
+        budget: &mut dyn Budget,
+    ) -> Result<f64, TableError> {
         let mut values = Tuple::new();
         for &variable in self.scope(constraint) {
             let value = look_up(view, variable).ok_or_else(|| {
@@ -127,7 +132,7 @@ impl Problem {
             })?;
             values.push(in_domain(value, variable, self.sizes[variable as usize])?);
         }
-        self.cost_at(constraint, &values)
+        self.cost_at(constraint, &values, &mut Pacer::new(budget))
     }
 
     pub fn table(&self, constraint: usize, budget: &mut dyn Budget) -> Result<Table, TableError> {
@@ -140,8 +145,7 @@ impl Problem {
         } else {
             let mut values = Tuple::from_elem(0, scope.len());
             loop {
-                cells.push(self.cost_at(constraint, &values)?);
-                pacer.did_evaluation()?;
+                cells.push(self.cost_at(constraint, &values, &mut pacer)?);
                 if !next_tuple(&mut values, &sizes) {
                     break;
                 }
@@ -195,40 +199,50 @@ impl Problem {
     }
 
     /// The cost that algorithms see, for values in the order of the scope.
-    fn cost_at(&self, constraint: usize, values: &[u32]) -> Result<f64, TableError> {
+    fn cost_at(
+        &self,
+        constraint: usize,
+        values: &[u32],
+        pacer: &mut Pacer,
+    ) -> Result<f64, TableError> {
         match self.relation(constraint) {
             Relation::Flat(flat) => {
                 Ok(self.pool[flat.start + self.cell(self.scope(constraint), values)])
             }
-            Relation::OnDemand(_) => match self.original_cost(constraint, values) {
-                Ok(cost) => Ok(self.objective.to_minimise(cost.rounded)),
-                Err(message) => Err(TableError::Invalid(message)),
-            },
+            Relation::OnDemand(_) => {
+                let (cost, work) =
+                    self.original_cost(constraint, values).map_err(TableError::Invalid)?;
+                pacer.did_evaluation(work)?;
+                Ok(self.objective.to_minimise(cost.rounded))
+            }
         }
     }
 
-    /// The cost that the file gives, for values in the order of the scope.
-    fn original_cost(&self, constraint: usize, values: &[u32]) -> Result<Cost, String> {
+    /// The cost that the file gives, for values in the order of the scope, and the work that it took.
+    fn original_cost(&self, constraint: usize, values: &[u32]) -> Result<(Cost, u64), String> {
         let scope = self.scope(constraint);
         match self.relation(constraint) {
             Relation::Flat(flat) => {
-                Ok(flat.original(&self.pool, self.cell(scope, values), self.objective))
+                Ok((flat.original(&self.pool, self.cell(scope, values), self.objective), 1))
             }
-            Relation::OnDemand(applied) => {
-                applied.cost(values, self.objective).map(|(cost, _)| cost).map_err(|cause| {
-                    format!(
-                        "constraint {constraint} of the problem: {}",
-                        self.describe_failure(&cause, scope, values)
-                    )
-                })
-            }
+            Relation::OnDemand(applied) => applied.cost(values, self.objective).map_err(|cause| {
+                format!(
+                    "constraint {constraint} of the problem: {}",
+                    self.describe_failure(&cause, scope, values)
+                )
+            }),
         }
     }
 
     fn describe_failure(&self, cause: &str, scope: &[u32], values: &[u32]) -> String {
+        const MOST_NAMED: usize = 20;
         let describe =
             |(&v, &value)| format!("{} = {}", self.name(v as usize), self.value(v as usize, value));
-        let tuple: Vec<String> = scope.iter().zip(values).map(describe).collect();
+        let mut tuple: Vec<String> =
+            scope.iter().zip(values).take(MOST_NAMED).map(describe).collect();
+        if scope.len() > MOST_NAMED {
+            tuple.push(format!("and {} more", scope.len() - MOST_NAMED));
+        }
         if tuple.is_empty() { cause.into() } else { format!("{cause} (when {})", tuple.join(", ")) }
     }
 }

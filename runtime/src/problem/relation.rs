@@ -44,6 +44,7 @@ impl Applied {
     pub fn cost(&self, values: &[u32], objective: Objective) -> Result<(Cost, u64), String> {
         let arguments: Tuple = self.places.iter().map(|&place| values[place as usize]).collect();
         let (cost, work) = self.function.cost_and_work(&arguments)?;
+        let work = work + arguments.len() as u64 / 64;
         match cost.rounded {
             number if number.is_finite() || number == objective.forbidden() => Ok((cost, work)),
             number if number.is_nan() => Err("the cost is not a number".into()),

@@ -15,7 +15,7 @@ impl<F: Fn(&[u32]) -> f64 + Send + Sync> CostFunction for Rule<F> {
     }
 
     fn cost_and_work(&self, values: &[u32]) -> Result<(Cost, u64), String> {
-        Ok((self.cost(values)?, if self.on_demand { 1 << 23 } else { 1 }))
+        Ok((self.cost(values)?, if self.on_demand { 1 << 22 } else { 1 }))
     }
 
     fn never_negative(&self) -> bool {
@@ -77,7 +77,13 @@ fn a_view_must_hold_the_scope_and_stay_in_range() {
     let mut builder = builder(Objective::Min, &[2, 2]);
     constrain(&mut builder, &[0, 1], false, |_| 0.0);
     let problem = builder.build();
-    assert!(problem.cost(0, &[[0, 0]]).unwrap_err().to_string().contains("needs variable 1"));
+    assert!(
+        problem
+            .cost(0, &[[0, 0]], &mut Unlimited)
+            .unwrap_err()
+            .to_string()
+            .contains("needs variable 1")
+    );
     let error = problem.local_costs(0, &[[1, -1]], &mut [0.0; 2], &mut Unlimited).unwrap_err();
     assert!(error.to_string().contains("variable 1 the value -1"));
 }
@@ -117,7 +123,7 @@ fn every_way_to_a_cost_agrees_with_the_definition() {
         for (constraint, definition) in rules.iter().enumerate() {
             let (table, cost) = (
                 problem.table(constraint, &mut Unlimited).unwrap(),
-                problem.cost(constraint, &full).unwrap(),
+                problem.cost(constraint, &full, &mut Unlimited).unwrap(),
             );
             assert_eq!(table.slice(&full, &mut Unlimited).unwrap().cells(), [cost]);
             match problem.relation(constraint) {
@@ -141,7 +147,7 @@ fn every_way_to_a_cost_agrees_with_the_definition() {
                 for cost in problem
                     .constraints_on(variable)
                     .iter()
-                    .flat_map(|&c| problem.cost(c as usize, &with))
+                    .flat_map(|&c| problem.cost(c as usize, &with, &mut Unlimited))
                 {
                     *sum += cost;
                     checks += 1;
@@ -190,4 +196,32 @@ fn the_fingerprint_follows_the_costs() {
     let fingerprint = |costs| unary(Objective::Min, costs).fingerprint();
     assert_eq!(fingerprint(&[1.0, 2.0]), fingerprint(&[1.0, 2.0]));
     assert_ne!(fingerprint(&[1.0, 2.0]), fingerprint(&[2.0, 3.0]));
+}
+
+#[test]
+fn long_evaluations_can_be_stopped_and_share_a_limit() {
+    struct Stop;
+    impl Budget for Stop {
+        fn admit(&mut self, _bytes: u64) -> bool {
+            true
+        }
+
+        fn poll(&mut self) -> bool {
+            false
+        }
+    }
+    let mut builder = builder(Objective::Min, &[2]);
+    (0..8).for_each(|_| constrain(&mut builder, &[0], true, |_| 0.0));
+    let ninth = builder.function(Rule { cost: |_: &[u32]| 0.0, on_demand: true });
+    assert!(builder.constraint(&ninth, &[0]).unwrap_err().contains("very long"));
+    let problem = builder.build();
+    assert_eq!(problem.cost(0, &[[0, 0]], &mut Stop), Err(TableError::Stopped));
+    assert_eq!(problem.local_costs(0, &[], &mut [0.0; 2], &mut Stop), Err(TableError::Stopped));
+}
+
+#[test]
+fn many_arguments_count_as_work() {
+    let mut builder = builder(Objective::Min, &[2048, 2048]);
+    constrain(&mut builder, &[0, 1].repeat(100_000), false, |_| 0.0);
+    assert!(!builder.build().shifted());
 }

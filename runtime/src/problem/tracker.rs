@@ -124,7 +124,7 @@ impl<'p> Tracker<'p> {
     fn evaluate(&self, constraint: usize) -> Result<Cost, String> {
         let values: Tuple =
             self.problem.scope(constraint).iter().map(|&v| self.values[v as usize]).collect();
-        self.problem.original_cost(constraint, &values)
+        Ok(self.problem.original_cost(constraint, &values)?.0)
     }
 
     /// Takes note of the assignment held at the end of the current time.

@@ -192,7 +192,7 @@ pub(super) fn cost(machine: &mut Machine, io: Io) -> Done {
     let (problem, constraint) = constraint(machine, io)?;
     // One that is evaluated on demand may take far longer than a look-up.
     machine.spend(1 << 10)?;
-    let cost = problem.cost(constraint, &view(io.object(1), problem.scope(constraint)));
+    let cost = problem.cost(constraint, &view(io.object(1), problem.scope(constraint)), machine);
     let cost = cost.map_err(|error| explain(machine, error))?;
     count_checks(machine, 1);
     io.give_float(machine, cost)

@@ -34,7 +34,8 @@ impl std::error::Error for TableError {}
 pub trait Budget {
     /// Asked before a table's cells are allocated; `false` refuses the table.
     fn admit(&mut self, bytes: u64) -> bool;
-    /// Asked about every 2^16 cells or 2^8 evaluations on demand; `false` stops the work.
+    /// Asked about every 2^16 cells or 2^8 evaluations on demand, and sooner if those are long;
+    /// `false` stops the work.
     fn poll(&mut self) -> bool;
 }
 
@@ -76,8 +77,9 @@ impl<'b> Pacer<'b> {
         Ok(())
     }
 
-    pub(crate) fn did_evaluation(&mut self) -> Result<(), TableError> {
-        self.did_cells(CELLS_PER_POLL >> 8)
+    /// `work` is what a cost function reports.
+    pub(crate) fn did_evaluation(&mut self, work: u64) -> Result<(), TableError> {
+        self.did_cells((CELLS_PER_POLL >> 8) + 8 * work as usize)
     }
 
     /// An empty vector with room for exactly the cells of a table of this shape.

@@ -2,6 +2,7 @@
 //! evaluation.
 
 use std::cmp::Ordering;
+use std::str::FromStr;
 
 use super::Steps;
 use super::collection::collect;
@@ -62,16 +63,12 @@ static GLOBALS: &[Builtin] = &[
             range(first, first.checked_add(items.len() as i128).ok_or(OVERFLOW)?, 1, steps)?;
         zip(&[numbers.map(Object::Int).collect(), items])
     }),
-    define("float", 1, 1, |a, _| match &a[0] {
-        Object::Text(text) => {
-            text.trim().parse().map(Object::Float).map_err(|_| a[0].is_not("a number"))
-        }
+    define("float", 1, 1, |a, steps| match &a[0] {
+        Object::Text(_) => parsed(&a[0], "a number", steps).map(Object::Float),
         number => number.float().map(Object::Float),
     }),
-    define("int", 1, 1, |a, _| match &a[0] {
-        Object::Text(text) => {
-            text.trim().parse().map(Object::Int).map_err(|_| a[0].is_not("an int"))
-        }
+    define("int", 1, 1, |a, steps| match &a[0] {
+        Object::Text(_) => parsed(&a[0], "an int", steps).map(Object::Int),
         number => to_int(number, f64::trunc),
     }),
     define("len", 1, 1, |a, steps| match &a[0] {
@@ -92,9 +89,9 @@ static GLOBALS: &[Builtin] = &[
         )
     }),
     define("reversed", 1, 1, |a, steps| collect(Kind::List, steps.items(&a[0])?.into_iter().rev())),
-    define("round", 1, 2, |a, _| match a.get(1) {
+    define("round", 1, 2, |a, steps| match a.get(1) {
         None | Some(Object::None) => to_int(&a[0], f64::round_ties_even),
-        Some(places) => round_to(&a[0], places.int()?),
+        Some(places) => round_to(&a[0], places.int()?, steps),
     }),
     define("set", 0, 1, |a, steps| convert(Kind::Set, a, steps)),
     define("sorted", 1, 1, |a, steps| collect(Kind::List, sorted(steps.items(&a[0])?, steps)?)),
@@ -206,6 +203,12 @@ pub(super) fn call_method(
     }
 }
 
+fn parsed<T: FromStr>(text: &Object, wanted: &str, steps: &mut Steps) -> Result<T, String> {
+    // The call's own step covers any ordinary number.
+    steps.spend(text.weight().saturating_sub(4))?;
+    text.printed().and_then(|text| text.trim().parse().ok()).ok_or_else(|| text.is_not(wanted))
+}
+
 fn convert(kind: Kind, arguments: &[Object], steps: &mut Steps) -> Outcome {
     collect(
         kind,
@@ -273,16 +276,20 @@ fn to_int(number: &Object, round: fn(f64) -> f64) -> Outcome {
     }
 }
 
-fn round_to(number: &Object, places: i128) -> Outcome {
+fn round_to(number: &Object, places: i128, steps: &mut Steps) -> Outcome {
     /// Past this many places, no float changes.
     const MOST_PLACES: i128 = 330;
+    /// Past this many digits, formatting takes arithmetic on long numbers.
+    const QUICK_DIGITS: usize = 24;
     let float = number.float()?;
+    if let (Some(Number::Int(int)), 0..) = (number.number(), places) {
+        return Ok(Object::Int(int));
+    }
     if places >= 0 || !float.is_finite() {
         // Formatting rounds the float's exact value, halves to even, as Python does.
-        let rounded = || {
-            format!("{float:.0$}", places.clamp(0, MOST_PLACES) as usize).parse().unwrap_or(float)
-        };
-        return Ok(number.int().map_or_else(|_| Object::Float(rounded()), Object::Int));
+        let digits = format!("{float:.0$}", places.clamp(0, MOST_PLACES) as usize);
+        steps.spend(4 * digits.len().saturating_sub(QUICK_DIGITS) as u64)?;
+        return Ok(Object::Float(digits.parse().unwrap_or(float)));
     }
     let unit = u32::try_from(places.unsigned_abs())
         .ok()

@@ -35,15 +35,7 @@ pub(super) fn collect(
     kind: Kind,
     items: impl IntoIterator<Item = Object>,
 ) -> Result<Object, String> {
-    let mut collection = Collection {
-        kind,
-        sequence: Vec::new(),
-        entries: IndexMap::default(),
-        weight: 1,
-        depth: 1,
-    };
-    items.into_iter().try_for_each(|item| collection.add(item))?;
-    Ok(Object::Collection(Arc::new(collection)))
+    Ok(Object::Collection(Arc::new(Collection::new(kind, items)?)))
 }
 
 /// Where `index` points among `length` items, counting from the end if it is negative.
@@ -57,11 +49,25 @@ pub(super) fn position(index: &Object, length: usize) -> Result<usize, String> {
 fn can_be_key(object: &Object) -> bool {
     match object {
         Object::Collection(inner) => inner.kind == Kind::Tuple && inner.iter().all(can_be_key),
+        // Python tells one NaN from another by identity, which numbers lack here.
+        Object::Float(float) => !float.is_nan(),
         _ => true,
     }
 }
 
 impl Collection {
+    pub fn new(kind: Kind, items: impl IntoIterator<Item = Object>) -> Result<Collection, String> {
+        let mut collection = Collection {
+            kind,
+            sequence: Vec::new(),
+            entries: IndexMap::default(),
+            weight: 1,
+            depth: 1,
+        };
+        items.into_iter().try_for_each(|item| collection.add(item))?;
+        Ok(collection)
+    }
+
     /// The list, set or dict that `object` is, if nothing else holds it.
     pub fn to_change(object: &mut Object) -> Result<&mut Collection, String> {
         match object {
@@ -161,9 +167,12 @@ impl Collection {
 
     fn account_for(&mut self, item: &Object) -> Result<(), String> {
         self.weight += item.weight();
-        if let Object::Collection(inner) = item {
-            self.depth = self.depth.max(inner.depth + 1);
-        }
+        let inner_depth = match item {
+            Object::Collection(inner) => inner.depth,
+            Object::Function(function) => function.defaults.depth,
+            _ => 0,
+        };
+        self.depth = self.depth.max(inner_depth + 1);
         if self.depth > MAX_NESTING {
             return Err(format!("collections may nest at most {MAX_NESTING} deep"));
         }

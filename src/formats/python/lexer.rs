@@ -1,7 +1,9 @@
 //! Python's tokens, indentation included.
 
+use pest::unicode::XID_CONTINUE;
+
 use super::SyntaxError;
-use crate::formats::source::quoted;
+use crate::formats::source::{columns, quoted};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Token<'t> {
@@ -28,7 +30,8 @@ pub(super) fn is_name_start(c: char) -> bool {
 }
 
 fn is_name_part(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
+    // Accents and vowel signs may be characters of their own.
+    c.is_alphanumeric() || XID_CONTINUE(c)
 }
 
 /// Each token with its line, counted from 0. Without `layout`, line breaks and indentation mean
@@ -102,9 +105,7 @@ impl<'t> Lexer<'t> {
 
     fn indent(&mut self, blanks: &str) -> Result<(), String> {
         const TAB_STOP: usize = 8;
-        let width = blanks.chars().fold(0, |width: usize, c| {
-            (width + 1).next_multiple_of(if c == '\t' { TAB_STOP } else { 1 })
-        });
+        let width = columns(blanks, TAB_STOP);
         if self.indents.last().is_none_or(|&current| width > current) {
             if !self.indents.is_empty() {
                 self.push(Token::Indent);

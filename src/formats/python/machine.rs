@@ -6,9 +6,9 @@ use smallvec::SmallVec;
 
 use super::builtins::{call_method, math_member};
 use super::collection::{Collection, collect};
-use super::object::Object;
+use super::object::{Function, Object};
 use super::operators::{binary, compare, index, slice, unary};
-use super::tree::{Binary, Clause, Definition, Expr, Kind, Slot, Statement, Target};
+use super::tree::{Binary, Clause, Expr, Kind, Slot, Statement, Target};
 use super::{Module, Steps, with_stack};
 use crate::formats::source::quoted;
 
@@ -31,6 +31,8 @@ pub(super) struct Machine<'m> {
     pub stack: Vec<Option<Object>>,
     pub steps: Steps,
     base: usize,
+    /// What the comprehensions under way hide, each with its place in the stack.
+    hidden: Vec<(usize, Option<Object>)>,
     names: &'m [Box<str>],
     /// Where functions are defined. `None` while a module's top level runs: then that is the first
     /// frame.
@@ -46,7 +48,16 @@ impl<'m> Machine<'m> {
         source: Option<&'m Module>,
         steps: Steps,
     ) -> Self {
-        Machine { stack: frame, steps, base: 0, names, source, calls: 0, depth: 0 }
+        Machine {
+            stack: frame,
+            steps,
+            base: 0,
+            hidden: Vec::new(),
+            names,
+            source,
+            calls: 0,
+            depth: 0,
+        }
     }
 
     /// What the body returns.
@@ -111,9 +122,10 @@ impl<'m> Machine<'m> {
                     Some(member.as_deref().map_or(Ok(Object::MathModule), math_member)?);
             }
             Statement::Define(slot, definition) => {
-                let defaults = self.evaluate_all(&definition.defaults)?.into_vec();
-                self.stack[self.base + slot] =
-                    Some(Object::Function(Arc::new((definition.clone(), defaults))));
+                let defaults =
+                    Collection::new(Kind::Tuple, self.evaluate_all(&definition.defaults)?)?;
+                let function = Function { definition: definition.clone(), defaults };
+                self.stack[self.base + slot] = Some(Object::Function(Arc::new(function)));
             }
         }
         Ok(Flow::Next)
@@ -295,12 +307,13 @@ impl<'m> Machine<'m> {
                 target.bind_into(&mut bound);
             }
         }
-        let hidden: Vec<_> =
-            bound.iter().map(|slot| self.stack[self.base + slot].clone()).collect();
+        let outer = self.hidden.len();
+        let places = bound.iter().map(|slot| self.base + slot);
+        self.hidden.extend(places.map(|place| (place, self.stack[place].clone())));
         let mut items = Vec::new();
         self.generate(element, clauses, &mut items)?;
-        for (slot, value) in bound.into_iter().zip(hidden) {
-            self.stack[self.base + slot] = value;
+        for (place, value) in self.hidden.drain(outer..) {
+            self.stack[place] = value;
         }
         self.gather(kind, items)
     }
@@ -372,17 +385,14 @@ impl<'m> Machine<'m> {
         let arguments = self.evaluate_all(arguments)?;
         match function {
             Object::Builtin(builtin) => builtin.call(&arguments, &mut self.steps),
-            Object::Function(function) => {
-                self.enter(&function.0, &function.1, arguments.into_vec())
-            }
+            Object::Function(function) => self.enter(&function, arguments.into_vec()),
             _ => Err(function.is_not("a function")),
         }
     }
 
     fn enter(
         &mut self,
-        definition: &Definition,
-        defaults: &[Object],
+        Function { definition, defaults }: &Function,
         arguments: Vec<Object>,
     ) -> Outcome {
         let (wanted, given) = (definition.parameters.len(), arguments.len());
@@ -400,14 +410,21 @@ impl<'m> Machine<'m> {
                 self.stack.extend_from_slice(&source.globals);
                 self.names = &source.names;
             }
-            None => self.stack.extend_from_within(..self.names.len()),
+            None => {
+                self.stack.extend_from_within(..self.names.len());
+                // A function sees the module's names, not those of the comprehension that calls it.
+                let globals = self.hidden.iter().filter(|(place, _)| *place < self.names.len());
+                for (place, value) in globals.rev() {
+                    self.stack[self.base + place] = value.clone();
+                }
+            }
         }
         self.steps.spend((self.names.len() + definition.locals.len()) as u64 / 4)?;
         definition.locals.iter().for_each(|slot| self.stack[self.base + slot] = None);
         for (slot, value) in definition
             .parameters
             .iter()
-            .zip(arguments.into_iter().chain(defaults[unused..].to_vec()))
+            .zip(arguments.into_iter().chain(defaults.iter().skip(unused).cloned()))
         {
             self.stack[self.base + slot] = Some(value);
         }

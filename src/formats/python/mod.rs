@@ -26,7 +26,7 @@ use tree::{Block, Slot};
 use super::source::quoted;
 
 /// For one cost.
-const MAX_STEPS: u64 = 250_000;
+const MAX_STEPS: u64 = 2_000_000;
 /// For the top level of a `source` file, which runs once.
 const MAX_LOADING_STEPS: u64 = 10_000_000;
 const STEPS_PER_WORK: u64 = 8;

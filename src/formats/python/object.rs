@@ -20,10 +20,15 @@ pub(super) enum Object {
     Text(Arc<str>),
     Collection(Arc<Collection>),
     Builtin(&'static Builtin),
-    /// With the values of its defaults.
-    Function(Arc<(Arc<Definition>, Vec<Object>)>),
+    Function(Arc<Function>),
     MathModule,
     SourceModule,
+}
+
+pub(super) struct Function {
+    pub definition: Arc<Definition>,
+    /// A tuple, for the last of the parameters.
+    pub defaults: Collection,
 }
 
 #[derive(Clone, Copy)]
@@ -203,7 +208,7 @@ impl PartialEq for Object {
     }
 }
 
-/// As in Python, a NaN used as a key is simply never found again.
+/// A NaN cannot be a key.
 impl Eq for Object {}
 
 impl Hash for Object {

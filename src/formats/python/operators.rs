@@ -117,11 +117,41 @@ fn nearest_whole(quotient: f64) -> f64 {
 pub(super) fn float_power(base: f64, exponent: f64) -> Result<f64, String> {
     let power = libm::pow(base, exponent);
     match power {
+        // Nearer the ends of the floats' range, the low halves would be lost.
+        _ if exponent.fract() == 0.0
+            && exponent.abs() <= 1024.0
+            && (1e-280..1e280).contains(&power.abs()) =>
+        {
+            Ok(whole_power(base, exponent as i32))
+        }
         _ if power.is_finite() || !base.is_finite() || !exponent.is_finite() => Ok(power),
         _ if base == 0.0 => Err(DIVISION_BY_ZERO.into()),
         _ if power.is_nan() => Err("a fractional power of a negative number is not real".into()),
         _ => Err("a power outgrows the largest float".into()),
     }
+}
+
+/// Worked out on pairs of floats, and rounded once. libm's `pow` is often off in the last bit where
+/// CPython's is not, as for `7 ** -2`.
+fn whole_power(base: f64, exponent: i32) -> f64 {
+    let times = |(a, a_low): (f64, f64), (b, b_low): (f64, f64)| {
+        let product = a * b;
+        let error = libm::fma(a, b, -product) + (a * b_low + a_low * b);
+        (product + error, error - (product + error - product))
+    };
+    let (mut power, mut square, mut bits) = ((1.0, 0.0), (base, 0.0), exponent.unsigned_abs());
+    while bits > 0 {
+        if bits % 2 == 1 {
+            power = times(power, square);
+        }
+        (square, bits) = (times(square, square), bits / 2);
+    }
+    let (high, low) = power;
+    if exponent >= 0 {
+        return high;
+    }
+    let inverse = 1.0 / high;
+    inverse + inverse * (libm::fma(-high, inverse, 1.0) - low * inverse)
 }
 
 fn on_collections(

@@ -17,6 +17,11 @@ SIX = factorial(3)
 def scaled(values: List[int], by=SIX, plus=0):
     return sum(values) * by + plus + int(root(16) - math.floor(pi))
 
+def scale(k):
+    return k * SIX
+
+SCALED = [[scale(SIX) for SIX in [SIX]][0] for SIX in range(3)]
+
 def shadow():
     SIX += 1
 
@@ -57,6 +62,9 @@ const RESULTS: &[(&str, &str)] = &[
     ("n = {}\nfor i, c in enumerate('aba'):\n  n[c] = n.get(c, 0) + i\nn['b'] -= 5\nreturn sum(n.values())", "-2"),
     ("v = [0] * 2\nv += [x]\nv[0] = 4\nreturn sum(v + [\n1]) + \\\n 1", "9"),
     ("import math\nreturn math.sqrt(x + 1) + math.log(8, 2)", "5.0"), ("if x < 0:\n  return 1", "None"),
+    ("sum(source.SCALED)", "18"), ("7 ** -2", "0.02040816326530612"), ("1e-7 ** -2", "100000000000000.02"),
+    ("(-1.1) ** 7", "-1.9487171000000012"), ("0.5 ** 1070", "8e-323"), ("e\u{301} = x\nreturn e\u{301}", "3"),
+    ("t = 0\nfor i in range(100000):\n  t += i % x\nreturn t", "99999"),
     ("source.scaled(source.SQUARES) + source.scaled([x], 2) + source.factorial(x)", "98"),
 ];
 
@@ -105,10 +113,17 @@ fn what_is_unsupported_is_named() {
 
 #[test]
 fn every_evaluation_ends() {
-    check_fails("while True: pass\nreturn 0", "more than 250000 steps");
+    check_fails("while True: pass\nreturn 0", "more than 2000000 steps");
     check_fails("len(range(10 ** 30))", "steps");
     check_fails("len('a' * 10 ** 12)", "steps");
     check_fails("s = 'a'\nwhile True: s += s\nreturn 0", "steps");
+    check_fails("s = '1' * 50000\nfor i in range(999): float(s)\nreturn 0", "steps");
+    check_fails("[round(1e-300, 330) for i in range(2000)]", "steps");
+    check_fails("set([float('nan')] * 60000)", "nan is not hashable");
+    let chain = format!("f = 0\n{}", "def f(a=f): pass\n".repeat(40));
+    assert!(
+        matches!(Module::load(&chain), Err(ModuleError::Failed(cause)) if cause.contains("at most 32"))
+    );
     check_fails("9 ** 9 ** 9", "128 bits");
     check_fails("a = 0\nwhile True: a = [a]\nreturn 0", "nest at most 32");
     check_fails("a = 0\nwhile True: a = [a, a]\nreturn 0", "items in all");

@@ -20,6 +20,12 @@ fn each_distinct_edge_is_one_constraint() {
 }
 
 #[test]
+fn a_graph_for_bandwidth_colouring_loses_its_weights() {
+    let text = "p band 2 2\ne 1 1 10\ne 1 2 4\nn 1 3";
+    assert_eq!(check("g.col", text, "1 0 0 0 1 0 0 0 1").warnings.len(), 2);
+}
+
+#[test]
 fn a_file_cut_short_gets_a_warning() {
     assert!(
         try_read("g.col", "p col 3 99999999999\ne 1 2").unwrap().warnings[0].contains("cut short")

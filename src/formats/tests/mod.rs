@@ -61,6 +61,7 @@ fn the_extension_or_the_flag_chooses_the_format() {
     assert_eq!(costs(&load(&write("g.txt"), Some(Format::Dimacs), Some(1)).unwrap().problem), "1");
     assert!(error(&write("g.txt"), Some(2)).contains("--format"));
     assert_eq!(try_read("a.xml", " \n").unwrap_err().to_string(), "a.xml: the file is empty");
+    assert!(try_read("a.col", "p\0 \0e\0").unwrap_err().to_string().contains("UTF-16"));
     assert!(error(&write("g.col"), None).contains("--colors"));
     assert!(error(&write("g.col"), Some(0)).contains("--colors is 0"));
     assert!(error(&[write("a.col"), write("b.col")].concat(), Some(2)).contains("only YAML"));

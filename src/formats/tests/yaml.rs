@@ -1,3 +1,5 @@
+use dcop_runtime::table::Unlimited;
+
 use super::*;
 
 pub const SAMPLE: &str = "\
@@ -128,7 +130,7 @@ fn a_large_function_is_evaluated_on_demand() {
         .replace("1..2", "0..9999");
     let problem = try_read("a.yaml", &text).unwrap().problem;
     assert!(!problem.shifted());
-    assert_eq!(problem.cost(0, &[[0, 8], [1, 10]]), Ok(-2.0));
+    assert_eq!(problem.cost(0, &[[0, 8], [1, 10]], &mut Unlimited), Ok(-2.0));
     let failed = solution(&problem, &[7, 1]);
     assert_eq!(
         failed.error.as_deref(),
@@ -186,4 +188,73 @@ fn nesting_and_aliases_are_bounded() {
     check_refused("a.yaml", &"- ".repeat(10_000), 1, "nest at most 64");
     let doublings: String = (1..40).map(|n| format!(", &a{n} [*a{0}, *a{0}]", n - 1)).collect();
     check_refused("a.yaml", &format!("agents: [&a0 x{doublings}]"), 1, "aliases may add at most");
+}
+
+/// `text` with a tab for every so many blanks at the start of each line.
+fn tabbed(text: &str, width: usize) -> String {
+    let convert = |line: &str| {
+        let blanks = line.len() - line.trim_start().len();
+        "\t".repeat(blanks / width) + &line[blanks / width * width..] + "\n"
+    };
+    text.lines().map(convert).collect()
+}
+
+#[test]
+fn tabs_may_indent() {
+    let clean = try_read("a.yaml", SAMPLE).unwrap().problem.fingerprint();
+    let one_line = SAMPLE.replace("    default", "\tdefault");
+    for text in [tabbed(SAMPLE, 2), tabbed(SAMPLE, 4), tabbed(SAMPLE, 8), one_line] {
+        let Loaded { problem, warnings } = check("a.yaml", &text, "12.5 5 - 2");
+        assert_eq!((problem.fingerprint(), warnings.len()), (clean, 0), "{text}");
+    }
+    let rest = "constraints:\n\tc:\n\t\ttype: intention\n\t\tfunction: |\n\t\t\tif x:\n\t\t\t\treturn 'a\tb'.split('\\t') == ['a', 'b']\n\t\t\treturn 5\nagents:\n\t- name: a\n\t\tsize: 1";
+    check("a.yaml", &problem(rest), "5 5 1 1");
+    check_refused("a.yaml", &tabbed(SAMPLE, 2).replace("n * 0.5", "n * z"), 12, "`z` is neither");
+}
+
+#[test]
+fn a_tab_whose_width_decides_a_cost_is_refused() {
+    let table = "constraints:\n  c:\n    type: extensional\n    variables: x\n    default: 0\n    values:\n      1: 0\n\t2: 1";
+    check_refused("a.yaml", &problem(table), 11, "differs if a tab is 4 or 6 wide");
+    let body = "constraints:\n  c:\n    type: intention\n    function: |\n      a = 0\n      if x:\n        a = 1\n\ta += 2\n      return a";
+    check_refused("a.yaml", &problem(body), 11, "differs if a tab is 8 or 6 wide");
+}
+
+#[test]
+fn a_constraint_out_of_place_gets_a_warning() {
+    let first = "constraints:\n  c:\n    type: intention\n    function: x\n";
+    for indentation in ["", "    "] {
+        let text = problem(&format!("{first}{indentation}d: {{type: intention, function: y}}"));
+        let warnings = check("a.yaml", &text, "0 0 1 1").warnings;
+        assert!(warnings[0].starts_with("a.yaml:8: this has the `type` of a constraint"));
+    }
+}
+
+#[test]
+fn values_that_another_encoding_would_merge_are_refused() {
+    let read = |values: &[u8]| {
+        let text = [
+            b"objective: min\nvariables: {x: {domain: d}}\ndomains: {d: {values: [",
+            values,
+            b"]}}",
+        ]
+        .concat();
+        try_read("a.yaml", &String::from_utf8_lossy(&text))
+    };
+    assert_eq!(read(b"dor\xe9, gris").unwrap().problem.domain(0), 2);
+    assert!(read(b"\xe9, \xe8").unwrap_err().to_string().contains("not UTF-8"));
+}
+
+#[test]
+fn a_message_stays_short_however_many_variables_it_is_about() {
+    let names: Vec<String> = (0..500).map(|number| format!("v{number}")).collect();
+    let variables: String = names.iter().map(|name| format!("{name}: {{domain: d}}, ")).collect();
+    for body in [
+        format!("type: intention, function: 1 / ({})", names.join(" + ")),
+        format!("type: extensional, values: {{}}, variables: [{}]", names.join(", ")),
+    ] {
+        let text = format!("{}\nvariables: {{{variables}}}", constraint(&body));
+        let error = try_read("a.yaml", &text).unwrap_err().to_string();
+        assert!(error.contains("v0 = 0") && error.len() < 800, "{error}");
+    }
 }

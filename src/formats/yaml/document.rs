@@ -13,6 +13,8 @@ use crate::formats::source::Source;
 const MAX_NESTING: usize = 64;
 /// What a file's aliases may add to it, counted in nodes and bytes of text.
 const MAX_ALIAS_EXPANSION: usize = 50_000_000;
+/// Aliases share their nodes, but `<<` copies entries.
+const MAX_MERGED_ENTRIES: usize = 4_000_000;
 
 #[derive(Clone)]
 pub(super) struct Node<'s> {
@@ -125,6 +127,7 @@ pub(super) fn parse(source: &Source) -> Result<Vec<Node<'_>>, LoadError> {
         events: Parser::new_from_str(&source.text),
         anchors: FxHashMap::default(),
         expansion: 0,
+        merged_entries: 0,
     };
     let mut roots = Vec::new();
     loop {
@@ -138,10 +141,10 @@ pub(super) fn parse(source: &Source) -> Result<Vec<Node<'_>>, LoadError> {
 
 struct Reader<'s> {
     source: &'s Source,
-
     events: Parser<'s, StrInput<'s>>,
     anchors: FxHashMap<usize, (Node<'s>, Extent)>,
     expansion: usize,
+    merged_entries: usize,
 }
 
 impl<'s> Reader<'s> {
@@ -187,7 +190,7 @@ impl<'s> Reader<'s> {
             }
             Event::MappingStart { anchor_id: anchor, .. } => {
                 let (items, extent) = self.children(depth)?;
-                (anchor, Content::Mapping(merged(items)?), extent)
+                (anchor, Content::Mapping(merged(items, &mut self.merged_entries)?), extent)
             }
             Event::Alias { anchor_id: anchor, .. } => {
                 let (node, extent) = self
@@ -230,8 +233,11 @@ impl<'s> Reader<'s> {
 }
 
 /// Pairs up a mapping's keys and values. Under the key `<<` stand mappings that supply the keys
-/// which it lacks.
-fn merged(items: Vec<Node<'_>>) -> Result<Rc<[(Node<'_>, Node<'_>)]>, LoadError> {
+/// which it lacks. `copied` counts towards the limit for the file.
+fn merged<'s>(
+    items: Vec<Node<'s>>,
+    copied: &mut usize,
+) -> Result<Rc<[(Node<'s>, Node<'s>)]>, LoadError> {
     let mut items = items.into_iter();
     let pairs = std::iter::from_fn(|| items.next().zip(items.next()));
     let (merges, mut entries): (Vec<_>, Vec<_>) = pairs.partition(|(key, _)| key.is("<<"));
@@ -247,6 +253,12 @@ fn merged(items: Vec<Node<'_>>) -> Result<Rc<[(Node<'_>, Node<'_>)]>, LoadError>
                     entries.push(entry.clone());
                     supplied.push(key);
                 }
+            }
+            *copied += supplied.len();
+            if *copied > MAX_MERGED_ENTRIES {
+                return Err(merges[0].0.error(format_args!(
+                    "`<<` may supply at most {MAX_MERGED_ENTRIES} keys in all"
+                )));
             }
             known.extend(supplied);
         }

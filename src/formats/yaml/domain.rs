@@ -4,10 +4,10 @@ use dcop_runtime::problem::{Domain, MAX_DOMAIN, Value};
 use rustc_hash::FxHashMap;
 
 use super::document::{Node, Style};
-use super::scalar::resolve;
+use super::scalar::{is_surprising, resolve};
 use crate::formats::LoadError;
 use crate::formats::python::printed;
-use crate::formats::source::quoted;
+use crate::formats::source::{Oddity, quoted};
 
 pub(super) struct Values {
     pub domain: Domain,
@@ -21,7 +21,7 @@ fn key(value: &Value) -> (String, bool) {
 }
 
 impl Values {
-    pub fn read(values: &Node) -> Result<Values, LoadError> {
+    pub fn read<'s>(values: &Node<'s>, surprises: &mut Oddity<'s>) -> Result<Values, LoadError> {
         let mut indices = FxHashMap::default();
         if let [only] = values.items()
             && let Some((first, last)) = only.text("a value")?.split_once("..")
@@ -39,8 +39,17 @@ impl Values {
         let mut list = Vec::new();
         for item in values.items() {
             let value = item.value("a value")?;
-            if item.scalar("a value")?.1 == Style::Plain && item.text("a value")?.contains(" .. ") {
+            let (text, style) = item.scalar("a value")?;
+            if style == Style::Plain && text.contains(" .. ") {
                 return Err(item.error("a range must be the only item of `values`"));
+            }
+            if style == Style::Plain && is_surprising(text) {
+                surprises.note(item.source, item.offset);
+            }
+            if text.contains(char::REPLACEMENT_CHARACTER) && indices.contains_key(&key(&value)) {
+                return Err(item.error(
+                    "this value differs from another only where the file is not UTF-8: save it as UTF-8",
+                ));
             }
             indices.entry(key(&value)).or_insert_with(|| {
                 list.push(value);

@@ -5,8 +5,10 @@ mod domain;
 mod extensional;
 mod owners;
 mod scalar;
+mod tabs;
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use dcop_runtime::problem::{Builder, Function, Objective, Value};
@@ -23,6 +25,10 @@ use domain::Values;
 type Entry<'s> = (Node<'s>, Node<'s>);
 
 pub(super) fn read(sources: &[Source]) -> Result<Loaded, LoadError> {
+    tabs::read_without(sources, read_valid)
+}
+
+fn read_valid(sources: &[Source]) -> Result<Loaded, LoadError> {
     let mut roots = Vec::new();
     for source in sources {
         roots.extend(document::parse(source)?);
@@ -38,6 +44,7 @@ pub(super) fn read(sources: &[Source]) -> Result<Loaded, LoadError> {
         folder: sources[0].path.parent().unwrap_or(Path::new("")),
         domains: Vec::new(),
         domain_numbers: FxHashMap::default(),
+        lists: FxHashMap::default(),
         variables: FxHashMap::default(),
         constants: FxHashMap::default(),
         constraint_names: FxHashSet::default(),
@@ -45,6 +52,7 @@ pub(super) fn read(sources: &[Source]) -> Result<Loaded, LoadError> {
         functions: FxHashMap::default(),
         oddities: Oddities::default(),
     };
+    roots.iter().for_each(|root| reader.note_strays(root));
     let owners = owners::owners(&roots);
     for_each_entry(&roots, "domains", |entry| reader.domain(entry))?;
     for_each_entry(&roots, "variables", |entry| reader.variable(entry, &owners))?;
@@ -108,6 +116,7 @@ struct Oddities<'s> {
     noise: Oddity<'s>,
     xor: Oddity<'s>,
     repeated_names: Oddity<'s>,
+    strays: Oddity<'s>,
     conflicts: Oddity<'s>,
 }
 
@@ -120,6 +129,7 @@ impl Oddities<'_> {
             self.noise.warning("`noise_level` is ignored"),
             self.xor.warning("`^` is Python's exclusive or, and binds looser than `+`: a power is written `**`"),
             self.repeated_names.warning("two constraints have one name: both count here, but pyDCOP keeps only the last"),
+            self.strays.warning("this has the `type` of a constraint, but no effect, since it is not directly under `constraints`"),
             self.conflicts.warning(CONFLICTING_TUPLE),
         ]
         .into_iter()
@@ -133,8 +143,10 @@ struct Reader<'n> {
     builder: Builder,
     /// Of the first file, where `source` files are looked for.
     folder: &'n Path,
-    domains: Vec<Values>,
+    domains: Vec<Rc<Values>>,
     domain_numbers: FxHashMap<&'n str, usize>,
+    /// By the address of a list's items, which its aliases share.
+    lists: FxHashMap<*const [Node<'n>], Rc<Values>>,
     /// Each with its number, and its domain's.
     variables: FxHashMap<&'n str, (u32, usize)>,
     constants: FxHashMap<&'n str, Value>,
@@ -145,15 +157,27 @@ struct Reader<'n> {
 }
 
 impl<'n> Reader<'n> {
-    fn domain(&mut self, entry: &'n Entry<'n>) -> Result<(), LoadError> {
-        let (name, listed) = (entry.0.text("a name")?, required(entry, "values")?);
-        let values = Values::read(listed)?;
-        for item in listed.items() {
-            if matches!(item.scalar("a value")?, (text, Style::Plain) if scalar::is_surprising(text))
-            {
-                self.oddities.surprising_values.note(item.source, item.offset);
+    /// Unknown keys have no effect, so a constraint at the wrong depth would be lost unseen.
+    fn note_strays(&mut self, mapping: &'n Node<'n>) {
+        for (key, value) in mapping.entries_if_any() {
+            if value.all("type").any(|kind| kind.is("intention") || kind.is("extensional")) {
+                self.oddities.strays.note(key.source, key.offset);
             }
         }
+    }
+
+    fn values(&mut self, listed: &'n Node<'n>) -> Result<Rc<Values>, LoadError> {
+        let address = std::ptr::from_ref(listed.items());
+        if let Some(known) = self.lists.get(&address) {
+            return Ok(known.clone());
+        }
+        let values = Rc::new(Values::read(listed, &mut self.oddities.surprising_values)?);
+        self.lists.insert(address, values.clone());
+        Ok(values)
+    }
+
+    fn domain(&mut self, entry: &'n Entry<'n>) -> Result<(), LoadError> {
+        let (name, values) = (entry.0.text("a name")?, self.values(required(entry, "values")?)?);
         if self
             .domain_numbers
             .insert(name, self.domains.len())
@@ -233,6 +257,7 @@ impl<'n> Reader<'n> {
         if !self.constraint_names.insert(name.text("a name")?) {
             self.oddities.repeated_names.note(name.source, name.offset);
         }
+        self.note_strays(body);
         if let Some(partial) = body.field("partial")? {
             return Err(partial
                 .error("`partial` is not supported: write the fixed values into the function"));
@@ -262,7 +287,7 @@ impl<'n> Reader<'n> {
             let unknown = || node.error(format_args!("there is no variable {}", quoted(name)));
             let &(number, domain) = self.variables.get(name).ok_or_else(unknown)?;
             arguments.push(number);
-            columns.push((name, &self.domains[domain]));
+            columns.push((name, &*self.domains[domain]));
         }
         let listed =
             extensional::read(entry, &columns, self.objective, &mut self.oddities.conflicts)?;
@@ -297,7 +322,9 @@ impl<'n> Reader<'n> {
 
     fn module(&mut self, node: &Node) -> Result<Arc<Module>, LoadError> {
         let path = self.folder.join(node.text("`source`")?);
-        if let Some(known) = self.modules.get(&path) {
+        // A file is run once, however its path is spelled.
+        let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
+        if let Some(known) = self.modules.get(&identity) {
             return Ok(known.clone());
         }
         // An error would show a line of it, and a problem from elsewhere should not be able to show
@@ -315,6 +342,6 @@ impl<'n> Reader<'n> {
             }
             ModuleError::Failed(cause) => source.error(cause),
         })?;
-        Ok(self.modules.entry(path).or_insert(Arc::new(module)).clone())
+        Ok(self.modules.entry(identity).or_insert(Arc::new(module)).clone())
     }
 }

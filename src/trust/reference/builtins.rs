@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use dcop_runtime::draw::Stream;
 use dcop_runtime::problem::Problem;
+use dcop_runtime::table::Unlimited;
 
 use super::Cause;
 use super::expr::Frame;
@@ -184,7 +185,7 @@ impl Frame<'_> {
         self.mind.nccc.update(|checks| checks + 1);
         self.count(1);
         let pairs = Vec::from_iter(view.iter().map(|(&variable, &value)| [variable, value]));
-        problem.cost(constraint, &pairs).or(Err("view"))
+        problem.cost(constraint, &pairs, &mut Unlimited).or(Err("view"))
     }
 
     fn ask(&self, builtin: Builtin, arguments: &[Value]) -> Result<Value, Cause> {
