@@ -258,3 +258,9 @@ fn a_message_stays_short_however_many_variables_it_is_about() {
         assert!(error.contains("v0 = 0") && error.len() < 800, "{error}");
     }
 }
+
+#[test]
+fn domains_that_alias_one_list_read_it_once() {
+    let text = problem("constraints:\ndomains: {f: {values: &list [on]}, g: {values: *list}}");
+    assert!(check("a.yaml", &text, "0 0 0 0").warnings[0].ends_with("keep the text"));
+}

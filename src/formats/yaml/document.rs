@@ -265,3 +265,12 @@ fn merged<'s>(
     }
     Ok(entries.into())
 }
+
+#[test]
+fn merges_share_a_limit() {
+    let source = Source::new("a.yaml".as_ref(), "[<<, {a: 1, b: 2}]");
+    let items = parse(&source).unwrap()[0].items().to_vec();
+    let mut copied = MAX_MERGED_ENTRIES - 2;
+    assert_eq!(merged(items.clone(), &mut copied).unwrap().len(), 2);
+    assert!(merged(items, &mut copied).is_err_and(|error| error.0.contains("at most 4000000")));
+}
