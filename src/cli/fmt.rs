@@ -1,6 +1,5 @@
 //! `dcopc fmt [--check] FILE...`.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use super::output::OutputFile;
@@ -41,7 +40,7 @@ pub fn main(args: Args) -> Done {
 
 fn format_file(path: &Path, only_check: bool) -> Done {
     let is_piped = path == Path::new("-");
-    let Source { name, text, .. } = if is_piped { standard_input()? } else { Source::read(path)? };
+    let Source { name, text, .. } = if is_piped { Source::piped()? } else { Source::read(path)? };
     let formatted = crate::fmt::format(&text).map_err(|problems| {
         terminal::tell(Sources::new(&name, &text).render(&problems, terminal::colour()));
         Exit::Rejected
@@ -60,10 +59,4 @@ fn format_file(path: &Path, only_check: bool) -> Done {
     } else {
         OutputFile::write(path, &formatted)
     }
-}
-
-fn standard_input() -> Result<Source, String> {
-    let text = io::read_to_string(io::stdin())
-        .map_err(|error| format!("cannot read standard input: {error}"))?;
-    Ok(Source { name: "<stdin>".to_owned(), text, path: None })
 }

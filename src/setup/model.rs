@@ -51,8 +51,14 @@ impl Source {
 
     pub fn read(path: &Path) -> Result<Source, String> {
         let name = path.display().to_string();
-        let text = read_text(path).map_err(|error| format!("cannot read {name}: {error}"))?;
+        let text = File::open(path).and_then(read_text).map_err(|error| format!("cannot read {name}: {error}"))?;
         Ok(Source { name, text, path: Some(path.to_owned()) })
+    }
+
+    pub fn piped() -> Result<Source, String> {
+        let text = read_text(io::stdin());
+        let text = text.map_err(|error| format!("cannot read standard input: {error}"))?;
+        Ok(Source { name: "<stdin>".to_owned(), text, path: None })
     }
 
     pub fn bundled(name: &str) -> Option<Source> {
@@ -61,9 +67,9 @@ impl Source {
     }
 }
 
-fn read_text(path: &Path) -> io::Result<String> {
+fn read_text(source: impl Read) -> io::Result<String> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_SOURCE_BYTES + 1).read_to_end(&mut bytes)?;
+    source.take(MAX_SOURCE_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_SOURCE_BYTES {
         let limit = MAX_SOURCE_BYTES >> 20;
         return Err(io::Error::other(format!("a source file may have at most {limit} MiB")));
@@ -80,7 +86,7 @@ impl check::Modules for Imports<'_> {
     fn beside(&self, name: &str) -> io::Result<Option<(String, String)>> {
         let Some(model) = self.model else { return Ok(None) };
         let path = model.with_file_name(format!("{name}.dcop"));
-        match read_text(&path) {
+        match File::open(&path).and_then(read_text) {
             Ok(text) => Ok(Some((path.display().to_string(), text))),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(error),
