@@ -11,5 +11,7 @@ mod manual;
 mod problems;
 mod reports;
 mod simulations;
+#[cfg(unix)]
+mod stored;
 mod support;
 mod sweeps;
