@@ -155,6 +155,29 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// The value in `state = f(state)`, if nothing can see the state during the call. The state
+    /// is then empty meanwhile, so that `f` holds the only reference and changes it in place.
+    fn updated_state(&mut self, place: &Expr, value: &Expr) -> Option<Value> {
+        let (ExprKind::State(state), ExprKind::Call(id, arguments)) = (&place.kind, &value.kind)
+        else {
+            return None;
+        };
+        let callee = &self.unit.model.functions[id.0];
+        let is_passed =
+            arguments.iter().any(|it| matches!(it.kind, ExprKind::State(s) if s == *state));
+        if !is_passed
+            || callee.agent.is_some()
+            || callee.blocks
+            || self.unit.types.of(&place.ty).references.is_empty()
+        {
+            return None;
+        }
+        let arguments = arguments.iter().flat_map(|argument| self.owned(argument)).collect();
+        let (nothing, at) = (self.zeros(&place.ty), self.state(*state));
+        self.write(&Location::Memory(at), &nothing);
+        Some(self.call_with(*id, arguments, value))
+    }
+
     pub fn assign(&mut self, place: &Expr, operator: Option<BinaryOp>, value: &Expr, span: Span) {
         if let (None, Some(tail)) = (operator, appended(place, value)) {
             let (tail, location) = (self.owned(tail), self.open(place));
@@ -164,7 +187,8 @@ impl Builder<'_, '_> {
             });
             return self.charge(Routine::ChargeSize, joined);
         }
-        let new = self.owned(value);
+        let new = if operator.is_none() { self.updated_state(place, value) } else { None };
+        let new = new.unwrap_or_else(|| self.owned(value));
         let mut path = self.path(place);
         self.count(1 + u32::from(operator.is_some()));
         if let (None, ExprKind::Index(map, _)) = (operator, &place.kind)

@@ -25,8 +25,12 @@ impl Builder<'_, '_> {
     }
 
     pub fn call(&mut self, function: FunctionId, arguments: &[Expr], expr: &Expr) -> Value {
-        self.unit.uses[self.id.0].1.push(function);
         let arguments = self.operands(arguments).concat();
+        self.call_with(function, arguments, expr)
+    }
+
+    pub fn call_with(&mut self, function: FunctionId, arguments: Value, expr: &Expr) -> Value {
+        self.unit.uses[self.id.0].1.push(function);
         self.count(1);
         self.guarded(Instr::Descend, expr.span);
         if let Some(entry) = self.unit.entries[function.0] {

@@ -51,7 +51,9 @@ impl Source {
 
     pub fn read(path: &Path) -> Result<Source, String> {
         let name = path.display().to_string();
-        let text = File::open(path).and_then(read_text).map_err(|error| format!("cannot read {name}: {error}"))?;
+        let text = File::open(path)
+            .and_then(read_text)
+            .map_err(|error| format!("cannot read {name}: {error}"))?;
         Ok(Source { name, text, path: Some(path.to_owned()) })
     }
 

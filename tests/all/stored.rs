@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use crate::support::{Folder, repository};
 
-/// Format 1, as commit 8bcdf6f writes it.
+/// Each table of format 1, and what was swept.
 const TABLES: [(&str, &str); 2] = [
     (
         "algorithms.csv",

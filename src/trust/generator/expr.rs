@@ -363,6 +363,21 @@ impl Generator {
         Some(format!("{}({})", function.name, arguments.join(", ")))
     }
 
+    /// A call that takes `@` and gives another value of its type.
+    pub fn call_on(&mut self, ty: &Ty) -> Option<String> {
+        let fitting = self.functions.iter().filter(|it| {
+            it.powers <= self.powers && it.result.as_ref() == Some(ty) && it.parameters.contains(ty)
+        });
+        let function = self.pick_any(Vec::from_iter(fitting.cloned()))?;
+        let argument =
+            |due: &Ty| format!(", {}", if due == ty { "@".into() } else { self.fitting(due) });
+        Some(format!(
+            "{}(1{})",
+            function.name,
+            String::from_iter(function.parameters.iter().map(argument))
+        ))
+    }
+
     fn operation(&mut self, ty: &Ty) -> Option<String> {
         let (in_agent, is_rare) = (self.powers >= Powers::Agent, self.chance(15));
         Some(match ty {

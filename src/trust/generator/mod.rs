@@ -260,7 +260,10 @@ impl Generator {
     fn function(&mut self, powers: Powers) {
         let (scope, name) = (self.scope.len(), self.name().replace('v', "f"));
         let parameters = Vec::from_iter((0..self.below(3)).map(|_| self.any_type()));
-        let result = self.chance(85).then(|| self.any_type());
+        let result = match parameters.first() {
+            Some(first) if self.chance(40) => Some(first.clone()),
+            _ => self.chance(85).then(|| self.any_type()),
+        };
         let names = Vec::from_iter(parameters.iter().map(|ty| self.declare(ty.clone(), false)));
         let declared = names.iter().zip(&parameters).map(|(name, ty)| format!(", {name}: {ty}"));
         let arrow = result.as_ref().map(|ty| format!(" -> {ty}")).unwrap_or_default();

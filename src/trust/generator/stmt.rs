@@ -73,6 +73,7 @@ impl Generator {
         let fits = |ty: &Ty| !wants_collection || matches!(ty, Ty::List(_) | Ty::Map(..));
         let Some(Path { text, ty, guards }) = self.path(true, fits) else { return self.binding() };
         let change = match (&ty, self.below(10)) {
+            (_, 0..=2) if let Some(call) = self.call_on(&ty) => format!("@ = {call};"),
             (Ty::List(element), 0..=8) => self.change_list(element),
             (Ty::Map(key, value), 0..=8) => self.change_map(key, value),
             (Ty::Int, 0..=5) => {
