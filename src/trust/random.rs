@@ -116,6 +116,15 @@ fn random_models_give_the_references_result() {
     assert!(count < 100 || (ended > count && had_an_error > count / 20 && undone_events > 1000));
 }
 
+/// Empty strings have no bytes, but a list of them that doubles still fills the memory.
+#[test]
+fn the_reference_gives_up_on_a_list_that_doubles() {
+    let doubling = r#"agent A { on start { var xs = [""]; for _ in 0..20 { xs += xs; } } }"#;
+    let mut subject = Subject::of_text(doubling).unwrap();
+    subject.request.overrides.clock = Some(Clock::Free);
+    assert!(subject.reference(PATIENCE).is_none());
+}
+
 #[test]
 fn shrinking_keeps_only_what_a_failure_needs() {
     let text = "a;\nif b {\n    c;\n    d;\n}\nloop {\n    e;\n}";

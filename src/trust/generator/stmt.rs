@@ -59,6 +59,9 @@ impl Generator {
     }
 
     fn binding(&mut self) {
+        if self.chance(12) {
+            return self.empty_binding();
+        }
         let (ty, is_mutable) = (self.any_type(), self.chance(75));
         let value = match self.chance(50) {
             true => format!(": {ty} = {}", self.fitting(&ty)),
@@ -66,6 +69,21 @@ impl Generator {
         };
         let name = self.declare(ty, is_mutable);
         self.line(format!("{} {name}{value};", if is_mutable { "var" } else { "let" }));
+    }
+
+    /// Its type follows from what it is then given.
+    fn empty_binding(&mut self) {
+        let part = self.any_type();
+        let (ty, form) = self.pick(&[
+            (part.list(), "var @ = []; if $b { @.push(#); }"),
+            (Ty::Int.map_to(&part), "var @ = {}; if $b { @[$i] = #; }"),
+            (part.optional(), "var @ = none; if $b { @ = #; }"),
+        ]);
+        // Given an optional, `none` would take that type, and not one around it.
+        let is_same = matches!((&ty, &part), (Ty::Optional(_), Ty::Optional(_)));
+        let (line, value) = (self.fill(form), self.expr(&part));
+        let name = self.declare(if is_same { part } else { ty }, true);
+        self.line(line.replace('@', &name).replace('#', &value));
     }
 
     fn change(&mut self) {
@@ -79,6 +97,14 @@ impl Generator {
             (Ty::Int, 0..=5) => {
                 self.one_of(&["@ += $i;", "@ -= $i;", "@ *= $i % 2;", "@ /= $n;", "@ %= $n;"])
             }
+            (Ty::Int, 6 | 7) if self.is_reckless() => self.one_of(&["@ <<= $i;", "@ >>= $i;"]),
+            (Ty::Int, 6 | 7) => self.one_of(&[
+                "@ &= $i;",
+                "@ |= 0b101;",
+                "@ ^= $i;",
+                "@ <<= 1;",
+                "@ >>= $i & 0x3f;",
+            ]),
             (Ty::Float, 0..=5) => self.one_of(&["@ += $u;", "@ -= $u;", "@ *= 0.5;", "@ /= 3;"]),
             (Ty::Time, 0..=5) => self.one_of(&["@ += $t;", "@ *= 0.7;", "@ /= $n;", "@ %= 3ms;"]),
             (Ty::Text | Ty::Table, 0..=5) => format!("@ += {};", self.expr(&ty)),
@@ -160,10 +186,8 @@ impl Generator {
                 }
             }
             2 => {
-                let ty = self.any_type();
-                let optional = self.expr(&ty.optional());
-                let name = self.declare(ty, false);
-                self.block(format!("if let {name} = {optional}"), scope);
+                let head = self.if_some("if");
+                self.block(head, scope);
                 self.block("else".into(), scope);
             }
             3 => {
@@ -179,7 +203,10 @@ impl Generator {
             }
             4 => {
                 let turns = self.name();
-                let head = self.one_of(&["loop", "while $b", "while @ < 2"]).replace('@', &turns);
+                let head = match self.chance(25) {
+                    true => self.if_some("while"),
+                    false => self.one_of(&["loop", "while $b", "while @ < 2"]).replace('@', &turns),
+                };
                 self.line(format!("var {turns} = 0;"));
                 self.open(head);
                 self.line(format!("{turns} += 1; if {turns} > 3 {{ break; }}"));
@@ -198,6 +225,13 @@ impl Generator {
                 self.loop_body(scope);
             }
         }
+    }
+
+    /// The head of an `if let` or a `while let`. It declares the name that it binds.
+    fn if_some(&mut self, keyword: &str) -> String {
+        let ty = self.any_type();
+        let optional = self.expr(&ty.optional());
+        format!("{keyword} let {} = {optional}", self.declare(ty, false))
     }
 
     fn loop_body(&mut self, scope: usize) {

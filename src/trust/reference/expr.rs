@@ -137,7 +137,7 @@ impl<'a> Frame<'a> {
             (ExprKind::Some(payload), _) => Value::optional(Some(self.eval(payload).await?)),
             (ExprKind::Local(local), _) => self.locals[local.0].clone(),
             (ExprKind::State(state), _) => self.mind.state.borrow()[state.0].clone(),
-            (ExprKind::Global(global), _) => world.globals.borrow()[global.0].clone(),
+            (ExprKind::Global(global), _) => world.global(self.mind, *global)?,
             (ExprKind::Bound(local, field), _) => self.locals[local.0].items()[*field].clone(),
             (ExprKind::SelfAgent, _) => Value::Agent(self.mind.id),
             (ExprKind::SingleAgent(kind), _) => Value::Agent(world.ids(*kind).start),

@@ -19,7 +19,7 @@ use dcop_runtime::metric::Statistic;
 use super::report::{Error, Report};
 use crate::diagnostic::Span;
 use crate::driver::{Argument, Request};
-use crate::typed::{Agent, AgentId, FunctionId, Model, SettingKey, StructId, Type};
+use crate::typed::{Agent, AgentId, FunctionId, GlobalId, Model, SettingKey, StructId, Type};
 use expr::{Task, call};
 use value::{Float, Value};
 
@@ -161,37 +161,38 @@ impl World<'_> {
         setting.map_or(Ok(Value::Unit), |it| self.compute(mind, it.value, with.to_vec()))
     }
 
-    /// Computes the globals, and gives the seed. A model's own seed may rest on its globals, so
-    /// they are computed again once it is known.
+    /// Computes the globals, and gives the seed. Those that the model's own seed uses come first.
     fn set_up(&self) -> Result<i64, Failure> {
         let mind = |seed| Mind::new(0, Stream::new(seed, Purpose::Globals, "", 0));
-        let provisional = self.request.overrides.seed.unwrap_or(1);
-        self.compute_globals(&mind(provisional))?;
-        match self.setting(SettingKey::Seed, &mind(provisional), &[])? {
-            Value::Int(seed) if self.request.overrides.seed.is_none() => {
-                self.compute_globals(&mind(seed)).map(|()| seed)
-            }
-            _ => Ok(provisional),
-        }
+        let seed = match self.request.overrides.seed {
+            Some(seed) => seed,
+            None if let Value::Int(own) = self.setting(SettingKey::Seed, &mind(1), &[])? => own,
+            None => 1,
+        };
+        let mind = mind(seed);
+        self.model.global_order.iter().try_for_each(|&id| self.global(&mind, id).map(drop))?;
+        Ok(seed)
     }
 
-    fn compute_globals(&self, mind: &Mind) -> Result<(), Failure> {
-        for &id in &self.model.global_order {
-            let global = &self.model.globals[id.0];
-            let given = self.request.arguments.iter().find(|(param, _)| *param == id);
-            let value = match given.map(|(_, argument)| argument) {
-                None => self.compute(mind, global.value, Vec::new())?,
-                Some(Argument::Int(int)) => Value::Int(*int),
-                Some(Argument::Time(ns)) => Value::Time(*ns),
-                Some(Argument::Float(float)) => Value::Float(Float(*float)),
-                Some(other) => panic!("no test sets a param to {other:?}"),
-            };
-            if self.model.agents.iter().any(|kind| kind.count == Some(id)) && value.int() < 0 {
-                return Err("there cannot be").at(global.span);
-            }
-            self.globals.borrow_mut()[id.0] = value;
+    /// Computes it if nothing has yet.
+    fn global(&self, mind: &Mind, id: GlobalId) -> Result<Value, Failure> {
+        let (global, known) = (&self.model.globals[id.0], self.globals.borrow()[id.0].clone());
+        if !matches!(known, Value::Unit) {
+            return Ok(known);
         }
-        Ok(())
+        let given = self.request.arguments.iter().find(|(param, _)| *param == id);
+        let value = match given.map(|(_, argument)| argument) {
+            None => self.compute(mind, global.value, Vec::new())?,
+            Some(Argument::Int(int)) => Value::Int(*int),
+            Some(Argument::Time(ns)) => Value::Time(*ns),
+            Some(Argument::Float(float)) => Value::Float(Float(*float)),
+            Some(other) => panic!("no test sets a param to {other:?}"),
+        };
+        if self.model.agents.iter().any(|kind| kind.count == Some(id)) && value.int() < 0 {
+            return Err("there cannot be").at(global.span);
+        }
+        self.globals.borrow_mut()[id.0] = value.clone();
+        Ok(value)
     }
 
     fn ids(&self, kind: AgentId) -> Range<usize> {

@@ -135,7 +135,7 @@ impl Value {
 
     /// About how much work it is to print or compare.
     pub fn weight(&self) -> usize {
-        self.total(1, |leaf| leaf.bytes().div_ceil(8))
+        self.total(1, |leaf| leaf.bytes().div_ceil(8).max(1))
     }
 }
 
