@@ -2,7 +2,8 @@
 # failure gives one message and its status.
 need libopenmpi-dev openmpi-bin libclang-dev jq
 cargo clippy --package dcopc --features mpi --locked --no-deps -- -D warnings
-cargo build --features mpi --locked
+# As for a test, so that the dependencies keep the features that they have been built with.
+cargo test --workspace --features mpi --locked --test all --no-run
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

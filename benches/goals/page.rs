@@ -35,7 +35,7 @@ fn hardware() -> Fallible<String> {
     system.refresh_cpu_list(CpuRefreshKind::nothing());
     system.refresh_memory();
     Ok(format!(
-        "{} cores of an {} processor ({}), with {:.0} GB of memory, under {}",
+        "{} cores ({}, {}), with {:.0} GB of memory, under {}",
         std::thread::available_parallelism()?,
         system.cpus().first().map_or("unknown", |cpu| cpu.brand().trim()),
         std::env::consts::ARCH,
