@@ -107,7 +107,8 @@ pub(super) fn read(source: &Source, colors: u32) -> Result<Loaded, LoadError> {
             },
         ),
     ];
-    Ok(Loaded { problem: builder.build(), warnings: warnings.into_iter().flatten().collect() })
+    let warnings = warnings.into_iter().flatten().collect();
+    Ok(Loaded { problem: builder.build(), warnings, files: Vec::new() })
 }
 
 fn is_weight(words: &[&str]) -> bool {

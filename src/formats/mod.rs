@@ -53,6 +53,8 @@ pub struct Loaded {
     pub problem: Problem,
     /// Each is one line that starts with its place.
     pub warnings: Vec<String>,
+    /// Every file that was read: those given, and then those that they pull in.
+    pub files: Vec<PathBuf>,
 }
 
 /// Reads one problem. Only YAML may be spread over several files, and only DIMACS takes `colors`.
@@ -98,6 +100,7 @@ fn read(sources: &[Source], format: Format, colors: Option<u32>) -> Result<Loade
         }
         None => error,
     })?;
+    loaded.files.splice(..0, sources.iter().map(|source| source.path.clone()));
     if colors.is_some() && format != Format::Dimacs {
         loaded.warnings.push(format!(
             "{}: --colors applies only to DIMACS graphs, and is ignored",

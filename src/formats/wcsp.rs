@@ -54,7 +54,7 @@ pub(super) fn read(source: &Source) -> Result<Loaded, LoadError> {
             format!("{declared} cost functions are declared but {functions} listed: {advice}");
         warnings.push(source.message_at(declared_at, message));
     }
-    Ok(Loaded { problem: reader.builder.build(), warnings })
+    Ok(Loaded { problem: reader.builder.build(), warnings, files: Vec::new() })
 }
 
 struct Words<'s> {

@@ -5,7 +5,7 @@ pub const SAMPLE: &str =
 
 #[test]
 fn each_distinct_edge_is_one_constraint() {
-    let Loaded { problem, warnings } = try_read("g.col", SAMPLE).unwrap();
+    let Loaded { problem, warnings, .. } = try_read("g.col", SAMPLE).unwrap();
     assert_eq!((problem.variables(), problem.constraints(), problem.name(3)), (4, 2, "4"));
     assert_eq!((problem.neighbors(1), problem.neighbors(3)), (&[0, 2][..], &[][..]));
     assert_eq!(solution(&problem, &[2, 2, 2, 2]).cost, Some(2.0));

@@ -53,7 +53,7 @@ fn constraint(body: &str) -> String {
 
 #[test]
 fn the_oddities_of_real_files() {
-    let Loaded { problem, warnings } = check("a.yaml", SAMPLE, "12.5 5 - 2");
+    let Loaded { problem, warnings, .. } = check("a.yaml", SAMPLE, "12.5 5 - 2");
     assert_eq!((problem.constraints(), problem.scope(0), warnings.len()), (3, &[1][..], 0));
     assert_eq!([problem.owner(0), problem.owner(1)], [Some(1), Some(0)]);
 }
@@ -62,7 +62,7 @@ fn the_oddities_of_real_files() {
 fn values_keep_their_types_and_match_by_printed_form() {
     let text = "objective: min\ndomains: {d: {values: [1, '2', 2.5, true, off, 010, a b, 1]}}\nvariables: {x: {domain: d}}
 constraints: {c: {type: extensional, variables: x, values: {1: 1, 2: 2, 3: 2.50, 4: True | off, 5: 8 | a b}}}";
-    let Loaded { problem, warnings } = check("a.yaml", text, "1 2 3 4 4 5 5");
+    let Loaded { problem, warnings, .. } = check("a.yaml", text, "1 2 3 4 4 5 5");
     let values: Vec<_> = (0..7).map(|index| problem.value(0, index)).collect();
     assert_eq!(serde_json::to_string(&values).unwrap(), r#"[1,"2",2.5,true,false,8,"a b"]"#);
     assert!(warnings[0].contains("quote them") && warnings[0].contains("1 more"), "{warnings:?}");
@@ -113,7 +113,9 @@ fn several_files_and_a_python_source_form_one_problem() {
         std::fs::write(folder.path().join(name), text).unwrap();
         folder.path().join(name)
     });
-    assert_eq!(costs(&load(&paths[..2], None, None).unwrap().problem), "10 20 11 21");
+    let loaded = load(&paths[..2], None, None).unwrap();
+    assert_eq!(costs(&loaded.problem), "10 20 11 21");
+    assert_eq!(loaded.files, paths);
     std::fs::write(&paths[2], "\nimport os").unwrap();
     assert!(
         load(&paths[..2], None, None)
@@ -204,7 +206,7 @@ fn tabs_may_indent() {
     let clean = try_read("a.yaml", SAMPLE).unwrap().problem.fingerprint();
     let one_line = SAMPLE.replace("    default", "\tdefault");
     for text in [tabbed(SAMPLE, 2), tabbed(SAMPLE, 4), tabbed(SAMPLE, 8), one_line] {
-        let Loaded { problem, warnings } = check("a.yaml", &text, "12.5 5 - 2");
+        let Loaded { problem, warnings, .. } = check("a.yaml", &text, "12.5 5 - 2");
         assert_eq!((problem.fingerprint(), warnings.len()), (clean, 0), "{text}");
     }
     let rest = "constraints:\n\tc:\n\t\ttype: intention\n\t\tfunction: |\n\t\t\tif x:\n\t\t\t\treturn 'a\tb'.split('\\t') == ['a', 'b']\n\t\t\treturn 5\nagents:\n\t- name: a\n\t\tsize: 1";

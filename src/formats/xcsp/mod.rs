@@ -47,7 +47,7 @@ pub(super) fn read(source: &Source) -> Result<Loaded, LoadError> {
     for section in sections(root, "constraints") {
         reader.overall_costs(section).map_err(|cause| file.error(section, cause))?;
     }
-    Ok(Loaded { problem: reader.builder.build(), warnings })
+    Ok(Loaded { problem: reader.builder.build(), warnings, files: Vec::new() })
 }
 
 fn objective(root: Node) -> Result<Objective, String> {

@@ -49,6 +49,7 @@ fn read_valid(sources: &[Source]) -> Result<Loaded, LoadError> {
         constants: FxHashMap::default(),
         constraint_names: FxHashSet::default(),
         modules: FxHashMap::default(),
+        module_files: Vec::new(),
         functions: FxHashMap::default(),
         oddities: Oddities::default(),
     };
@@ -75,7 +76,7 @@ fn read_valid(sources: &[Source]) -> Result<Loaded, LoadError> {
     if roots.iter().all(|root| root.all("constraints").next().is_none()) {
         warnings.push(format!("{}: the problem has no `constraints`", sources[0].path.display()));
     }
-    Ok(Loaded { problem: reader.builder.build(), warnings })
+    Ok(Loaded { problem: reader.builder.build(), warnings, files: reader.module_files })
 }
 
 fn objective(roots: &[Node]) -> Result<Option<Objective>, LoadError> {
@@ -152,6 +153,7 @@ struct Reader<'n> {
     constants: FxHashMap<&'n str, Value>,
     constraint_names: FxHashSet<&'n str>,
     modules: FxHashMap<PathBuf, Arc<Module>>,
+    module_files: Vec<PathBuf>,
     functions: FxHashMap<Arc<Code>, Function>,
     oddities: Oddities<'n>,
 }
@@ -342,6 +344,7 @@ impl<'n> Reader<'n> {
             }
             ModuleError::Failed(cause) => source.error(cause),
         })?;
+        self.module_files.push(path);
         Ok(self.modules.entry(identity).or_insert(Arc::new(module)).clone())
     }
 }
