@@ -12,6 +12,9 @@ pub(super) type Tuple = SmallVec<[i64; 4]>;
 pub(super) const CONFLICTING_TUPLE: &str =
     "a tuple is listed again with another cost, and the later cost holds";
 
+pub(super) const IGNORED_WEIGHT: &str =
+    "a constraint's `weight` is not part of the format, and is ignored: multiply its costs instead";
+
 pub(super) struct Tuples {
     objective: Objective,
     costs: FxHashMap<Tuple, Cost>,
@@ -32,6 +35,10 @@ impl Tuples {
 
     pub fn len(&self) -> usize {
         self.costs.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Tuple> {
+        self.costs.keys()
     }
 
     pub fn contains(&self, tuple: &[i64]) -> bool {

@@ -5,6 +5,7 @@ mod dimacs;
 mod listed;
 mod python;
 mod source;
+mod spelling;
 #[cfg(test)]
 pub(crate) mod tests;
 mod wcsp;

@@ -77,7 +77,7 @@ impl Source {
         offset + self.text[offset..].split_inclusive('\n').take(lines).map(str::len).sum::<usize>()
     }
 
-    fn line_of(&self, offset: usize) -> usize {
+    pub fn line_of(&self, offset: usize) -> usize {
         self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
     }
 }
@@ -104,24 +104,33 @@ pub(super) fn columns(blanks: &str, tab_stop: usize) -> usize {
     })
 }
 
-/// Something harmless that a file may do many times, and that deserves one warning.
+/// The warnings about a problem. What a file does many times gets one, at its first place.
 #[derive(Default)]
-pub(super) struct Oddity<'s> {
-    first: Option<(&'s Source, usize)>,
-    count: usize,
+pub(super) struct Warnings(Vec<Warning>);
+
+struct Warning {
+    message: &'static str,
+    first: String,
+    repeats: usize,
 }
 
-impl<'s> Oddity<'s> {
-    pub fn note(&mut self, source: &'s Source, offset: usize) {
-        self.first.get_or_insert((source, offset));
-        self.count += 1;
+impl Warnings {
+    pub fn note(&mut self, source: &Source, offset: usize, message: &'static str) {
+        match self.0.iter_mut().find(|warning| warning.message == message) {
+            Some(warning) => warning.repeats += 1,
+            None => self.0.push(Warning {
+                message,
+                first: source.message_at(offset, message),
+                repeats: 0,
+            }),
+        }
     }
 
-    pub fn warning(&self, message: &str) -> Option<String> {
-        let (source, offset) = self.first?;
-        Some(match self.count - 1 {
-            0 => source.message_at(offset, message),
-            more => source.message_at(offset, format_args!("{message} (and {more} more like it)")),
-        })
+    pub fn lines(&self) -> Vec<String> {
+        let line = |Warning { first, repeats, .. }: &Warning| match repeats {
+            0 => first.clone(),
+            more => format!("{first} (and {more} more like it)"),
+        };
+        self.0.iter().map(line).collect()
     }
 }

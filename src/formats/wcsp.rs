@@ -13,7 +13,8 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::listed::{CONFLICTING_TUPLE, Listed, Tuple, Tuples};
-use super::source::{Oddity, Source, quoted};
+use super::source::{Source, Warnings, quoted};
+use super::spelling::hint;
 use super::{LoadError, Loaded};
 
 /// Up to this arity, toulbar2 shares a whole table. Above it, it shares the tuples but not the
@@ -36,7 +37,7 @@ pub(super) fn read(source: &Source) -> Result<Loaded, LoadError> {
         bound,
         sizes: Vec::new(),
         shared: Vec::new(),
-        conflicts: Oddity::default(),
+        warnings: Warnings::default(),
     };
     reader.builder.set_upper_bound(bound);
     for variable in 0..variables {
@@ -47,11 +48,14 @@ pub(super) fn read(source: &Source) -> Result<Loaded, LoadError> {
         reader.constraint()?;
         functions += 1;
     }
-    let mut warnings = Vec::from_iter(reader.conflicts.warning(CONFLICTING_TUPLE));
-    if functions != declared {
-        let advice = if functions < declared { "is the file cut short?" } else { "all are used" };
-        let message =
-            format!("{declared} cost functions are declared but {functions} listed: {advice}");
+    let counts = format!("{declared} cost functions are declared but {functions} listed");
+    if functions < declared {
+        let cause = format!("{counts}: is the file cut short? If not, correct this line");
+        return Err(source.error_at(declared_at, cause));
+    }
+    let mut warnings = reader.warnings.lines();
+    if functions > declared {
+        let message = format!("{counts}: all are used, though toulbar2 would drop the rest");
         warnings.push(source.message_at(declared_at, message));
     }
     Ok(Loaded { problem: reader.builder.build(), warnings, files: Vec::new() })
@@ -107,7 +111,7 @@ struct Reader<'s> {
     bound: i64,
     sizes: Vec<u32>,
     shared: Vec<Shared>,
-    conflicts: Oddity<'s>,
+    warnings: Warnings,
 }
 
 impl Reader<'_> {
@@ -190,7 +194,7 @@ impl Reader<'_> {
             let value = |&size| self.words.integer("a value's index", 0..=i64::from(size) - 1);
             let tuple = sizes.iter().map(value).collect::<Result<Tuple, _>>()?;
             if tuples.insert(tuple, bounded(self.words.cost("a tuple's cost")?, self.bound)) {
-                self.conflicts.note(self.words.source, self.words.offset);
+                self.warnings.note(self.words.source, self.words.offset, CONFLICTING_TUPLE);
             }
         }
         Ok(tuples)
@@ -203,21 +207,24 @@ impl Reader<'_> {
                 "a default cost of -1 must be followed by the name of a global cost function",
             ));
         }
-        if name != "salldiff" {
+        if !name.eq_ignore_ascii_case("salldiff") {
             return Err(self.words.error(format_args!(
-                "the global cost function {} is not supported",
-                quoted(name)
+                "the global cost function {} is not supported{}",
+                quoted(name),
+                hint(name, ["salldiff"])
             )));
         }
-        let counts_pairs = match self.words.next("the measure of `salldiff`")? {
-            "var" => false,
-            "dec" | "decbi" => true,
-            other => {
-                return Err(self
-                    .words
-                    .error(format_args!("`salldiff` has no measure {}", quoted(other))));
-            }
-        };
+        let counts_pairs =
+            match &*self.words.next("the measure of `salldiff`")?.to_ascii_lowercase() {
+                "var" => false,
+                "dec" | "decbi" => true,
+                other => {
+                    return Err(self.words.error(format_args!(
+                        "the measure of `salldiff` must be var, dec or decbi, not {}",
+                        quoted(other)
+                    )));
+                }
+            };
         let weight = self.words.cost("the weight of `salldiff`")?;
         Ok(self.builder.function(SoftAllDifferent { counts_pairs, weight, bound: self.bound }))
     }

@@ -36,3 +36,24 @@ fn a_file_warns_or_is_refused_with_its_line() {
     folder.write("bad.wcsp", "bad 1 2 1 9\n2\n1 0 -1 sgcc\n");
     folder.run(&["--problem", "bad.wcsp"]).exits(2).says("bad.wcsp:3:").says("3 | 1 0 -1 sgcc");
 }
+
+#[test]
+fn a_slip_in_a_file_never_gives_another_problems_cost() {
+    let folder = Folder::with_model(LAST_VALUES);
+    let pair = r#"<instance><presentation maximize="true"/>
+        <domains><domain name="D">1..2</domain></domains>
+        <variables><variable name="p" domain="D"/></variables>
+        <relations><relation name="R" semantics="soft" defaultCost="0">5:1|7:2</relation></relations>
+        <Constraints initialCost="1"><constraint scope="p" reference="R"/></Constraints></instance>"#;
+    folder.write("a.xml", pair);
+    let json = folder.run(&["--json", "--problem", "a.xml"]).exits(0).json();
+    assert_eq!(json["result"]["solution"]["cost"], 8.0);
+    folder.run(&["--problem", "a.xml"]).exits(0).says("adds 1 to every total");
+    for (right, slip, cause) in [
+        ("maximize", "maximise", "did you mean `maximize`?"),
+        ("5:1|7:2", "5:0|7:1", "outside every domain"),
+    ] {
+        folder.write("a.xml", pair.replace(right, slip));
+        folder.run(&["--problem", "a.xml"]).exits(2).says(cause);
+    }
+}

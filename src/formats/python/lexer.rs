@@ -49,7 +49,8 @@ struct Lexer<'t> {
     rest: &'t str,
     line: usize,
     brackets: usize,
-    indents: Vec<usize>,
+    /// Each open block's columns, and its count of blanks and tabs.
+    indents: Vec<(usize, usize)>,
     tokens: Vec<(Token<'t>, usize)>,
 }
 
@@ -105,17 +106,22 @@ impl<'t> Lexer<'t> {
 
     fn indent(&mut self, blanks: &str) -> Result<(), String> {
         const TAB_STOP: usize = 8;
-        let width = columns(blanks, TAB_STOP);
-        if self.indents.last().is_none_or(|&current| width > current) {
+        let (width, count) = (columns(blanks, TAB_STOP), blanks.chars().count());
+        // As in Python 3, no block may depend on how wide a tab is.
+        let enclosing = self.indents.iter().rfind(|block| block.0 <= width);
+        if enclosing.is_some_and(|block| block.0.cmp(&width) != block.1.cmp(&count)) {
+            return Err("tabs and blanks are mixed: indent with blanks alone".into());
+        }
+        if self.indents.last().is_none_or(|current| width > current.0) {
             if !self.indents.is_empty() {
                 self.push(Token::Indent);
             }
-            self.indents.push(width);
+            self.indents.push((width, count));
         }
-        while self.indents.pop_if(|current| *current > width).is_some() {
+        while self.indents.pop_if(|current| current.0 > width).is_some() {
             self.push(Token::Dedent);
         }
-        if self.indents.last() == Some(&width) {
+        if self.indents.last() == Some(&(width, count)) {
             Ok(())
         } else {
             Err("the indentation matches no outer block".into())

@@ -68,6 +68,34 @@ fn how_a_file_was_saved_changes_nothing() {
     }
 }
 
+#[test]
+fn letter_case_changes_nothing() {
+    // Python has its own rules.
+    let yaml =
+        ["objective", "max", "domain", "values", "variables", "type", "external_", "initial_value"]
+            .into_iter()
+            .chain([
+                "cost_",
+                "function",
+                "constraints",
+                "extensional",
+                "intention",
+                "default",
+                "inf",
+            ])
+            .chain(["distribution_hints", "must_host", "hosting_costs", "computations"])
+            .fold(yaml::SAMPLE.to_owned(), |text, word| text.replace(word, &word.to_uppercase()));
+    let xcsp = xcsp::SAMPLE.to_uppercase().replace("?XML VERSION", "?xml version");
+    let shouted = [dimacs::SAMPLE.to_uppercase(), wcsp::SAMPLE.to_uppercase(), xcsp, yaml];
+    for ((name, clean), shouted) in SAMPLES.iter().zip(shouted) {
+        let [clean, shouted] = [*clean, &shouted].map(|text| {
+            let loaded = try_read(name, text).unwrap_or_else(|error| panic!("{error}"));
+            (costs(&loaded.problem), loaded.problem.owner(0), loaded.warnings)
+        });
+        assert_eq!(clean, shouted);
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 

@@ -13,8 +13,8 @@ fn each_distinct_edge_is_one_constraint() {
     assert_eq!(
         warnings,
         [
+            "g.col:3: a weight is ignored: every edge costs 1 if its ends are equal (and 1 more like it)",
             "g.col:7: an edge from a vertex to itself is dropped (and 1 more like it)",
-            "g.col:3: a weight is ignored (and 1 more like it)"
         ]
     );
 }
@@ -26,10 +26,26 @@ fn a_graph_for_bandwidth_colouring_loses_its_weights() {
 }
 
 #[test]
-fn a_file_cut_short_gets_a_warning() {
-    assert!(
-        try_read("g.col", "p col 3 99999999999\ne 1 2").unwrap().warnings[0].contains("cut short")
-    );
+fn a_file_cut_short_is_refused() {
+    let ring = ["1 2", "2 3", "3 4", "4 5", "5 6", "6 1"].map(|ends| format!("e {ends}\n"));
+    let both_ways = ["1 2", "2 1", "3 4", "4 3", "2 3", "3 2"].map(|ends| format!("e {ends}\n"));
+    for (header, lines) in [("p edge 6 6", &ring), ("p edge 4 6", &both_ways)] {
+        for kept in 0..6 {
+            let text = format!("{header}\n{}", lines[..kept].concat());
+            check_refused("g.col", &text, 1, "cut short");
+        }
+    }
+    let text = format!("p edge 4 3\n{}", both_ways[..4].concat());
+    check_refused("g.col", &text, 1, "3 edges are declared but 2 listed");
+}
+
+#[test]
+fn edges_are_counted_as_public_files_count_them() {
+    let warnings = |text| try_read("g.col", text).unwrap().warnings;
+    assert!(warnings("p edge 2 2\ne 1 2\ne 2 1").is_empty());
+    assert!(warnings("p edge 2 1\ne 1 2\ne 2 1").is_empty());
+    assert!(warnings("p edge 3 4\ne 1 2\ne 2 3")[0].contains("both directions"));
+    assert!(warnings("p edge 3 1\ne 1 2\ne 2 3")[0].contains("all are used"));
 }
 
 #[test]
@@ -47,6 +63,7 @@ fn mistakes_are_refused() {
     check_refused("g.col", "p edge 2 1\ne 1 2 e 2 1", 2, "`e FROM TO`");
     check_refused("g.col", "p edge 2 1\np edge 2 1", 2, "a second `p`");
     check_refused("g.col", "p edge 2 1\na 1 2", 2, "not `a`");
+    check_refused("g.col", "p edge 2 l\ne 1 2", 1, "number of edges");
     check_refused("g.col", "p cnf 2 1", 1, "`p edge VERTICES EDGES`");
     check_refused("g.col", "p edge 4000000000 0", 1, "from 0 to 10000000");
 }

@@ -28,16 +28,20 @@ fn the_bound_is_compared_as_an_integer() {
 }
 
 #[test]
-fn wrong_counts_and_repeated_tuples_get_warnings() {
+fn a_low_count_and_repeated_tuples_get_warnings() {
     assert!(check("a.wcsp", "a 1 2 0 9\n2\n1 0 1 0", "1 1").warnings[0].contains("all are used"));
-    assert!(
-        check("a.wcsp", "a 1 2 999999999999 9\n2\n1 0 1 0", "1 1").warnings[0]
-            .contains("cut short")
-    );
     assert!(
         check("a.wcsp", "a 1 2 1 9\n2\n1 0 0 2\n0 3\n0 4", "4 0").warnings[0]
             .starts_with("a.wcsp:5: ")
     );
+}
+
+#[test]
+fn a_file_cut_short_after_any_word_is_refused() {
+    for (end, _) in SAMPLE.trim_end().match_indices([' ', '\n']) {
+        assert!(try_read("a.wcsp", &SAMPLE[..end]).is_err(), "{}", &SAMPLE[..end]);
+    }
+    check_refused("a.wcsp", "a 1 2 2 9\n2\n1 0 1 0", 1, "2 cost functions are declared but 1");
 }
 
 #[test]
@@ -65,5 +69,6 @@ fn mistakes_are_refused() {
     refused("2 3\n1 0 0 1\n0 2.5", 4, "not `2.5`");
     refused("2 3\n1 0 0 -1", 3, "shared table 1 has not been defined");
     refused("2 3\n-1 0 0 0\n1 1 0 -1", 4, "sizes [2], but these are [3]");
+    refused("2 3\n2 0 1 -1 saldiff var 1", 3, "did you mean `salldiff`?");
     refused("2 3\n2 0 1 -1 sgcc var 1", 3, "`sgcc` is not supported");
 }

@@ -17,7 +17,7 @@ pub const SAMPLE: &str = r#"<?xml version="1.0"?>
   <variable name="X1.1" domain="E" agent="x"/>
 </variables>
 <relations><relation name="R" semantics="soft" defaultCost="0.5">
-  -infinity: 1 1|2 2|<!-- unreachable --> 9 9|
+  -infinity: 1 1|2 2|<!-- again --> 2 2|
   4: 3 1</relation></relations>
 <functions><function name="F" return="int"><parameters>int A int B int K</parameters>
   <expression><functional>mul(K, sub(A,B))</functional></expression></function></functions>
@@ -101,6 +101,138 @@ fn a_weighted_problem_has_a_constant_and_a_bound() {
     let text = rule("function", "B")
         .replace("<constraints>", r#"<constraints initialCost="3" maximalCost="5">"#);
     check("a.xml", &format!("\n<!DOCTYPE instance>{text}"), "3 - 3 -");
+}
+
+#[test]
+fn a_constant_is_announced() {
+    let with = |cost: &str| {
+        let section = format!(r#"<constraints initialCost="{cost}">"#);
+        try_read("a.xml", &rule("function", "B").replace("<constraints>", &section))
+            .unwrap()
+            .warnings
+    };
+    assert!(with("0").is_empty());
+    assert!(with("3")[0].contains("adds 3 to every total; FRODO"));
+}
+
+#[test]
+fn the_least_bound_holds() {
+    let bounds = r#"<constraints maximalCost="2"/><constraints maximalCost="9">"#;
+    check("a.xml", &rule("function", "B").replace("<constraints>", bounds), "0 - 0 -");
+}
+
+#[test]
+fn only_the_files_own_names_keep_their_case() {
+    let text = rule("Predicate", "OR(Gt(A,0),FALSE)").replace("int A", "INT A");
+    check("a.xml", &text, "- - 0 0");
+    check("a.xml", &relation(r#"Semantics="Soft" defaultcost="2""#, "<Infinity/>:7 0"), "2 2 - 2");
+    check_refused("a.xml", &text.replace("X Y", "x Y"), 4, "no variable `x`: did you mean `X`?");
+    check_refused("a.xml", &text.replace("scope=", r#"SCOPE="Y X" scope="#), 4, "given twice");
+}
+
+#[test]
+fn a_near_miss_is_refused_with_the_right_spelling() {
+    for (right, slips) in [
+        ("maximize", &["maximise", "maximze", "minimize", "max"][..]),
+        ("defaultCost", &["default_cost", "defaultCosts", "default"]),
+        ("presentation", &["presentaton"]),
+        ("constraints", &["constrains", "contraints"]),
+        ("relations", &["relatons"]),
+        ("parameters", &["parameter", "params"]),
+        ("agent", &["agnet"]),
+        ("scope", &["scpoe"]),
+    ] {
+        for slip in slips {
+            let error = try_read("a.xml", &SAMPLE.replace(right, slip)).unwrap_err().to_string();
+            let advice = error.lines().next().unwrap().split_once("did you mean");
+            assert!(advice.is_some_and(|(_, advice)| advice.contains(right)), "{error}");
+        }
+    }
+    check_refused("a.xml", &instance(r#"<constraints intialCost="1"/>"#), 3, "`initialCost`?");
+    check_refused("a.xml", &instance(r#"<constraints maxCost="1"/>"#), 3, "`maximalCost`?");
+}
+
+#[test]
+fn what_means_nothing_is_passed_over() {
+    let sections = r#"<presentation model="m" maxConstraintArity="2">About.<stats name="s">1</stats></presentation>
+        <agents><agent name="a"><variable name="X"/></agent></agents><probabilities nbProbabilities="0"/>
+        <GuiPresentation domainSize="2" maxCost="9"/><solution>7 0</solution></instance>"#;
+    let text = rule("function", "B").replace("</instance>", sections).replace(
+        "></constraint>",
+        r#" id="1" comment="c"><description>d</description></constraint>"#,
+    );
+    assert!(check("a.xml", &text, "0 2 0 2").warnings.is_empty());
+}
+
+#[test]
+fn content_in_the_wrong_place_is_refused() {
+    let refused = |sections: &str, cause| check_refused("a.xml", &instance(sections), 3, cause);
+    let different = |inside| constrained("global:allDifferent", inside);
+    refused(&format!("<agents>{}</agents>", different("")), "a <constraint> belongs inside");
+    refused(r#"<rules><rule scope="X" reference="R"/></rules>"#, "a <constraint> belongs inside");
+    refused(r#"<agents><variable name="Z" domain="D"/></agents>"#, "a <variable> belongs inside");
+    refused(&different("<constraint/>"), "belongs inside <constraints>");
+    refused(&different("X 7"), "the text `X 7` inside <constraint>");
+    refused(&different("<parameters>X</parameters><parameters>Y</parameters>"), "given twice");
+    refused(r#"<constraints>constraint scope="X"/></constraints>"#, "would be lost");
+    refused(r#"<constraints maximize="true"/>"#, "belongs on the <presentation>");
+    refused(r#"<presentation initialCost="1"/>"#, "belongs on the <constraints>");
+    refused(r#"<presentation maximize="false"/><presentation maximize="true"/>"#, "both");
+    let with = |parameters: &str| {
+        relation(r#"semantics="supports""#, "7 0").replace(
+            "</constraint>",
+            &format!("<parameters>{parameters}</parameters></constraint>"),
+        )
+    };
+    check("a.xml", &with("X Y"), "- - 0 -");
+    check_refused("a.xml", &with("Y X"), 3, "<parameters> that differ");
+}
+
+#[test]
+fn other_kinds_of_problem_are_refused_by_name() {
+    let refused = |sections, cause| check_refused("a.xml", &instance(sections), 3, cause);
+    refused(
+        r#"<Quantification><block quantifier="forall" scope="X"/></Quantification>"#,
+        "quantifiers",
+    );
+    refused(r#"<presentation type="qcsp+"/>"#, "quantifiers");
+    refused("<probabilities><probability/></probabilities>", "stochastic");
+    refused("<objectives><maximize>X</maximize></objectives>", "<objectives>");
+    refused(r#"<variables><variable type="Random"/></variables>"#, "random variables");
+}
+
+#[test]
+fn a_tuple_must_fit_a_domain_that_its_relation_is_used_with() {
+    let text = relation(r#"semantics="conflicts""#, "7 0|2 7|0 -7");
+    check_refused("a.xml", &text, 3, "2 of this relation's 3 tuples would have no effect");
+    let also_reversed = r#"<constraint scope="Y X" reference="R"/></constraints>"#;
+    check("a.xml", &text.replace("</constraints>", also_reversed), "- 0 - -");
+    let from_zero = relation(r#"semantics="soft""#, "1:7 0|7 1").replace(">0 2<", ">1..2<");
+    check_refused("a.xml", &from_zero, 3, "in `7 0`, no variable in place 2 of a scope can be 0");
+}
+
+#[test]
+fn declared_counts_are_held_against_what_is_listed() {
+    let tuples =
+        |count| relation(&format!(r#"semantics="supports" nbTuples="{count}""#), "7 0|7 2");
+    check_refused("a.xml", &tuples(3), 3, "3 tuples are declared but 2 listed");
+    assert!(check("a.xml", &tuples(2), "- - 0 0").warnings.is_empty());
+    assert!(check("a.xml", &tuples(1), "- - 0 0").warnings[0].contains("all are used"));
+    assert!(try_read("a.xml", SAMPLE).unwrap().warnings[0].contains("declared but 3 listed"));
+}
+
+#[test]
+fn what_has_no_effect_gets_a_warning() {
+    let plain = relation(r#"semantics="supports""#, "7 0");
+    for (old, new, warning) in [
+        ("semantics=", r#"defaultCost="1" semantics="#, "not soft"),
+        ("scope=", r#"weight="2" scope="#, "`weight`"),
+        (r#"name="X""#, r#"name="X" agent="a""#, "no `agent`"),
+        (r#"name="E""#, r#"name="E" nbValues="3""#, "`nbValues`"),
+    ] {
+        assert!(check("a.xml", &plain.replace(old, new), "- - 0 -").warnings[0].contains(warning));
+    }
+    assert!(check("a.xml", &instance(""), "0 0 0 0").warnings[0].contains("no <constraints>"));
 }
 
 #[test]

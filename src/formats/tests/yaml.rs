@@ -204,31 +204,91 @@ fn tabbed(text: &str, width: usize) -> String {
 #[test]
 fn tabs_may_indent() {
     let clean = try_read("a.yaml", SAMPLE).unwrap().problem.fingerprint();
-    let one_line = SAMPLE.replace("    default", "\tdefault");
-    for text in [tabbed(SAMPLE, 2), tabbed(SAMPLE, 4), tabbed(SAMPLE, 8), one_line] {
-        let Loaded { problem, warnings, .. } = check("a.yaml", &text, "12.5 5 - 2");
-        assert_eq!((problem.fingerprint(), warnings.len()), (clean, 0), "{text}");
-    }
+    let text = tabbed(SAMPLE, 2) + "  # Comments and empty lines do not count.\n \t\n";
+    let Loaded { problem: read, warnings, .. } = check("a.yaml", &text, "12.5 5 - 2");
+    assert_eq!((read.fingerprint(), warnings.len()), (clean, 0));
     let rest = "constraints:\n\tc:\n\t\ttype: intention\n\t\tfunction: |\n\t\t\tif x:\n\t\t\t\treturn 'a\tb'.split('\\t') == ['a', 'b']\n\t\t\treturn 5\nagents:\n\t- name: a\n\t\tsize: 1";
     check("a.yaml", &problem(rest), "5 5 1 1");
     check_refused("a.yaml", &tabbed(SAMPLE, 2).replace("n * 0.5", "n * z"), 12, "`z` is neither");
 }
 
 #[test]
-fn a_tab_whose_width_decides_a_cost_is_refused() {
-    let table = "constraints:\n  c:\n    type: extensional\n    variables: x\n    default: 0\n    values:\n      1: 0\n\t2: 1";
-    check_refused("a.yaml", &problem(table), 11, "differs if a tab is 4 or 6 wide");
-    let body = "constraints:\n  c:\n    type: intention\n    function: |\n      a = 0\n      if x:\n        a = 1\n\ta += 2\n      return a";
-    check_refused("a.yaml", &problem(body), 11, "differs if a tab is 8 or 6 wide");
+fn a_mixture_of_tabs_and_blanks_is_refused() {
+    let mixed = |text: &str, line| check_refused("a.yaml", text, line, "tabs and blanks are mixed");
+    mixed(&tabbed(SAMPLE, 4), 6);
+    mixed(&SAMPLE.replace("    default", "\tdefault"), 19);
+    let body = "constraints:\n  c:\n    type: intention\n    function: |\n      a = 0\n      if x:\n              a = 1\n      \ta += 2\n      return a";
+    mixed(&problem(body), 11);
 }
 
 #[test]
-fn a_constraint_out_of_place_gets_a_warning() {
-    let first = "constraints:\n  c:\n    type: intention\n    function: x\n";
-    for indentation in ["", "    "] {
-        let text = problem(&format!("{first}{indentation}d: {{type: intention, function: y}}"));
-        let warnings = check("a.yaml", &text, "0 0 1 1").warnings;
-        assert!(warnings[0].starts_with("a.yaml:8: this has the `type` of a constraint"));
+fn a_near_miss_is_refused_with_the_right_spelling() {
+    for (right, slips) in [
+        (
+            "cost_function",
+            &["cost-function", "costFunction", "cost function", "cost_func", "cost"][..],
+        ),
+        ("constraints", &["constraint", "contraints", "constrains"]),
+        ("external_variables", &["external-variables"]),
+        ("objective", &["objectives"]),
+        ("default", &["defualt", "default_cost"]),
+        ("must_host", &["must-host"]),
+        ("hosting_costs", &["hosting_cost"]),
+        ("computations", &["computation"]),
+    ] {
+        for slip in slips {
+            let error = try_read("a.yaml", &SAMPLE.replace(right, slip)).unwrap_err().to_string();
+            assert!(error.contains(&format!("did you mean `{right}`?")), "{error}");
+        }
+    }
+    let second = problem("").replace("domain: d", "domain: d, cost_function: x, cost_function2: x");
+    check_refused("a.yaml", &second, 3, "did you mean `cost_function`?");
+}
+
+#[test]
+fn what_means_nothing_is_passed_over() {
+    let rest = "source: a paper\nconstants: [1]\nabout: {domain: lighting, type: test}
+shared: &shared {type: intention, function: x}\nconstraints: {c: {<<: *shared, resource: r, note: n}}";
+    let text = problem(rest).replace("domain: d", "domain: d, domain_id: 1, initiator: true");
+    assert!(check("a.yaml", &text, "0 0 1 1").warnings.is_empty());
+}
+
+#[test]
+fn content_in_the_wrong_place_is_refused() {
+    let refused = |rest: &str, line, cause| check_refused("a.yaml", &problem(rest), line, cause);
+    let first = "constraints:\n  b: &b {type: intention, function: x}\n  c:\n    type: intention\n";
+    for before in ["", "    ", "agents:\n  ", "hosting_costs:\n  ", "more:\n  - "] {
+        for body in ["{type: Intention, function: y}", "*b"] {
+            let line = 8 + before.matches('\n').count();
+            refused(&format!("{first}{before}d: {body}"), line, "looks like a constraint");
+        }
+    }
+    refused(&format!("{first}    else: return 1"), 8, "a line of Python");
+    refused(
+        &format!("{first}    values: {{1: 0}}\n    function: x"),
+        8,
+        "`values` would have no effect",
+    );
+    refused("z: {domain: d}", 4, "looks like a variable");
+    refused("cost_function: x", 4, "a variable's cost");
+    refused("external_variables: {z: {domain: d, cost_function: z}}", 4, "a variable's cost");
+    refused("variables: {z: {domain: d, values: [0]}}", 4, "`values` would have no effect");
+    refused("domains: {f: {values: [0..3, 5]}}", 4, "the only item");
+    let table = "constraints:\n  c:\n    type: extensional\n    variables: x\n    default: 0\n    values:\n      1: 0\n";
+    refused(&format!("{table}    2: 1"), 11, "a cost with its tuples");
+    refused(&format!("{table}    function: x"), 11, "`function` would have no effect");
+}
+
+#[test]
+fn a_file_cut_short_after_a_key_is_refused() {
+    let table = "constraints:\n  c:\n    type: extensional\n    variables: x\n    default: 0\n    values:\n      1:";
+    for (rest, line) in [
+        ("constraints:\n", 4),
+        ("variables:\n  z:\n    domain: d\n    cost_function:", 7),
+        (table.strip_suffix("1:").unwrap(), 9),
+        (table, 10),
+    ] {
+        check_refused("a.yaml", &problem(rest), line, "cut short");
     }
 }
 

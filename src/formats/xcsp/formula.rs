@@ -3,6 +3,7 @@
 use std::iter::Peekable;
 
 use crate::formats::source::quoted;
+use crate::formats::spelling::hint;
 
 const MAX_NESTING: usize = 500;
 
@@ -57,7 +58,7 @@ pub(super) enum Undefined {
 
 impl Operator {
     pub fn named(name: &str) -> Option<Operator> {
-        NAMES.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+        NAMES.iter().find(|entry| entry.0.eq_ignore_ascii_case(name)).map(|entry| entry.1)
     }
 
     pub fn compares(self) -> bool {
@@ -127,13 +128,16 @@ impl Formula {
         let word = words.next().ok_or("the expression ends too soon")?;
         if words.next_if_eq(&"(").is_none() {
             let constant = || {
-                word.parse().map(Formula::Constant).ok().or(word.parse().map(Formula::Truth).ok())
+                let truth = || word.to_ascii_lowercase().parse().map(Formula::Truth).ok();
+                word.parse().map(Formula::Constant).ok().or_else(truth)
             };
             return (parameter(word).map(Formula::Parameter).or_else(constant))
                 .ok_or_else(|| format!("{} is neither a parameter nor an integer", quoted(word)));
         }
-        let operator = Operator::named(word)
-            .ok_or_else(|| format!("the operator {} is not supported", quoted(word)))?;
+        let operator = Operator::named(word).ok_or_else(|| {
+            let hint = hint(word, NAMES.map(|entry| entry.0));
+            format!("the operator {} is not supported{hint}", quoted(word))
+        })?;
         if depth == MAX_NESTING {
             return Err(format!("an expression may nest at most {MAX_NESTING} deep"));
         }

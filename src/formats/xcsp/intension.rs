@@ -8,10 +8,11 @@ use roxmltree::Node;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::element::{child, text_of};
+use super::element::{child, is, text_of};
 use super::formula::{Formula, Operator, Undefined, words};
 use crate::formats::listed::integers;
 use crate::formats::source::quoted;
+use crate::formats::spelling::hint;
 
 /// An actual parameter.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -47,11 +48,14 @@ impl Rule {
         let declared: Vec<&str> = declared.split_whitespace().collect();
         let mut formals = FxHashMap::default();
         for pair in declared.chunks(2) {
-            let &["int", name] = pair else {
-                return Err(format!(
-                    "a parameter is declared as `int NAME`, not {}",
-                    quoted(&pair.join(" "))
-                ));
+            let name = match pair {
+                &[kind, name] if kind.eq_ignore_ascii_case("int") => name,
+                _ => {
+                    return Err(format!(
+                        "a parameter is declared as `int NAME`, not {}",
+                        quoted(&pair.join(" "))
+                    ));
+                }
             };
             if formals.insert(name, formals.len()).is_some() {
                 return Err(format!("the parameter {} is declared twice", quoted(name)));
@@ -61,11 +65,11 @@ impl Rule {
             .and_then(|expression| child(expression, "functional")))
         .ok_or("only an <expression> in <functional> notation is supported")?;
         let formula = Formula::parse(&text_of(text)?, &|name| formals.get(name).copied())?;
-        match (element.tag_name().name(), formula.is_condition()) {
-            ("predicate", false) => {
+        match (is(element, "predicate"), formula.is_condition()) {
+            (true, false) => {
                 Err("a predicate must give true or false: a cost belongs in a <function>".into())
             }
-            ("function", true) => {
+            (false, true) => {
                 Err("a function must give a number: a condition belongs in a <predicate>".into())
             }
             _ => Ok((Rule::of(formula), formals.len())),
@@ -108,7 +112,11 @@ impl<'n> Scope<'n> {
         match name.to_ascii_lowercase().as_str() {
             "alldifferent" => Ok((Rule::AllDifferent, self.actuals(constraint)?)),
             "weightedsum" => self.weighted_sum(constraint),
-            _ => Err(format!("the global constraint {} is not supported", quoted(name))),
+            _ => Err(format!(
+                "the global constraint {} is not supported{}",
+                quoted(name),
+                hint(name, ["allDifferent", "weightedSum"])
+            )),
         }
     }
 

@@ -4,18 +4,20 @@ mod element;
 mod extension;
 mod formula;
 mod intension;
+mod outline;
 
 use std::collections::hash_map::Entry;
 
-use dcop_runtime::problem::{Builder, Domain, Function, Objective};
+use dcop_runtime::problem::{Builder, Function, Objective};
 use roxmltree::{Document, Node, ParsingOptions};
 use rustc_hash::FxHashMap;
 
-use super::listed::{CONFLICTING_TUPLE, Listed, Tuples};
-use super::source::{Oddity, Source, quoted};
+use super::listed::{IGNORED_WEIGHT, Listed, Tuples};
+use super::source::{Source, Warnings, quoted};
+use super::spelling::{near_miss, undeclared};
 use super::{LoadError, Loaded};
-use element::{child, required};
-use extension::{Relation, read_cost, read_domain};
+use element::{attribute, children, miscount, required};
+use extension::{Relation, Values, read_cost, read_domain};
 use intension::{Actual, Intension, Rule, Scope};
 
 pub(super) fn read(source: &Source) -> Result<Loaded, LoadError> {
@@ -27,8 +29,8 @@ pub(super) fn read(source: &Source) -> Result<Loaded, LoadError> {
     let document =
         Document::parse_with_options(text, options).map_err(|error| file.syntax_error(&error))?;
     let root = document.root_element();
-    let objective = objective(root)
-        .map_err(|cause| file.error(child(root, "presentation").unwrap_or(root), cause))?;
+    outline::check(root).map_err(|(node, cause)| file.error(node, cause))?;
+    let objective = objective(file, root)?;
     let mut reader = Reader {
         file,
         root,
@@ -38,36 +40,60 @@ pub(super) fn read(source: &Source) -> Result<Loaded, LoadError> {
         variables: FxHashMap::default(),
         definitions: FxHashMap::default(),
         functions: FxHashMap::default(),
+        warnings: Warnings::default(),
     };
     reader.read_variables()?;
-    let warnings = Vec::from_iter(reader.read_definitions()?.warning(CONFLICTING_TUPLE));
-    for constraint in reader.members("constraints", "constraint")? {
+    reader.read_definitions()?;
+    for constraint in members(root, "constraints") {
         reader.constraint(constraint).map_err(|cause| file.error(constraint, cause))?;
     }
-    for section in sections(root, "constraints") {
-        reader.overall_costs(section).map_err(|cause| file.error(section, cause))?;
-    }
+    reader.check_relations()?;
+    let mut warnings = reader.warnings.lines();
+    warnings.extend(reader.read_overall_costs()?);
+    warnings.extend(miscounts(file, root));
     Ok(Loaded { problem: reader.builder.build(), warnings, files: Vec::new() })
 }
 
-fn objective(root: Node) -> Result<Objective, String> {
-    if root.tag_name().name() != "instance" {
-        return Err(format!("an XCSP file is one <instance>, not <{}>", root.tag_name().name()));
+fn objective<'d>(file: File, root: Node<'d, 'd>) -> Result<Objective, LoadError> {
+    let mut chosen = None;
+    for presentation in children(root, "presentation") {
+        let Some(maximize) = attribute(presentation, "maximize") else { continue };
+        let objective = match &*maximize.to_ascii_lowercase() {
+            "true" => Objective::Max,
+            "false" => Objective::Min,
+            _ => {
+                let cause = format!("`maximize` must be true or false, not {}", quoted(maximize));
+                return Err(file.error(presentation, cause));
+            }
+        };
+        if *chosen.get_or_insert(objective) != objective {
+            return Err(file.error(presentation, "`maximize` is given as both true and false"));
+        }
     }
-    if root.attribute("format") == Some("XCSP3") {
-        return Err("XCSP3 is not supported, only XCSP 2.x".into());
-    }
-    let maximize =
-        child(root, "presentation").and_then(|presentation| presentation.attribute("maximize"));
-    match maximize.unwrap_or("false").trim().to_ascii_lowercase().as_str() {
-        "true" => Ok(Objective::Max),
-        "false" => Ok(Objective::Min),
-        other => Err(format!("`maximize` must be true or false, not {}", quoted(other))),
-    }
+    Ok(chosen.unwrap_or(Objective::Min))
 }
 
-fn sections<'d>(root: Node<'d, 'd>, name: &str) -> impl Iterator<Item = Node<'d, 'd>> {
-    root.children().filter(move |node| node.tag_name().name() == name)
+/// The elements in all sections of one name.
+fn members<'d>(root: Node<'d, 'd>, section: &'static str) -> impl Iterator<Item = Node<'d, 'd>> {
+    children(root, section).flat_map(|section| section.children()).filter(Node::is_element)
+}
+
+/// These are only warnings: a file that is cut short is not well-formed, and people who edit a file
+/// leave the counts as they were, since FRODO does not read them.
+fn miscounts<'d>(file: File, root: Node<'d, 'd>) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for (name, count) in [("variables", "nbVariables"), ("constraints", "nbConstraints")] {
+        warnings.extend(children(root, name).find_map(|section| {
+            let listed = section.children().filter(Node::is_element).count();
+            let declared = miscount(section, count, listed)?;
+            let counts = format!("{declared} {name} are declared but {listed} listed");
+            Some(file.message(section, format_args!("{counts}: those listed are used")))
+        }));
+    }
+    if children(root, "constraints").next().is_none() {
+        warnings.push(file.message(root, "the instance has no <constraints>"));
+    }
+    warnings
 }
 
 #[derive(Clone, Copy)]
@@ -84,6 +110,10 @@ impl File<'_> {
 
     fn error(&self, node: Node, cause: impl std::fmt::Display) -> LoadError {
         self.source.error_at(self.offset(node), cause)
+    }
+
+    fn message(&self, node: Node, message: impl std::fmt::Display) -> String {
+        self.source.message_at(self.offset(node), message)
     }
 
     fn syntax_error(&self, error: &roxmltree::Error) -> LoadError {
@@ -118,11 +148,12 @@ struct Reader<'d> {
     root: Node<'d, 'd>,
     objective: Objective,
     builder: Builder,
-    domains: Vec<Domain>,
+    domains: Vec<Values>,
     variables: FxHashMap<&'d str, Variable>,
     definitions: FxHashMap<&'d str, Definition>,
     /// By the name of the definition, its actual parameters, and the scope's domains.
     functions: FxHashMap<(&'d str, Vec<Actual>, Vec<usize>), Function>,
+    warnings: Warnings,
 }
 
 fn declare<'d, T>(
@@ -137,41 +168,34 @@ fn declare<'d, T>(
 }
 
 impl<'d> Reader<'d> {
-    /// The elements in all sections of one name. Any but `member` would be lost, and is refused; so
-    /// is a stray `member`.
-    fn members(&self, section: &str, member: &str) -> Result<Vec<Node<'d, 'd>>, LoadError> {
-        if let Some(stray) = child(self.root, member) {
-            return Err(self
-                .file
-                .error(stray, format_args!("<{member}> belongs inside <{section}>")));
-        }
-        let check = |element: Node<'d, 'd>| match element.tag_name().name() {
-            name if name == member => Ok(element),
-            name => Err(self
-                .file
-                .error(element, format_args!("<{name}> inside <{section}> is not supported"))),
-        };
-        sections(self.root, section)
-            .flat_map(|node| node.children())
-            .filter(Node::is_element)
-            .map(check)
-            .collect()
+    fn warn(&mut self, element: Node, message: &'static str) {
+        self.warnings.note(self.file.source, self.file.offset(element), message);
     }
 
     fn read_variables(&mut self) -> Result<(), LoadError> {
         let (mut domains, mut spelled_out) = (FxHashMap::default(), 0);
-        for element in self.members("domains", "domain")? {
+        for element in members(self.root, "domains") {
             let fail = |cause| self.file.error(element, cause);
             declare(&mut domains, element, self.domains.len()).map_err(fail)?;
-            self.domains.push(read_domain(element, &mut spelled_out).map_err(fail)?);
+            let values = read_domain(element, &mut spelled_out).map_err(fail)?;
+            if miscount(element, "nbValues", values.domain.size()).is_some() {
+                self.warn(element, "`nbValues` is not the number of values listed, which are used");
+            }
+            self.domains.push(values);
         }
         let mut owners = FxHashMap::default();
-        for element in self.members("variables", "variable")? {
+        for element in members(self.root, "variables") {
             let next = owners.len() as u32;
             let owner =
-                element.attribute("agent").map(|agent| *owners.entry(agent).or_insert(next));
+                attribute(element, "agent").map(|agent| *owners.entry(agent).or_insert(next));
             self.variable(element, &domains, owner)
                 .map_err(|cause| self.file.error(element, cause))?;
+        }
+        if !owners.is_empty()
+            && let Some(unowned) = members(self.root, "variables")
+                .find(|&element| attribute(element, "agent").is_none())
+        {
+            self.warn(unowned, "this variable has no `agent`, so the others' agents are ignored");
         }
         if self.variables.is_empty() {
             return Err(self.file.error(self.root, "the instance has no <variables>"));
@@ -185,27 +209,29 @@ impl<'d> Reader<'d> {
         domains: &FxHashMap<&str, usize>,
         owner: Option<u32>,
     ) -> Result<(), String> {
-        if element.attribute("type") == Some("random") {
-            return Err(
-                "random variables, which make a problem stochastic, are not supported".into()
-            );
+        if let Some(kind) = attribute(element, "type")
+            && near_miss(kind, ["random"], |_| false).is_some()
+        {
+            return Err(format!(
+                "the type is {}: random variables, which make a problem stochastic, are not supported",
+                quoted(kind)
+            ));
         }
         let domain = required(element, "domain")?;
-        let domain =
-            *domains.get(domain).ok_or_else(|| format!("there is no domain {}", quoted(domain)))?;
+        let domain = *domains
+            .get(domain)
+            .ok_or_else(|| undeclared("domain", domain, domains.keys().copied()))?;
         let number = self.builder.variable(
             required(element, "name")?,
-            self.domains[domain].clone(),
+            self.domains[domain].domain.clone(),
             owner,
         )?;
         declare(&mut self.variables, element, Variable { number, domain })
     }
 
-    /// Gives the relations that list a tuple with two costs.
-    fn read_definitions(&mut self) -> Result<Oddity<'d>, LoadError> {
+    fn read_definitions(&mut self) -> Result<(), LoadError> {
         let file = self.file;
-        let mut conflicts = Oddity::default();
-        for element in self.members("relations", "relation")? {
+        for element in members(self.root, "relations") {
             let relation =
                 Relation::read(element, self.objective).map_err(|(lines, cause)| match lines {
                     0 => file.error(element, cause),
@@ -214,33 +240,31 @@ impl<'d> Reader<'d> {
                         file.source.error_at(file.source.lines_after(text, lines), cause)
                     }
                 })?;
-            if relation.has_conflict {
-                conflicts.note(file.source, file.offset(element));
-            }
+            relation.warnings.iter().for_each(|message| self.warn(element, message));
             declare(&mut self.definitions, element, Definition::Relation(relation))
                 .map_err(|cause| file.error(element, cause))?;
         }
-        for element in
-            [self.members("predicates", "predicate")?, self.members("functions", "function")?]
-                .concat()
-        {
+        for element in members(self.root, "predicates").chain(members(self.root, "functions")) {
             Rule::define(element)
                 .and_then(|(rule, count)| {
                     declare(&mut self.definitions, element, Definition::Rule(rule, count))
                 })
                 .map_err(|cause| file.error(element, cause))?;
         }
-        Ok(conflicts)
+        Ok(())
     }
 
     fn constraint(&mut self, element: Node<'d, 'd>) -> Result<(), String> {
         let names: Vec<&str> = required(element, "scope")?.split_whitespace().collect();
         let find = |name: &&str| match self.variables.get(name) {
             Some(variable) => Ok((variable.number, variable.domain)),
-            None => Err(format!("there is no variable {}", quoted(name))),
+            None => Err(undeclared("variable", name, self.variables.keys().copied())),
         };
         let (arguments, domains): (Vec<u32>, Vec<usize>) =
             names.iter().map(find).collect::<Result<_, _>>()?;
+        if attribute(element, "weight").is_some() {
+            self.warn(element, IGNORED_WEIGHT);
+        }
         let function = self.function(element, &names, domains)?;
         self.builder.constraint(&function, &arguments)
     }
@@ -252,19 +276,34 @@ impl<'d> Reader<'d> {
         domain_ids: Vec<usize>,
     ) -> Result<Function, String> {
         let (reference, objective) = (required(constraint, "reference")?, self.objective);
-        let domains = domain_ids.iter().map(|&id| self.domains[id].clone()).collect();
+        let domains = domain_ids.iter().map(|&id| self.domains[id].domain.clone()).collect();
         let Some(definition) = self.definitions.get(reference) else {
-            let unknown =
-                || format!("there is no relation, predicate or function {}", quoted(reference));
-            let name = reference.strip_prefix("global:").ok_or_else(unknown)?;
+            let name = match reference.split_once(':') {
+                Some((prefix, name)) if prefix.eq_ignore_ascii_case("global") => name,
+                _ => {
+                    let globals = ["global:allDifferent", "global:weightedSum"];
+                    let known = self.definitions.keys().copied().chain(globals);
+                    return Err(undeclared("relation, predicate or function", reference, known));
+                }
+            };
             let (rule, actuals) = Scope::new(names).global(name, constraint)?;
             return Ok(self.builder.function(Intension { rule, actuals, domains, objective }));
         };
+        let actuals = Scope::new(names).actuals(constraint)?;
         let (expected, actuals) = match definition {
             Definition::Relation(relation) => {
+                let variable = |actual: &Actual| match *actual {
+                    Actual::Variable(place) => Some(names[place]),
+                    Actual::Constant(_) => None,
+                };
+                if !actuals.is_empty()
+                    && !actuals.iter().map(variable).eq(names.iter().copied().map(Some))
+                {
+                    return Err("a relation applies to the `scope`, so <parameters> that differ from it would have no effect".into());
+                }
                 (relation.arity, (0..names.len()).map(Actual::Variable).collect())
             }
-            Definition::Rule(_, count) => (Some(*count), Scope::new(names).actuals(constraint)?),
+            Definition::Rule(_, count) => (Some(*count), actuals),
         };
         if let Some(expected) = expected.filter(|&expected| expected != actuals.len()) {
             return Err(format!(
@@ -292,26 +331,63 @@ impl<'d> Reader<'d> {
         Ok(vacant.insert(function).clone())
     }
 
-    /// A weighted problem may have a constant cost, and a bound on the total.
-    fn overall_costs(&mut self, section: Node) -> Result<(), String> {
-        let initial = read_cost(section.attribute("initialCost").unwrap_or("0"))?;
-        if initial.rounded != 0.0 {
-            let tuples = Tuples::new(self.objective).into();
-            let constant =
-                self.builder.function(Listed { tuples, default: initial, domains: None });
-            self.builder.constraint(&constant, &[])?;
+    fn check_relations(&self) -> Result<(), LoadError> {
+        let mut scopes: FxHashMap<&str, Vec<&[usize]>> = FxHashMap::default();
+        for (name, _, domains) in self.functions.keys() {
+            scopes.entry(name).or_default().push(domains);
         }
-        let bound = section.attribute("maximalCost").unwrap_or("infinity").trim();
-        match (bound.parse(), self.objective) {
-            (Ok(bound), Objective::Min) => self.builder.set_upper_bound(bound),
-            _ if read_cost(bound)?.rounded.is_infinite() => {}
-            _ => {
-                return Err(
-                    "`maximalCost` must be infinity, or an integer in a problem to be minimised"
-                        .into(),
-                );
+        for element in members(self.root, "relations") {
+            if let Some(name) = attribute(element, "name")
+                && let Some(scopes) = scopes.get(name)
+                && let Definition::Relation(relation) = &self.definitions[name]
+            {
+                relation
+                    .check_tuples(scopes, &self.domains)
+                    .map_err(|cause| self.file.error(element, cause))?;
             }
         }
         Ok(())
+    }
+
+    /// A weighted problem may have a constant cost, and a bound on the total. Gives the warning that
+    /// a constant deserves.
+    fn read_overall_costs(&mut self) -> Result<Option<String>, LoadError> {
+        let (file, mut bounds) = (self.file, Vec::new());
+        let (mut first, mut total) = (None, 0.0);
+        for section in children(self.root, "constraints") {
+            let fail = |cause| file.error(section, cause);
+            let initial = attribute(section, "initialCost").map(read_cost);
+            if let Some(initial) = initial.transpose().map_err(fail)?
+                && initial.rounded != 0.0
+            {
+                let tuples = Tuples::new(self.objective).into();
+                let constant =
+                    self.builder.function(Listed { tuples, default: initial, domains: None });
+                self.builder.constraint(&constant, &[]).map_err(fail)?;
+                first.get_or_insert(section);
+                total += initial.rounded;
+            }
+            bounds.extend(upper_bound(section, self.objective).map_err(fail)?);
+        }
+        if let Some(bound) = bounds.into_iter().min() {
+            self.builder.set_upper_bound(bound);
+        }
+        Ok(first.map(|section| {
+            let message = format!(
+                "`initialCost` is counted, as in toulbar2, and adds {total} to every total; FRODO seems to ignore it"
+            );
+            file.message(section, message)
+        }))
+    }
+}
+
+fn upper_bound(section: Node, objective: Objective) -> Result<Option<i64>, String> {
+    let bound = attribute(section, "maximalCost").unwrap_or("infinity");
+    match (bound.parse(), objective) {
+        (Ok(bound), Objective::Min) => Ok(Some(bound)),
+        _ if read_cost(bound)?.rounded.is_infinite() => Ok(None),
+        _ => {
+            Err("`maximalCost` must be infinity, or an integer in a problem to be minimised".into())
+        }
     }
 }

@@ -65,8 +65,9 @@ impl<'s> Node<'s> {
         Ok(self.scalar(what)?.0)
     }
 
+    /// In any letter case, so it is for the format's own words.
     pub fn is(&self, word: &str) -> bool {
-        matches!(&self.content, Content::Scalar(text, _) if text == word)
+        matches!(&self.content, Content::Scalar(text, _) if text.eq_ignore_ascii_case(word))
     }
 
     pub fn is_null(&self) -> bool {
@@ -111,6 +112,16 @@ impl<'s> Node<'s> {
             (first, None) => Ok(first.filter(|value| !value.is_null())),
         }
     }
+
+    /// A field that is there only for its content, so that an empty one has lost it.
+    pub fn filled_field(&self, key: &'static str) -> Result<Option<&Node<'s>>, LoadError> {
+        match self.entries_if_any().iter().find(|(found, value)| found.is(key) && value.is_null()) {
+            Some((empty, _)) => Err(empty.error(format_args!(
+                "nothing follows `{key}`: is the file cut short, or a line not indented?"
+            ))),
+            None => self.field(key),
+        }
+    }
 }
 
 /// A node's extent once its aliases are expanded.
@@ -120,19 +131,34 @@ struct Extent {
     depth: usize,
 }
 
-/// The root of each document in the file.
-pub(super) fn parse(source: &Source) -> Result<Vec<Node<'_>>, LoadError> {
+pub(super) struct File<'s> {
+    /// One for each document.
+    pub roots: Vec<Node<'s>>,
+    /// The offsets of the nodes that aliases stand for.
+    aliased: FxHashSet<usize>,
+}
+
+impl File<'_> {
+    /// Whether this entry defines an anchor that is used elsewhere. An alias has the offset of its
+    /// anchor, which lies before its key.
+    pub fn is_template(&self, key: &Node, value: &Node) -> bool {
+        key.offset <= value.offset && self.aliased.contains(&value.offset)
+    }
+}
+
+pub(super) fn parse(source: &Source) -> Result<File<'_>, LoadError> {
     let mut reader = Reader {
         source,
         events: Parser::new_from_str(&source.text),
         anchors: FxHashMap::default(),
+        aliased: FxHashSet::default(),
         expansion: 0,
         merged_entries: 0,
     };
     let mut roots = Vec::new();
     loop {
         match reader.next()? {
-            (Event::StreamEnd { .. }, _) => return Ok(roots),
+            (Event::StreamEnd { .. }, _) => return Ok(File { roots, aliased: reader.aliased }),
             (Event::DocumentStart { .. }, _) => roots.extend(reader.node(0)?.map(|(root, _)| root)),
             _ => {}
         }
@@ -143,6 +169,7 @@ struct Reader<'s> {
     source: &'s Source,
     events: Parser<'s, StrInput<'s>>,
     anchors: FxHashMap<usize, (Node<'s>, Extent)>,
+    aliased: FxHashSet<usize>,
     expansion: usize,
     merged_entries: usize,
 }
@@ -197,6 +224,7 @@ impl<'s> Reader<'s> {
                     .anchors
                     .get(&anchor)
                     .ok_or_else(|| source.error_at(offset, "an alias is inside its own anchor"))?;
+                self.aliased.insert(node.offset);
                 self.expansion += extent.size;
                 if self.expansion > MAX_ALIAS_EXPANSION {
                     return Err(source.error_at(
@@ -269,7 +297,7 @@ fn merged<'s>(
 #[test]
 fn merges_share_a_limit() {
     let source = Source::new("a.yaml".as_ref(), "[<<, {a: 1, b: 2}]");
-    let items = parse(&source).unwrap()[0].items().to_vec();
+    let items = parse(&source).unwrap().roots[0].items().to_vec();
     let mut copied = MAX_MERGED_ENTRIES - 2;
     assert_eq!(merged(items.clone(), &mut copied).unwrap().len(), 2);
     assert!(merged(items, &mut copied).is_err_and(|error| error.0.contains("at most 4000000")));

@@ -7,7 +7,9 @@ use super::document::{Node, Style};
 use super::scalar::{is_surprising, resolve};
 use crate::formats::LoadError;
 use crate::formats::python::printed;
-use crate::formats::source::{Oddity, quoted};
+use crate::formats::source::{Warnings, quoted};
+
+const SURPRISING_VALUE: &str = "as in pyDCOP, unquoted values such as on, no, 010 and 9:30 are true, false, 8 and 570: quote them to keep the text";
 
 pub(super) struct Values {
     pub domain: Domain,
@@ -21,7 +23,7 @@ fn key(value: &Value) -> (String, bool) {
 }
 
 impl Values {
-    pub fn read<'s>(values: &Node<'s>, surprises: &mut Oddity<'s>) -> Result<Values, LoadError> {
+    pub fn read(values: &Node, warnings: &mut Warnings) -> Result<Values, LoadError> {
         let mut indices = FxHashMap::default();
         if let [only] = values.items()
             && let Some((first, last)) = only.text("a value")?.split_once("..")
@@ -40,11 +42,13 @@ impl Values {
         for item in values.items() {
             let value = item.value("a value")?;
             let (text, style) = item.scalar("a value")?;
-            if style == Style::Plain && text.contains(" .. ") {
+            let is_range = text.contains(" .. ")
+                || text.split_once("..").is_some_and(|(first, last)| range(first, last).is_ok());
+            if style == Style::Plain && is_range {
                 return Err(item.error("a range must be the only item of `values`"));
             }
             if style == Style::Plain && is_surprising(text) {
-                surprises.note(item.source, item.offset);
+                warnings.note(item.source, item.offset, SURPRISING_VALUE);
             }
             if text.contains(char::REPLACEMENT_CHARACTER) && indices.contains_key(&key(&value)) {
                 return Err(item.error(

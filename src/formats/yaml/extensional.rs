@@ -5,26 +5,28 @@ use dcop_runtime::problem::{Objective, next_tuple};
 use super::document::Node;
 use super::domain::Values;
 use crate::formats::LoadError;
-use crate::formats::listed::{Listed, Tuple, Tuples};
-use crate::formats::source::{Oddity, quoted};
+use crate::formats::listed::{CONFLICTING_TUPLE, Listed, Tuple, Tuples};
+use crate::formats::source::{Warnings, quoted};
 
 /// The name and values of each of the constraint's variables.
 pub(super) type Columns<'c> = [(&'c str, &'c Values)];
 
-pub(super) fn read<'s>(
-    (name, body): &(Node<'s>, Node<'s>),
+pub(super) fn read(
+    (name, body): &(Node, Node),
     columns: &Columns,
     objective: Objective,
-    conflicts: &mut Oddity<'s>,
+    warnings: &mut Warnings,
 ) -> Result<Listed, LoadError> {
     let mut tuples = Tuples::new(objective);
-    if body.all("values").next().is_none() {
-        return Err(name.error("an extensional constraint needs `values`"));
-    }
-    for (cost, listing) in
-        body.field("values")?.map_or(Ok(&[][..]), |values| values.entries("`values`"))?
-    {
-        let cost = cost.cost()?;
+    let values = body
+        .filled_field("values")?
+        .ok_or_else(|| name.error("an extensional constraint needs `values`"))?;
+    for (written, listing) in values.entries("`values`")? {
+        let cost = written.cost()?;
+        // The parser gives `~` for nothing at all.
+        if listing.is_null() && listing.is("~") {
+            return Err(written.error("no tuple follows this cost: is the file cut short?"));
+        }
         for entry in listing
             .text("a cost's tuples")?
             .split('|')
@@ -34,7 +36,7 @@ pub(super) fn read<'s>(
             if tuples
                 .insert(read_tuple(entry, columns).map_err(|cause| listing.error(cause))?, cost)
             {
-                conflicts.note(listing.source, listing.offset);
+                warnings.note(listing.source, listing.offset, CONFLICTING_TUPLE);
             }
         }
     }

@@ -3,6 +3,7 @@
 mod document;
 mod domain;
 mod extensional;
+mod outline;
 mod owners;
 mod scalar;
 mod tabs;
@@ -14,9 +15,10 @@ use std::sync::Arc;
 use dcop_runtime::problem::{Builder, Function, Objective, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::listed::CONFLICTING_TUPLE;
+use super::listed::IGNORED_WEIGHT;
 use super::python::{self, Code, Meaning, Module, ModuleError, PythonCost};
-use super::source::{Oddity, Source, quoted};
+use super::source::{Source, Warnings, quoted};
+use super::spelling::{keyword, undeclared};
 use super::{LoadError, Loaded};
 use document::{Node, Style};
 use domain::Values;
@@ -24,18 +26,17 @@ use domain::Values;
 /// A name, and the mapping that defines it.
 type Entry<'s> = (Node<'s>, Node<'s>);
 
-pub(super) fn read(sources: &[Source]) -> Result<Loaded, LoadError> {
-    tabs::read_without(sources, read_valid)
-}
+/// The spellings of a constraint's `type`.
+const INTENTION: &[&str] = &["intention", "intentional", "intensional", "intension"];
+const EXTENSIONAL: &[&str] = &["extensional"];
 
-fn read_valid(sources: &[Source]) -> Result<Loaded, LoadError> {
-    let mut roots = Vec::new();
-    for source in sources {
-        roots.extend(document::parse(source)?);
-    }
-    for root in &roots {
-        root.entries("a pyDCOP file")?;
-    }
+pub(super) fn read(sources: &[Source]) -> Result<Loaded, LoadError> {
+    let expanded = sources.iter().map(tabs::expanded).collect::<Result<Vec<_>, _>>()?;
+    let files = (sources.iter().zip(&expanded))
+        .map(|(source, expanded)| document::parse(expanded.as_ref().unwrap_or(source)))
+        .collect::<Result<Vec<_>, _>>()?;
+    outline::check(&files)?;
+    let roots: Vec<Node> = files.into_iter().flat_map(|file| file.roots).collect();
     let objective = objective(&roots)?
         .ok_or_else(|| sources[0].error("`objective: min` or `objective: max` is missing"))?;
     let mut reader = Reader {
@@ -51,9 +52,8 @@ fn read_valid(sources: &[Source]) -> Result<Loaded, LoadError> {
         modules: FxHashMap::default(),
         module_files: Vec::new(),
         functions: FxHashMap::default(),
-        oddities: Oddities::default(),
+        warnings: Warnings::default(),
     };
-    roots.iter().for_each(|root| reader.note_strays(root));
     let owners = owners::owners(&roots);
     for_each_entry(&roots, "domains", |entry| reader.domain(entry))?;
     for_each_entry(&roots, "variables", |entry| reader.variable(entry, &owners))?;
@@ -72,9 +72,10 @@ fn read_valid(sources: &[Source]) -> Result<Loaded, LoadError> {
                 .try_for_each(|entry| reader.constraint(entry))?;
         }
     }
-    let mut warnings = reader.oddities.warnings();
-    if roots.iter().all(|root| root.all("constraints").next().is_none()) {
-        warnings.push(format!("{}: the problem has no `constraints`", sources[0].path.display()));
+    let mut warnings = reader.warnings.lines();
+    if roots.iter().flat_map(|root| root.all("constraints")).all(Node::is_null) {
+        let path = sources[0].path.display();
+        warnings.push(format!("{path}: the problem has no `constraints`: is the file cut short?"));
     }
     Ok(Loaded { problem: reader.builder.build(), warnings, files: reader.module_files })
 }
@@ -82,7 +83,7 @@ fn read_valid(sources: &[Source]) -> Result<Loaded, LoadError> {
 fn objective(roots: &[Node]) -> Result<Option<Objective>, LoadError> {
     let mut chosen = None;
     for node in roots.iter().flat_map(|root| root.all("objective")) {
-        let objective = match node.text("`objective`")? {
+        let objective = match &*node.text("`objective`")?.to_ascii_lowercase() {
             "min" => Objective::Min,
             "max" => Objective::Max,
             other => {
@@ -111,32 +112,10 @@ fn required<'n>((name, body): &'n Entry<'n>, key: &'static str) -> Result<&'n No
     body.field(key)?.ok_or_else(|| name.error(format_args!("{} needs a `{key}`", quoted(subject))))
 }
 
-#[derive(Default)]
-struct Oddities<'s> {
-    surprising_values: Oddity<'s>,
-    noise: Oddity<'s>,
-    xor: Oddity<'s>,
-    repeated_names: Oddity<'s>,
-    strays: Oddity<'s>,
-    conflicts: Oddity<'s>,
-}
-
-impl Oddities<'_> {
-    fn warnings(&self) -> Vec<String> {
-        [
-            self.surprising_values.warning(
-                "as in pyDCOP, unquoted values such as on, no, 010 and 9:30 are true, false, 8 and 570: quote them to keep the text",
-            ),
-            self.noise.warning("`noise_level` is ignored"),
-            self.xor.warning("`^` is Python's exclusive or, and binds looser than `+`: a power is written `**`"),
-            self.repeated_names.warning("two constraints have one name: both count here, but pyDCOP keeps only the last"),
-            self.strays.warning("this has the `type` of a constraint, but no effect, since it is not directly under `constraints`"),
-            self.conflicts.warning(CONFLICTING_TUPLE),
-        ]
-        .into_iter()
-        .flatten()
-        .collect()
-    }
+/// `key` belongs to another kind of entry than `body`, which is `what`.
+fn refuse_key(body: &Node, key: &'static str, what: &str) -> Result<(), LoadError> {
+    let lost = |value: &Node| value.error(format_args!("`{key}` would have no effect on {what}"));
+    body.field(key)?.map_or(Ok(()), |value| Err(lost(value)))
 }
 
 struct Reader<'n> {
@@ -155,25 +134,16 @@ struct Reader<'n> {
     modules: FxHashMap<PathBuf, Arc<Module>>,
     module_files: Vec<PathBuf>,
     functions: FxHashMap<Arc<Code>, Function>,
-    oddities: Oddities<'n>,
+    warnings: Warnings,
 }
 
 impl<'n> Reader<'n> {
-    /// Unknown keys have no effect, so a constraint at the wrong depth would be lost unseen.
-    fn note_strays(&mut self, mapping: &'n Node<'n>) {
-        for (key, value) in mapping.entries_if_any() {
-            if value.all("type").any(|kind| kind.is("intention") || kind.is("extensional")) {
-                self.oddities.strays.note(key.source, key.offset);
-            }
-        }
-    }
-
     fn values(&mut self, listed: &'n Node<'n>) -> Result<Rc<Values>, LoadError> {
         let address = std::ptr::from_ref(listed.items());
         if let Some(known) = self.lists.get(&address) {
             return Ok(known.clone());
         }
-        let values = Rc::new(Values::read(listed, &mut self.oddities.surprising_values)?);
+        let values = Rc::new(Values::read(listed, &mut self.warnings)?);
         self.lists.insert(address, values.clone());
         Ok(values)
     }
@@ -203,7 +173,8 @@ impl<'n> Reader<'n> {
                 .error(format_args!("the variable {} is declared twice", quoted(name))));
         }
         let domain_name = domain.text("`domain`")?;
-        let unknown = || domain.error(format_args!("there is no domain {}", quoted(domain_name)));
+        let unknown =
+            || domain.error(undeclared("domain", domain_name, self.domain_numbers.keys().copied()));
         let number = *self.domain_numbers.get(domain_name).ok_or_else(unknown)?;
         if let Some(initial) = entry.1.field("initial_value")?
             && self.domains[number].index_of(&initial.value("`initial_value`")?).is_none()
@@ -222,6 +193,7 @@ impl<'n> Reader<'n> {
         owners: &FxHashMap<&str, u32>,
     ) -> Result<(), LoadError> {
         let (name, domain) = self.declaration(entry)?;
+        refuse_key(&entry.1, "values", "a variable, whose `domain` gives them")?;
         let added = self.builder.variable(
             name,
             self.domains[domain].domain.clone(),
@@ -241,9 +213,9 @@ impl<'n> Reader<'n> {
         if let Some(noise) =
             body.field("noise_level")?.filter(|noise| !noise.is("0") && !noise.is("0.0"))
         {
-            self.oddities.noise.note(noise.source, noise.offset);
+            self.warnings.note(noise.source, noise.offset, "`noise_level` is ignored");
         }
-        let Some(text) = body.field("cost_function")? else { return Ok(()) };
+        let Some(text) = body.filled_field("cost_function")? else { return Ok(()) };
         let (function, mut arguments) = self.python(text, None)?;
         let own = self.variables[name.text("a name")?].0;
         if arguments.iter().any(|&other| other != own) {
@@ -257,27 +229,32 @@ impl<'n> Reader<'n> {
     fn constraint(&mut self, entry: &'n Entry<'n>) -> Result<(), LoadError> {
         let (name, body) = entry;
         if !self.constraint_names.insert(name.text("a name")?) {
-            self.oddities.repeated_names.note(name.source, name.offset);
+            let message =
+                "two constraints have one name: both count here, but pyDCOP keeps only the last";
+            self.warnings.note(name.source, name.offset, message);
         }
-        self.note_strays(body);
+        if let Some(weight) = body.all("weight").next() {
+            self.warnings.note(weight.source, weight.offset, IGNORED_WEIGHT);
+        }
         if let Some(partial) = body.field("partial")? {
             return Err(partial
                 .error("`partial` is not supported: write the fixed values into the function"));
         }
         let kind = required(entry, "type")?;
-        let (place, (function, arguments)) = match kind.text("`type`")? {
-            "intention" | "intentional" | "intensional" | "intension" => {
-                let module = body.field("source")?.map(|path| self.module(path)).transpose()?;
-                let text = required(entry, "function")?;
-                (text, self.python(text, module)?)
-            }
-            "extensional" => (name, self.extensional(entry)?),
-            other => {
-                return Err(kind.error(format_args!(
-                    "`type` must be intention or extensional, not {}",
-                    quoted(other)
-                )));
-            }
+        let word = kind.text("`type`")?;
+        let (place, (function, arguments)) = if keyword(word, INTENTION).is_some() {
+            refuse_key(body, "values", "a constraint of `type: intention`")?;
+            let module = body.field("source")?.map(|path| self.module(path)).transpose()?;
+            let text = required(entry, "function")?;
+            (text, self.python(text, module)?)
+        } else if keyword(word, EXTENSIONAL).is_some() {
+            refuse_key(body, "function", "a constraint of `type: extensional`")?;
+            (name, self.extensional(entry)?)
+        } else {
+            return Err(kind.error(format_args!(
+                "`type` must be intention or extensional, not {}",
+                quoted(word)
+            )));
         };
         self.builder.constraint(&function, &arguments).map_err(|cause| place.error(cause))
     }
@@ -286,13 +263,13 @@ impl<'n> Reader<'n> {
         let (mut arguments, mut columns) = (Vec::new(), Vec::new());
         for node in required(entry, "variables")?.items() {
             let name = node.text("a variable")?.trim();
-            let unknown = || node.error(format_args!("there is no variable {}", quoted(name)));
+            let unknown =
+                || node.error(undeclared("variable", name, self.variables.keys().copied()));
             let &(number, domain) = self.variables.get(name).ok_or_else(unknown)?;
             arguments.push(number);
             columns.push((name, &*self.domains[domain]));
         }
-        let listed =
-            extensional::read(entry, &columns, self.objective, &mut self.oddities.conflicts)?;
+        let listed = extensional::read(entry, &columns, self.objective, &mut self.warnings)?;
         Ok((self.builder.function(listed), arguments))
     }
 
@@ -312,7 +289,9 @@ impl<'n> Reader<'n> {
             node.source.error_at(node.source.lines_after(node.offset, lines), error.cause)
         })?;
         if compiled.uses_xor || module_uses_xor {
-            self.oddities.xor.note(node.source, node.offset);
+            let message =
+                "`^` is Python's exclusive or, and binds looser than `+`: a power is written `**`";
+            self.warnings.note(node.source, node.offset, message);
         }
         let function = self.functions.entry(Arc::new(compiled.code)).or_insert_with_key(|code| {
             self.builder.function(PythonCost::new(code.clone(), |number| {
