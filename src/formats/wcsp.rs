@@ -14,7 +14,6 @@ use smallvec::SmallVec;
 
 use super::listed::{CONFLICTING_TUPLE, Listed, Tuple, Tuples};
 use super::source::{Source, Warnings, quoted};
-use super::spelling::hint;
 use super::{LoadError, Loaded};
 
 /// Up to this arity, toulbar2 shares a whole table. Above it, it shares the tuples but not the
@@ -209,9 +208,8 @@ impl Reader<'_> {
         }
         if !name.eq_ignore_ascii_case("salldiff") {
             return Err(self.words.error(format_args!(
-                "the global cost function {} is not supported{}",
-                quoted(name),
-                hint(name, ["salldiff"])
+                "the global cost function {} is not supported, only `salldiff`",
+                quoted(name)
             )));
         }
         let counts_pairs =

@@ -69,6 +69,6 @@ fn mistakes_are_refused() {
     refused("2 3\n1 0 0 1\n0 2.5", 4, "not `2.5`");
     refused("2 3\n1 0 0 -1", 3, "shared table 1 has not been defined");
     refused("2 3\n-1 0 0 0\n1 1 0 -1", 4, "sizes [2], but these are [3]");
-    refused("2 3\n2 0 1 -1 saldiff var 1", 3, "did you mean `salldiff`?");
+    refused("2 3\n2 0 1 -1 saldiff var 1", 3, "only `salldiff`");
     refused("2 3\n2 0 1 -1 sgcc var 1", 3, "`sgcc` is not supported");
 }

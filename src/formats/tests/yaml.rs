@@ -271,6 +271,10 @@ fn content_in_the_wrong_place_is_refused() {
     );
     refused("z: {domain: d}", 4, "looks like a variable");
     refused("cost_function: x", 4, "a variable's cost");
+    refused("\u{a0}\u{a0}cost_function: x", 4, "a variable's cost");
+    refused("c: {type: intentoin, function: x}", 4, "looks like a constraint");
+    refused("variables: {z: {domain: d, cost_function: 1,5 * z}}", 4, "needs quotes");
+    refused("variables: {z: {domain: d, cost_function:10 - z}}", 4, "a colon and a blank");
     refused("external_variables: {z: {domain: d, cost_function: z}}", 4, "a variable's cost");
     refused("variables: {z: {domain: d, values: [0]}}", 4, "`values` would have no effect");
     refused("domains: {f: {values: [0..3, 5]}}", 4, "the only item");

@@ -299,7 +299,9 @@ impl<'d> Reader<'d> {
                 if !actuals.is_empty()
                     && !actuals.iter().map(variable).eq(names.iter().copied().map(Some))
                 {
-                    return Err("a relation applies to the `scope`, so <parameters> that differ from it would have no effect".into());
+                    return Err(
+                        "a relation takes the `scope`, and no <parameters> that differ".into()
+                    );
                 }
                 (relation.arity, (0..names.len()).map(Actual::Variable).collect())
             }

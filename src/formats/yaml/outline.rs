@@ -80,14 +80,26 @@ impl Outline<'_> {
             }
             let word = key.text("a key").unwrap_or_default();
             let is_present = |known| mapping.all(known).next().is_some();
-            if let Some(right) = near_miss(word, known.iter().copied(), is_present) {
+            // Without a blank after the colon, the value becomes a part of the key.
+            let name = word.split([':', '=']).next().unwrap_or_default();
+            if let Some(right) = near_miss(name, known.iter().copied(), is_present) {
                 return Err(key.error(format_args!(
-                    "the key {} would have no effect: did you mean `{right}`?",
-                    quoted(word)
+                    "the key {} would have no effect: did you mean `{right}`{}?",
+                    quoted(word),
+                    if name == word { "" } else { ", then a colon and a blank" }
                 )));
             }
             if key.cost().is_ok() && value.text("tuples").is_ok() {
                 return Err(misplaced(key, "a cost with its tuples", "a constraint's `values`"));
+            }
+            if value.is_null()
+                && word.contains(['+', '*', '/', '(', ')'])
+                && (is_present("function") || is_present("cost_function"))
+            {
+                return Err(key.error(format_args!(
+                    "{} would have no effect: inside braces, a function with a comma needs quotes",
+                    quoted(word)
+                )));
             }
             let first_word = word.split([' ', '(']).next().unwrap_or_default();
             if known.contains(&"function")
@@ -105,11 +117,11 @@ impl Outline<'_> {
         if self.file.is_template(key, value) {
             return Ok(());
         }
-        if key.is("cost_function") {
+        if resembles(key, &["cost_function"]) {
             return Err(misplaced(key, "a variable's cost", "an entry of `variables`"));
         }
-        let mut types = INTENTION.iter().chain(EXTENSIONAL);
-        if types.any(|kind| value.all("type").any(|written| written.is(kind))) {
+        if value.all("type").any(|kind| resembles(kind, INTENTION) || resembles(kind, EXTENSIONAL))
+        {
             return Err(misplaced(key, "a constraint", "the top-level `constraints`"));
         }
         if (value.all("domain").filter_map(|domain| domain.text("`domain`").ok()))
@@ -122,6 +134,10 @@ impl Outline<'_> {
         }
         value.entries_if_any().iter().try_for_each(|(key, value)| self.passed_over(key, value))
     }
+}
+
+fn resembles(node: &Node, known: &[&'static str]) -> bool {
+    node.text("a word").is_ok_and(|word| near_miss(word, known.iter().copied(), |_| true).is_some())
 }
 
 fn misplaced(node: &Node, what: &str, place: &str) -> LoadError {

@@ -25,7 +25,7 @@ pub(super) fn expanded(source: &Source) -> Result<Option<Source>, LoadError> {
         return Err(source.error_at(
             tab.max(blank),
             format_args!(
-                "tabs and blanks are mixed (a tab indents line {}, and a blank line {}): indent with blanks alone",
+                "tabs and blanks are mixed (line {} is indented with a tab, and line {} with blanks): indent with blanks alone",
                 source.line_of(tab),
                 source.line_of(blank)
             ),
