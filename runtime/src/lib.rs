@@ -3,6 +3,7 @@
 //! It runs a [`program::Program`] and knows nothing of syntax, types or code generation.
 
 mod agent;
+mod clock;
 mod conservative;
 pub mod draw;
 mod event;
@@ -29,7 +30,6 @@ pub mod run;
 mod sequential;
 pub mod settings;
 mod setup;
-pub mod stopwatch;
 pub mod table;
 pub mod value;
 mod watch;

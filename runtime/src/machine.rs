@@ -6,6 +6,7 @@ use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
 use crate::agent::Agent;
+use crate::clock;
 use crate::event::Key;
 use crate::fault::Fault;
 use crate::metric::Statistic;
@@ -14,7 +15,6 @@ use crate::problem::Problem;
 use crate::program::{PointId, Program, StepFunction, Unit, slot};
 use crate::record::{Entry, Record};
 use crate::roster::Roster;
-use crate::stopwatch::Stopwatch;
 use crate::value::{Heap, Layout, OutOfMemory};
 use crate::watch::{Watch, byte_count};
 
@@ -22,6 +22,9 @@ use crate::watch::{Watch, byte_count};
 const FUEL: i64 = 1 << 12;
 /// Bytes that routines handle between two polls.
 const EFFORT: usize = 1 << 18;
+/// What the `cpu` clock takes a loop turn or call, and a call of a routine, to be worth in bytes.
+const TURN_WORK: usize = 16;
+pub(crate) const CALL_WORK: usize = 64;
 
 /// Where compiled code finds things, in bytes.
 pub mod offset {
@@ -92,7 +95,8 @@ pub struct Machine {
     pub(crate) checks: u64,
     /// The types of message that the running step has cancelled.
     pub(crate) cancels: Vec<u32>,
-    pub(crate) stopwatch: Option<Stopwatch>,
+    /// What the running step has done, in bytes handled. The `cpu` clock compares steps by it.
+    work: usize,
     pub(crate) trouble: Option<Trouble>,
     pub(crate) records: Vec<Record>,
     /// Every record ever made, those that have left included.
@@ -136,7 +140,7 @@ impl Machine {
             trigger: Key::default(),
             checks: 0,
             cancels: Vec::new(),
-            stopwatch: None,
+            work: 0,
             trouble: None,
             records: Vec::new(),
             recorded: 0,
@@ -245,12 +249,33 @@ impl Machine {
 
     /// Refills the fuel, unless the step must be abandoned.
     pub extern "C" fn refuel(&mut self) {
+        self.count_work(FUEL as usize * TURN_WORK);
         self.fuel = if self.poll().is_ok() { FUEL } else { 0 };
+    }
+
+    /// Before a step that is timed. With full tanks, a short step meets no poll.
+    #[inline(always)]
+    pub(crate) fn begin_counting(&mut self) {
+        (self.fuel, self.heap.effort, self.heap.moved, self.work) = (FUEL, 0, 0, CALL_WORK);
+    }
+
+    /// The step's work, and the most ns that it may have spent on what that leaves out.
+    #[inline(always)]
+    pub(crate) fn counted(&self) -> (u64, f64) {
+        const MOST_NS_TO_MOVE_A_BYTE: f64 = 2.0;
+        let work = self.work.wrapping_add((FUEL - self.fuel) as usize * TURN_WORK);
+        (work as u64, self.heap.moved as f64 * MOST_NS_TO_MOVE_A_BYTE)
+    }
+
+    #[inline(always)]
+    pub(crate) fn count_work(&mut self, bytes: usize) {
+        self.work = self.work.wrapping_add(bytes);
     }
 
     /// Accounts for a routine's work, before it changes anything.
     #[inline]
     pub(crate) fn spend(&mut self, bytes: usize) -> Result<(), Failed> {
+        self.count_work(bytes);
         self.heap.effort = self.heap.effort.saturating_add(bytes);
         if self.heap.effort < EFFORT { Ok(()) } else { self.poll() }
     }
@@ -258,11 +283,11 @@ impl Machine {
     /// Before a comparison of such values, whose work no size at hand bounds.
     #[inline]
     pub(crate) fn before_comparing(&mut self, layout: &Layout) -> Result<(), Failed> {
-        if layout.references.is_empty() || self.watch.halt().is_none() {
-            Ok(())
-        } else {
-            self.poll()
+        if layout.references.is_empty() {
+            return Ok(());
         }
+        self.count_work(CALL_WORK);
+        if self.watch.halt().is_none() { Ok(()) } else { self.poll() }
     }
 
     #[cold]
@@ -271,11 +296,9 @@ impl Machine {
         if let Some(status) = self.watch.halt() {
             return Err(self.fail_with(status, self.watch.reason(status)));
         }
-        self.stopwatch.iter_mut().for_each(Stopwatch::pause);
         // SAFETY: polls happen inside a step, for which `attend` has lent the host.
         let host = unsafe { self.host.expect("a step is running").as_mut() };
-        let goes_on = host.poll(self.trigger, &mut self.records);
-        self.stopwatch.iter_mut().for_each(Stopwatch::start);
+        let goes_on = clock::aside(|| host.poll(self.trigger, &mut self.records));
         if goes_on { Ok(()) } else { Err(self.fail("the step was overtaken")) }
     }
 }

@@ -75,9 +75,13 @@ pub fn run(job: &Job, observer: &mut dyn Observer) -> Run {
         let world = watch
             .over_one(code.stack_bytes(), || set_up(job, &*code, &watch, &mut execution.seed))??;
         let variant = Variant::for_agents(world.settings.clock, world.settings.protocol);
-        Ok((world, (job.code)(variant)?))
+        let timed = match world.settings.clock {
+            Clock::Cpu => Variant::for_agents(Clock::Cpu, Protocol::Sequential),
+            _ => variant,
+        };
+        Ok((world, (job.code)(variant)?, (job.code)(timed)?))
     });
-    let (world, code) = match prepared {
+    let (world, code, plain) = match prepared {
         Ok(prepared) => prepared,
         Err(trouble) => {
             return Run { execution, ..Run::unstarted(trouble, &job.overrides, job.fabric) };
@@ -95,17 +99,18 @@ pub fn run(job: &Job, observer: &mut dyn Observer) -> Run {
     let tracker = job.problem.as_deref().map(Tracker::new);
     let mut collector = Collector { observer, tracker, waiting: Vec::new(), left_over: 0 };
     execution.ranks = fabric.ranks();
-    let script = Script::new(&world, &*code);
+    let script = Script::new(&world, &*code, &*plain);
+    let stack_bytes = code.stack_bytes().max(plain.stack_bytes());
     let parts = if settings.protocol == Protocol::Sequential && execution.ranks > 1 {
         let message = "the sequential protocol cannot run on several ranks".into();
         fabric.agree(Ok(())).and(Err(Trouble { status: Status::Error, message, chain: Vec::new() }))
     } else if settings.protocol == Protocol::Sequential {
-        watch.over_one(code.stack_bytes(), || {
+        watch.over_one(stack_bytes, || {
             sequential::run(Kernel::new(&script, 0..world.roster.agents(), traces), &mut collector)
         })
     } else {
         execution.threads = job.threads.unwrap_or_else(parallel::cores);
-        parallel::run(&script, code.stack_bytes(), fabric, execution.threads, &mut collector)
+        parallel::run(&script, stack_bytes, fabric, execution.threads, &mut collector)
     };
     let outcome = parts.map_or_else(stillborn, |parts| {
         (execution.run_seconds, execution.sync) = (parts.run_seconds, parts.sync);

@@ -73,7 +73,6 @@ impl Kernel<'_> {
     /// Runs each `on finish`, up to the first that fails.
     pub(crate) fn finish(&mut self, time: i64, host: &mut dyn Host) -> Option<Box<Failing>> {
         let stage = &mut self.stage;
-        stage.machine.stopwatch = None;
         for agent in &mut self.agents {
             let Some(point) = stage.program.agents[usize::from(agent.kind)].finish else {
                 continue;

@@ -3,6 +3,7 @@
 
 use std::collections::VecDeque;
 
+use super::timing::Saving;
 use super::{Failing, Kernel, Stage, Totals};
 use crate::agent::{Agent, Phase, Registers, frames};
 use crate::draw::Stream;
@@ -102,15 +103,24 @@ impl History {
         self.pins.push_back(word);
     }
 
-    /// Called before a frame is popped from a stack of `height` words.
+    /// Called before a frame is popped from a stack of `height` words. Gives whether the frame is
+    /// older than the event, and so was saved.
     #[inline]
-    pub(super) fn save_frame(&mut self, height: usize, id: PointId, point: &Point, words: &[u64]) {
-        if height == self.stack_floor {
+    pub(super) fn save_frame(
+        &mut self,
+        height: usize,
+        id: PointId,
+        point: &Point,
+        words: &[u64],
+    ) -> bool {
+        let is_old = height == self.stack_floor;
+        if is_old {
             self.stack_floor -= words.len() + 1;
             point.frame_references.iter().for_each(|&at| self.pin(words[at]));
             self.words.extend(words);
             self.log(Undo::Frame(id));
         }
+        is_old
     }
 }
 
@@ -121,6 +131,9 @@ impl Stage<'_> {
         layout.references.iter().for_each(|&at| self.history.pin(state[at].get()));
         state.iter().for_each(|word| self.history.words.push_back(word.get()));
         self.history.log(Undo::State);
+        if self.copying {
+            self.renew_state(agent);
+        }
     }
 
     /// The lengths of the logs, but for the heap's. Only their differences mean anything.
@@ -195,9 +208,8 @@ impl Stage<'_> {
 }
 
 impl Kernel<'_> {
-    /// As `run`, but so that the event can be undone.
     #[inline(always)]
-    pub(crate) fn speculate(&mut self, event: Event, host: &mut dyn Host) {
+    pub(super) fn run_saving(&mut self, event: Event, saving: Saving, host: &mut dyn Host) {
         let at = (event.target() - self.stage.ids.start) as usize;
         let (agent, stage) = (&self.agents[at], &mut self.stage);
         let before = stage.lengths();
@@ -219,13 +231,13 @@ impl Kernel<'_> {
             .as_ref()
             .map(|extra| stage.history.registers.push_back(extra.registers.clone()));
         stage.history.stack_floor = agent.stack().len();
-        stage.machine.heap.begin_epoch();
-        stage.logging = true;
+        stage.machine.heap.begin_epoch(saving == Saving::Journal);
+        (stage.logging, stage.copying) = (true, saving == Saving::Copy);
 
         self.run(event, host);
 
         let stage = &mut self.stage;
-        stage.logging = false;
+        (stage.logging, stage.copying) = (false, false);
         if self.agents[at].extra.is_some() {
             stage.history.registers.extend(had_extra.is_none().then(Registers::default));
             stage.history.log(Undo::Registers(stage.history.stack_floor));

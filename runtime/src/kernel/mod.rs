@@ -7,6 +7,7 @@ mod network;
 mod parcel;
 mod script;
 mod step;
+mod timing;
 mod trace;
 mod waiting;
 
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use ending::{Survey, Tally};
 use history::{History, Undo};
 pub(crate) use script::Script;
+use timing::Timing;
 
 use crate::agent::Agent;
 use crate::draw::{Purpose, Stream};
@@ -33,7 +35,6 @@ use crate::program::{Program, SMALL_BOUND};
 use crate::queue::Queue;
 use crate::settings::Clock;
 use crate::setup::World;
-use crate::stopwatch::{Stopwatch, SystemClocks, calibration};
 
 /// Cancelled timers and unused timeouts are swept from the queue when they may be half of it.
 const FEWEST_TO_SWEEP: usize = 4096;
@@ -67,6 +68,7 @@ pub(crate) struct Stage<'w> {
     /// Nor is an empty step skipped.
     skips_until: i64,
     clock: Clock,
+    timing: Option<Timing>,
     wiring: network::Wiring,
     /// Evaluates the network's settings with a sender's stream.
     wire: Agent,
@@ -84,6 +86,8 @@ pub(crate) struct Stage<'w> {
     traffic: Vec<[u64; 2]>,
     /// Whether the running event can be undone.
     logging: bool,
+    /// Whether it saves by copying, and not by the journal.
+    copying: bool,
     history: History,
 }
 
@@ -113,9 +117,6 @@ impl<'w> Kernel<'w> {
             Machine::new(world.program.clone(), world.problem.clone(), world.watch.clone());
         machine.roster = world.roster.clone();
         machine.globals = world.globals.as_ptr();
-        if settings.clock == Clock::Cpu {
-            machine.stopwatch = Some(Stopwatch::new(SystemClocks, calibration()));
-        }
 
         let own = |all: &Range<u32>| (all.start.max(ids.start)..all.end.min(ids.end)).len();
         let types = world.roster.types.iter().zip(&program.agents);
@@ -156,6 +157,7 @@ impl<'w> Kernel<'w> {
             ahead_until: if bounds.all(|bound| bound <= SMALL_BOUND) { until.time } else { 0 },
             skips_until: if traces { 0 } else { until.time },
             clock: settings.clock,
+            timing: (settings.clock == Clock::Cpu).then(|| Timing::new(program.points.len())),
             wiring: network::Wiring::of(world),
             wire: Agent::new(0, 0, Stream::new(0, Purpose::Network, "", 0), std::ptr::null()),
             traces,
@@ -171,6 +173,7 @@ impl<'w> Kernel<'w> {
             totals: Totals::default(),
             traffic: vec![[0; 2]; program.messages.len()],
             logging: false,
+            copying: false,
             history: History::default(),
         };
         Kernel { agents, stage }

@@ -219,11 +219,10 @@ impl Stage<'_> {
             Term::PerMessage(point) => point,
         };
         // This is the kernel's work, so the sender pays nothing for it.
-        let (stopwatch, depth) =
-            (self.machine.stopwatch.take(), std::mem::take(&mut self.machine.depth));
+        let depth = std::mem::take(&mut self.machine.depth);
         self.machine.io()[slot::VALUES..][..2].copy_from_slice(&ends.map(u64::from));
         let end = self.machine.enter(self.script.cues[point as usize].entry, point, &mut self.wire);
-        (self.machine.stopwatch, self.machine.depth, self.machine.checks) = (stopwatch, depth, 0);
+        (self.machine.depth, self.machine.checks) = (depth, 0);
         if end == FAILED {
             return Err(Failed);
         }

@@ -18,6 +18,8 @@ pub(crate) struct Script<'w> {
 #[repr(align(128))]
 pub(super) struct Cue<'w> {
     pub entry: Option<(StepFunction, usize)>,
+    /// The same without the checks for a journal, which the `cpu` clock must not measure.
+    pub plain_entry: Option<(StepFunction, usize)>,
     pub action: Action,
     pub is_end: bool,
     pub is_finite: bool,
@@ -27,12 +29,13 @@ pub(super) struct Cue<'w> {
 }
 
 impl<'w> Script<'w> {
-    pub(crate) fn new(world: &'w World, code: &dyn Code) -> Script<'w> {
+    pub(crate) fn new(world: &'w World, code: &dyn Code, plain: &dyn Code) -> Script<'w> {
         let program = &*world.program;
         let parcels =
             Vec::from_iter((0..program.messages.len()).map(|at| Parcel::new(at, program)));
         let cues = (0..).zip(&program.points).map(|(id, point)| Cue {
             entry: code.entry(id),
+            plain_entry: plain.entry(id),
             action: point.action.clone(),
             is_end: point.is_end,
             is_finite: point.is_finite,

@@ -10,7 +10,7 @@ use crate::instant::{Instant, Time};
 use crate::machine::Failed;
 use crate::observer::Cause;
 use crate::outcome::Failure;
-use crate::program::{Action, FAILED, PointId, RETURNED, slot};
+use crate::program::{Action, FAILED, PointId, RETURNED, StepFunction, slot};
 use crate::settings::Clock;
 use crate::value::copy_words;
 
@@ -41,8 +41,16 @@ impl<'w> Stage<'w> {
             if self.traces {
                 self.traced_cause = std::mem::replace(&mut self.cause, Cause::Resumed);
             }
-            let (end, cue) = self.execute(agent, point);
-            let next = self.conclude(agent, end, cue);
+            let (end, cue, cost) = match self.clock {
+                Clock::Cpu => self.execute_timed(agent, point),
+                clock => {
+                    self.machine.ops = 0;
+                    let (end, cue) = self.execute(agent, point);
+                    let ops = if clock == Clock::Ops { self.machine.ops.wrapping_add(1) } else { 0 };
+                    (end, cue, ops.saturating_mul(self.empty_step))
+                }
+            };
+            let next = self.conclude(agent, end, cue, cost);
             if self.traces {
                 self.trace(agent, start, [point, end], next.is_err());
             }
@@ -55,16 +63,20 @@ impl<'w> Stage<'w> {
 
     /// Runs one step, through any calls to functions that may block and their returns.
     #[inline(always)]
-    fn execute(&mut self, agent: &mut Agent, mut point: PointId) -> (PointId, &'w Cue<'w>) {
+    pub(super) fn execute(&mut self, agent: &mut Agent, point: PointId) -> (PointId, &'w Cue<'w>) {
+        self.execute_by(agent, point, |cue| cue.entry)
+    }
+
+    #[inline(always)]
+    pub(super) fn execute_by(
+        &mut self,
+        agent: &mut Agent,
+        mut point: PointId,
+        entry: impl Fn(&Cue) -> Option<(StepFunction, usize)>,
+    ) -> (PointId, &'w Cue<'w>) {
         let cues = &self.script.cues;
-        if self.clock != Clock::Free {
-            self.machine.ops = 0;
-            if let Some(stopwatch) = &mut self.machine.stopwatch {
-                stopwatch.start();
-            }
-        }
         loop {
-            let end = self.machine.enter(cues[point as usize].entry, point, agent);
+            let end = self.machine.enter(entry(&cues[point as usize]), point, agent);
             let cue = &cues[end as usize];
             if let Action::Call(callee) = cue.action {
                 self.push_frame(agent, end);
@@ -91,8 +103,8 @@ impl<'w> Stage<'w> {
         let (id, point, words) =
             frames(&extra.stack, self.program).next().expect("a suspended agent has a frame");
         copy_words(words, &mut self.machine.frame()[..words.len()]);
-        if self.logging {
-            self.history.save_frame(extra.stack.len(), id, point, words);
+        if self.logging && self.history.save_frame(extra.stack.len(), id, point, words) && self.copying {
+            self.renew_frame(point);
         }
         extra.stack.truncate(extra.stack.len() - point.frame_words - 1);
         extra.registers.frames -= 1;
@@ -136,13 +148,14 @@ impl<'w> Stage<'w> {
 
     /// Moves the clock past the step that has just run, and then does what ended it.
     #[inline(always)]
-    fn conclude(&mut self, agent: &mut Agent, end: PointId, cue: &'w Cue) -> Result<Next, Failed> {
+    fn conclude(
+        &mut self,
+        agent: &mut Agent,
+        end: PointId,
+        cue: &'w Cue,
+        cost: i64,
+    ) -> Result<Next, Failed> {
         let began = agent.clock.time;
-        let cost = match &mut self.machine.stopwatch {
-            _ if self.clock == Clock::Free => 0,
-            Some(stopwatch) => stopwatch.stop(),
-            None => self.machine.ops.wrapping_add(1).saturating_mul(self.empty_step),
-        };
         if self.machine.checks > 0 || !self.machine.cancels.is_empty() {
             self.count_checks(agent);
             self.cancel(agent);

@@ -168,6 +168,9 @@ impl Stage<'_> {
                 agent.extra().registers.checks = checks;
             }
         }
+        if self.copying {
+            self.renew_message(parcel.layout);
+        }
         if self.traces {
             self.cause = Cause::Message {
                 sender: event.sender(),

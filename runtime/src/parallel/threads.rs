@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::inbox::Inbox;
 use super::transport::{Fabric, Transport};
-use crate::stopwatch::{calibration, ticks};
+use crate::clock::Counter;
 
 /// A worker spins, then yields, and only then sleeps. Waking a thread is slow, and the system
 /// tends to wake it on the core of its waker, where the two then take turns.
@@ -34,7 +34,7 @@ struct Endpoint {
     /// Yields in close succession that lost the core. A few may be chance.
     losses: u32,
     first_tick: u64,
-    ns_per_tick: f64,
+    counter: Counter,
 }
 
 pub fn cores() -> usize {
@@ -45,7 +45,7 @@ impl Fabric for Threads {
     fn connect(&self, threads: usize) -> Vec<Box<dyn Transport>> {
         let inboxes = (0..threads).map(|_| Inbox::default()).collect();
         let shared = Arc::new(Shared { inboxes, broken: AtomicBool::new(false) });
-        let (crowded, ns_per_tick) = (threads > cores(), calibration().ns_per_tick);
+        let (crowded, counter) = (threads > cores(), Counter::get());
         let endpoint = |me| -> Box<dyn Transport> {
             let shared = shared.clone();
             Box::new(Endpoint {
@@ -54,8 +54,8 @@ impl Fabric for Threads {
                 crowded,
                 wary_until: 0,
                 losses: 0,
-                first_tick: ticks(),
-                ns_per_tick,
+                first_tick: counter.rough(),
+                counter,
             })
         };
         (0..threads).map(endpoint).collect()
@@ -105,7 +105,8 @@ impl Transport for Endpoint {
 
     #[inline]
     fn now(&mut self) -> u64 {
-        (ticks().saturating_sub(self.first_tick) as i64 as f64 * self.ns_per_tick) as i64 as u64
+        let ticks = self.counter.rough().saturating_sub(self.first_tick);
+        (ticks as i64 as f64 * self.counter.ns_per_tick) as i64 as u64
     }
 
     fn is_crowded(&self) -> bool {

@@ -18,6 +18,7 @@ pub(super) fn allocate(
     capacity: usize,
 ) -> Result<Object, Failed> {
     machine.spend(0)?;
+    machine.count_work(capacity.wrapping_mul(element.stride));
     machine.heap.allocate(element, capacity).map_err(|refusal| machine.refuse(refusal))
 }
 
@@ -69,7 +70,13 @@ pub(super) fn compare_values(machine: &mut Machine, io: Io) -> Done {
     let layout = io.layout(0);
     let (left, right) = io.words(1, 2 * layout.words).split_at(layout.words);
     let objects = layout.references.iter().map(|&at| left[at]).filter(|&word| word != 0);
-    machine.spend(objects.map(|word| Object::from_word(word).bytes().len()).sum())?;
+    for object in objects.map(Object::from_word) {
+        machine.spend(object.bytes().len())?;
+        if !object.element().references.is_empty() {
+            // Nothing at hand bounds how deep the comparison goes.
+            machine.heap.note_moved(usize::MAX);
+        }
+    }
     machine.before_comparing(layout)?;
     io.give(compare(layout, left, right) as i64 as u64)
 }

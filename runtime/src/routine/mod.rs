@@ -23,7 +23,7 @@ use std::sync::Arc;
 pub(crate) use numbers::nearest;
 
 use crate::fault::Fault;
-use crate::machine::{Failed, Machine};
+use crate::machine::{CALL_WORK, Failed, Machine};
 use crate::problem::Problem;
 use crate::value::{Layout, Layouts, Object, OutOfMemory};
 
@@ -122,6 +122,10 @@ macro_rules! routines {
                 match self {
                     $(Routine::$routine => {
                         unsafe extern "C" fn call(machine: &mut Machine, io: *mut u64) -> u32 {
+                            // Whether compiled code calls these two depends on the protocol.
+                            if !matches!(Routine::$routine, Routine::Open | Routine::Grow) {
+                                machine.count_work(CALL_WORK);
+                            }
                             u32::from($function(machine, Io(io)).is_err())
                         }
                         call

@@ -22,7 +22,9 @@ fn rearrange(
     if machine.heap.is_writable(list) {
         return change(machine, list);
     }
-    let copy = lists::allocate(machine, list.element(), list.len())?;
+    let copy = machine.heap.allocate(list.element(), list.len());
+    let copy = copy.map_err(|refusal| machine.refuse(refusal))?;
+    machine.heap.note_moved(list.bytes().len());
     lists::fill(machine, copy, list.len(), |part| copy.push_range(list, part))?;
     change(machine, copy).inspect_err(|_| Object::release(copy.word()))?;
     Object::release(list.word());
@@ -65,6 +67,8 @@ impl Poller<'_> {
 pub(super) fn sort(machine: &mut Machine, io: Io) -> Done {
     rearrange(machine, io, |machine, list| {
         let (element, is_quick) = (list.element(), list.len() <= QUICK_SORT);
+        // How often each element moves depends on how well they are sorted already.
+        machine.heap.note_moved(list.bytes().len() * (list.len() + 1).ilog2() as usize);
         // `0.0` equals `-0.0` and prints otherwise, so a sort that meets floats is stable.
         let floats = |a: &f64, b: &f64| a.partial_cmp(b).expect("no float is NaN");
         let is_float = matches!(element.shape, Shape::Float);

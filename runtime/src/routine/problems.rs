@@ -7,18 +7,20 @@ use crate::machine::{Failed, Machine};
 use crate::outcome::Status;
 use crate::problem::Problem;
 use crate::record::Entry;
-use crate::table::{Budget, Table, TableError};
+use crate::table::{Budget, CELLS_PER_POLL, Table, TableError};
 use crate::value::{Object, map, wire};
 use crate::watch::byte_count;
 
 impl Budget for Machine {
     fn admit(&mut self, bytes: u64) -> bool {
         self.heap.effort = self.heap.effort.saturating_add(bytes as usize);
+        self.count_work(bytes as usize);
         self.heap.made = self.heap.made.wrapping_add(bytes as usize);
         bytes < 1 << 20 || self.watch.admit(bytes)
     }
 
     fn poll(&mut self) -> bool {
+        self.count_work(8 * CELLS_PER_POLL);
         Machine::poll(self).is_ok()
     }
 }

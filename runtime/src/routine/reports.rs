@@ -57,7 +57,7 @@ pub(super) fn fail_assertion(machine: &mut Machine, io: Io) -> Done {
 }
 
 pub(super) fn record(machine: &mut Machine, io: Io) -> Done {
-    if machine.heap.fence == 0 {
+    if !machine.heap.is_in_epoch {
         machine.statistics[io.word(0) as usize].record(io.word(1));
     } else {
         machine.held_samples.push_back((io.word(0) as u32, io.word(1)));

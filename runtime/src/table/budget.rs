@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::clock;
+
 /// Why an operation on costs gave no result.
 #[derive(Clone, Debug, PartialEq)]
 pub enum TableError {
@@ -88,13 +90,18 @@ impl<'b> Pacer<'b> {
         let mut cells = Vec::new();
         // Both casts saturate, and no allocator grants a saturated size.
         let bytes = (count * size_of::<f64>() as f64) as u64;
-        if bytes <= isize::MAX as u64
+        let is_granted = bytes <= isize::MAX as u64
             && self.budget.admit(bytes)
-            && cells.try_reserve_exact(count as usize).is_ok()
-        {
-            Ok(cells)
-        } else {
-            Err(TableError::TooLarge { scope: scope.to_vec(), cells: count })
+            && clock::allocating(bytes as usize, |_| cells.try_reserve_exact(count as usize).is_ok());
+        if !is_granted {
+            return Err(TableError::TooLarge { scope: scope.to_vec(), cells: count });
         }
+        for part in cells.spare_capacity_mut().chunks_mut(CELLS_PER_POLL << 6) {
+            clock::allocating(size_of_val(part), |is_timed| is_timed.then(|| clock::touch(part)));
+            if part.len() == CELLS_PER_POLL << 6 && !self.budget.poll() {
+                return Err(TableError::Stopped);
+            }
+        }
+        Ok(cells)
     }
 }

@@ -9,10 +9,11 @@ mod walk;
 use std::fmt;
 use std::sync::Arc;
 
-use budget::CELLS_PER_POLL;
-pub(crate) use budget::Pacer;
+pub(crate) use budget::{CELLS_PER_POLL, Pacer};
 pub use budget::{Budget, TableError, Unlimited};
 use walk::{Axes, Axis, Walk};
+
+use crate::clock;
 
 /// A map from variables to values, as `[variable, value]` pairs in ascending order of variable.
 pub type View = [[i64; 2]];
@@ -50,6 +51,12 @@ struct Parts {
     scope: Vec<u32>,
     sizes: Vec<u32>,
     cells: Vec<f64>,
+}
+
+impl Drop for Parts {
+    fn drop(&mut self) {
+        clock::freeing(size_of_val(&self.cells[..]), || self.cells = Vec::new());
+    }
 }
 
 impl Table {

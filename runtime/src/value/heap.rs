@@ -33,8 +33,12 @@ pub(crate) struct Heap {
     /// An object born before this is not changed in place without a journal entry.
     pub(crate) fence: u64,
     epoch: u64,
+    /// Whether the running event can be undone.
+    pub(crate) is_in_epoch: bool,
     /// Bytes copied or made, so that a loop of large operations still polls often.
     pub(crate) effort: usize,
+    /// Bytes that the running step has copied or shifted. How many depends on who shares them.
+    pub(crate) moved: usize,
     /// Bytes ever made, wrapping.
     pub(crate) made: usize,
     changes_this_epoch: usize,
@@ -49,7 +53,9 @@ impl Heap {
         Heap {
             fence: 0,
             epoch: 0,
+            is_in_epoch: false,
             effort: 0,
+            moved: 0,
             made: 0,
             changes_this_epoch: 0,
             journal,
@@ -58,24 +64,38 @@ impl Heap {
         }
     }
 
-    /// From now on, changes to all that exists can be undone.
+    /// From now on, changes to all that exists can be undone: by the journal, or else because
+    /// whatever history has pinned is copied before it is written.
     #[inline]
-    pub(crate) fn begin_epoch(&mut self) {
+    pub(crate) fn begin_epoch(&mut self, journals: bool) {
         self.epoch += 2;
-        self.fence = self.epoch;
+        self.fence = if journals { self.epoch } else { 0 };
+        self.is_in_epoch = true;
         self.changes_this_epoch = 0;
     }
 
     /// Returns how many changes the epoch journalled.
     #[inline]
     pub(crate) fn end_epoch(&mut self) -> usize {
-        self.fence = 0;
+        (self.fence, self.is_in_epoch) = (0, false);
         self.changes_this_epoch
     }
 
     #[inline]
     pub(crate) fn journal_len(&self) -> usize {
         self.journal.len() + self.saved.len()
+    }
+
+    #[inline]
+    pub(crate) fn note_moved(&mut self, bytes: usize) {
+        self.moved = self.moved.saturating_add(bytes);
+    }
+
+    #[inline]
+    fn note_shift(&mut self, list: Object, index: usize) {
+        let bytes = (list.len() - index) * list.element().stride;
+        self.effort += bytes;
+        self.note_moved(bytes);
     }
 
     #[inline]
@@ -145,6 +165,7 @@ impl Heap {
         if !self.is_writable(list) {
             let copy = self.allocate(list.element(), roomy)?;
             copy.push_range(list, 0..list.len());
+            self.note_moved(list.bytes().len());
             Object::release(list.word());
             Ok(copy)
         } else if fits {
@@ -183,7 +204,7 @@ impl Heap {
     #[inline]
     pub(crate) fn insert(&mut self, list: Object, index: usize) -> Result<Object, OutOfMemory> {
         let list = self.prepare(list, 1, Change::Inserted(list, index))?;
-        self.effort += (list.len() - index) * list.element().stride;
+        self.note_shift(list, index);
         list.open_gap(index);
         Ok(list)
     }
@@ -201,7 +222,7 @@ impl Heap {
         if is_queue && self.is_writable(list) {
             return Ok(list.drop_first());
         }
-        self.effort += (list.len() - index) * list.element().stride;
+        self.note_shift(list, index);
         list.close_gap(index);
         Ok(list)
     }

@@ -6,6 +6,7 @@
 //! ones, which nobody writes.
 
 mod compare;
+mod copies;
 mod display;
 mod heap;
 mod layout;
@@ -16,6 +17,7 @@ mod statics;
 pub(crate) mod wire;
 
 pub(crate) use compare::compare;
+pub(crate) use copies::Copied;
 pub(crate) use display::Shown;
 pub(crate) use heap::{Heap, OutOfMemory};
 pub use layout::{Layout, Layouts, Shape};

@@ -6,11 +6,13 @@
 #![allow(unsafe_code)]
 
 use std::alloc;
+use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 
 use smallvec::SmallVec;
 
 use super::layout::{Layout, Shape};
+use crate::clock;
 use crate::table::Table;
 
 #[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
@@ -88,14 +90,27 @@ impl Object {
     /// An empty object with one reference, or `None` if the system refuses.
     #[inline]
     pub(super) fn allocate(element: &Layout, capacity: usize, born: u64) -> Option<Object> {
-        Self::footprint(element, capacity)?;
-        // SAFETY: the block is never empty, and is large and aligned enough for the header.
-        unsafe {
-            let header = NonNull::new(alloc::alloc(Self::block(element, capacity)))?.cast();
-            header.write(Header { count: 1, length: 0, capacity, born, element });
+        clock::allocating(Self::footprint(element, capacity)?, |is_timed| {
+            // SAFETY: the block is never empty, and is large and aligned enough for the header.
+            let object = unsafe {
+                let header = NonNull::new(alloc::alloc(Self::block(element, capacity)))?.cast();
+                header.write(Header { count: 1, length: 0, capacity, born, element });
+                Object(header)
+            };
             element.count_objects(1);
-            Some(Object(header))
-        }
+            Some(if is_timed { object.touched() } else { object })
+        })
+    }
+
+    /// Has the system map the room after an exclusive object's elements.
+    fn touched(self) -> Object {
+        // No limit could end the wait for more.
+        const MOST_BYTES: usize = 1 << 28;
+        let bytes = ((self.capacity() - self.len()) * self.element().stride).min(MOST_BYTES);
+        let room = self.address(self.len()).cast::<MaybeUninit<u8>>();
+        // SAFETY: the bytes lie within the capacity, and hold no element.
+        clock::touch(unsafe { std::slice::from_raw_parts_mut(room, bytes) });
+        self
     }
 
     /// The bytes of its block that lie before the header.
@@ -127,12 +142,15 @@ impl Object {
         }
         let bytes = Self::footprint(self.element(), capacity)?;
         let (start, block) = self.allocation();
-        // SAFETY: `block` is what it was allocated with, and no other reference exists.
-        unsafe {
-            let header: NonNull<Header> = NonNull::new(alloc::realloc(start, block, bytes))?.cast();
-            (*header.as_ptr()).capacity = capacity;
-            Some(Object(header))
-        }
+        clock::allocating(bytes, |is_timed| {
+            // SAFETY: `block` is what it was allocated with, and no other reference exists.
+            let object = unsafe {
+                let header = NonNull::new(alloc::realloc(start, block, bytes))?.cast::<Header>();
+                (*header.as_ptr()).capacity = capacity;
+                Object(header)
+            };
+            Some(if is_timed { object.touched() } else { object })
+        })
     }
 
     /// Removes an exclusive object's first element, without counting, by moving the header over it.
@@ -198,7 +216,13 @@ impl Object {
     /// One reference can reach it, though history may hold more.
     #[inline]
     pub(super) fn is_unshared(self) -> bool {
-        self.count() > 0 && self.count() % PIN == 1
+        self.has_references(1)
+    }
+
+    /// Apart from history's pins. It is false of an immortal object.
+    #[inline]
+    pub(super) fn has_references(self, count: i64) -> bool {
+        self.count() > 0 && self.count() % PIN == count
     }
 
     #[inline]
@@ -385,15 +409,19 @@ impl Object {
     pub(crate) fn destroy(self) {
         // A list of work, not recursion: a value may nest as deep as memory allows.
         let mut dead: SmallVec<[Object; 8]> = SmallVec::new();
-        let mut next = Some(self);
+        let (mut next, mut children) = (Some(self), 0);
         while let Some(object) = next {
             object.for_each_child(|child| {
+                children += 1;
                 if Object::subtract(child, 1) {
                     dead.push(Object::from_word(child));
                 }
             });
             object.deallocate();
             next = dead.pop();
+        }
+        if children > 16 {
+            clock::note_freed(children);
         }
     }
 
@@ -422,7 +450,7 @@ impl Object {
                 let size = block.size() - self.skipped();
                 self.0.cast::<u8>().write_bytes(0x5a, size.min(256));
             }
-            alloc::dealloc(start, block);
+            clock::freeing(block.size(), || alloc::dealloc(start, block));
         }
     }
 

@@ -1,0 +1,167 @@
+//! The `cpu` clock: what a step would take on a processor that had only its agent to run.
+//!
+//! The `stopwatch` times a step without the simulator's share, and the `rates` decide what of that
+//! is the model's own. Exact readings cost more than a short step does, so such steps are sampled.
+
+mod counter;
+mod rates;
+mod stopwatch;
+
+use std::cell::{Cell, RefCell};
+use std::mem::MaybeUninit;
+
+pub(crate) use counter::Counter;
+use rates::Rates;
+pub(crate) use rates::Step;
+use stopwatch::{Reading, Stopwatch};
+
+use crate::program::PointId;
+
+pub(crate) const PAGE: usize = 4096;
+/// The allocator may give a block of so many bytes back to the system.
+const LARGE_BLOCK: usize = 1 << 16;
+
+thread_local! {
+    /// It belongs to the thread, since the allocation that it must leave out happens anywhere.
+    static STOPWATCH: RefCell<Option<Stopwatch>> = const { RefCell::new(None) };
+    static FREED: Cell<usize> = const { Cell::new(0) };
+}
+
+#[inline(always)]
+fn stopwatch<R>(action: impl FnOnce(&mut Stopwatch) -> R) -> R {
+    #[cold]
+    fn first() -> Stopwatch {
+        Stopwatch::new(Counter::get())
+    }
+    STOPWATCH.with_borrow_mut(|stopwatch| action(stopwatch.get_or_insert_with(first)))
+}
+
+/// Whether this thread is in a step that is being timed.
+#[inline]
+fn is_running() -> bool {
+    STOPWATCH.with_borrow(|stopwatch| stopwatch.as_ref().is_some_and(|it| it.is_running))
+}
+
+/// Does work that is the simulator's or the system's, and that no step pays for.
+#[inline]
+pub(crate) fn aside<R>(work: impl FnOnce() -> R) -> R {
+    let was_running = is_running();
+    if was_running {
+        stopwatch(Stopwatch::pause);
+    }
+    let result = work();
+    if was_running {
+        stopwatch(Stopwatch::resume);
+    }
+    result
+}
+
+/// Getting a page or more may enter the system, so no step pays for it. `work` is told whether a
+/// step is being timed, for which it should `touch` what it gets.
+#[inline]
+pub(crate) fn allocating<R>(bytes: usize, work: impl FnOnce(bool) -> R) -> R {
+    #[inline(never)]
+    fn untimed<R>(work: impl FnOnce(bool) -> R) -> R {
+        let is_timed = is_running();
+        aside(|| work(is_timed))
+    }
+    if bytes < PAGE { work(false) } else { untimed(work) }
+}
+
+#[inline]
+pub(crate) fn freeing(bytes: usize, work: impl FnOnce()) {
+    #[cold]
+    #[inline(never)]
+    fn untimed(work: impl FnOnce()) {
+        aside(work);
+    }
+    if bytes < LARGE_BLOCK { work() } else { untimed(work) }
+}
+
+/// Has the system map these pages now, so that a step does not wait for them later.
+pub(crate) fn touch<T: Default>(block: &mut [MaybeUninit<T>]) {
+    block.iter_mut().step_by(PAGE / size_of::<T>()).for_each(|it| _ = it.write(T::default()));
+    std::hint::black_box(block);
+}
+
+/// Notes that a large value was freed, which is work that no count of the step's own shows.
+pub(crate) fn note_freed(references: usize) {
+    FREED.set(FREED.get().saturating_add(references));
+}
+
+/// The steps that begin at one point.
+#[derive(Clone, Copy, Default)]
+struct Sampling {
+    /// So many of them go by before the next exact reading.
+    countdown: u32,
+    last_ns: f32,
+}
+
+/// One worker's clock.
+pub(crate) struct CpuClock {
+    rates: Rates,
+    /// By point.
+    sampling: Vec<Sampling>,
+    samples: u32,
+}
+
+impl CpuClock {
+    pub(crate) fn new(points: usize) -> CpuClock {
+        CpuClock { rates: Rates::default(), sampling: vec![Sampling::default(); points], samples: 0 }
+    }
+
+    /// If the next step from this point is to be read exactly: what the last one cost.
+    #[inline]
+    pub(crate) fn sample_due(&mut self, from: PointId) -> Option<f32> {
+        let sampling = &mut self.sampling[from as usize];
+        let is_due = sampling.countdown == 0;
+        sampling.countdown -= u32::from(!is_due);
+        is_due.then_some(sampling.last_ns)
+    }
+
+    /// Runs a step, and gives its reading if it is to be exact.
+    #[inline(always)]
+    pub(crate) fn time<R>(is_exact: bool, step: impl FnOnce() -> R) -> (R, Timed) {
+        FREED.set(0);
+        stopwatch(|it| if is_exact { it.start() } else { it.start_roughly() });
+        let result = step();
+        (result, Timed(is_exact.then(|| stopwatch(Stopwatch::pause))))
+    }
+
+    /// The cost in ns of the step that `time` has just run.
+    #[inline]
+    pub(crate) fn charge(&mut self, mut step: Step, Timed(reading): Timed) -> i64 {
+        const MOST_NS_TO_FREE: f64 = 200.0;
+        step.leeway_ns += FREED.get() as f64 * MOST_NS_TO_FREE;
+        if reading.is_none()
+            && let Some(ns) = self.rates.settled(&step)
+        {
+            stopwatch(|it| it.is_running = false);
+            return whole(ns);
+        }
+        self.charge_by_reading(&step, reading.unwrap_or_else(|| stopwatch(Stopwatch::pause)))
+    }
+
+    #[inline(never)]
+    fn charge_by_reading(&mut self, step: &Step, reading: Reading) -> i64 {
+        let ns = self.rates.charge(step, reading);
+        // The gaps vary, from 8 to 39 steps, so that they fall in with no period of the model's.
+        self.samples = self.samples.wrapping_add(0x9e37_79b9);
+        let countdown = self.rates.settled(step).map_or(0, |_| 8 + (self.samples >> 27));
+        self.sampling[step.from as usize] = Sampling { countdown, last_ns: ns as f32 };
+        whole(ns)
+    }
+
+    /// The cost of a step that was not timed, unless too few of its kind have been.
+    pub(crate) fn usual(&mut self, step: &Step) -> Option<i64> {
+        self.rates.usual(step).map(whole)
+    }
+}
+
+/// A step that has run, and is yet to be charged.
+pub(crate) struct Timed(Option<Reading>);
+
+#[inline]
+fn whole(ns: f64) -> i64 {
+    ((ns + 0.5) as i64).max(1)
+}
