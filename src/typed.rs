@@ -152,6 +152,8 @@ pub struct Setting {
     pub value: FunctionId,
     /// Whether it uses `source`, `target`, `now()` or a draw, itself or through a call.
     pub per_message: bool,
+    /// The module that holds it, and so needs it to be `true`. The model's own settings come first.
+    pub module: Option<String>,
     pub span: Span,
 }
 
@@ -168,6 +170,8 @@ pub enum SettingKey {
     Bandwidth,
     Loss,
     Fifo,
+    Reliable,
+    Retry,
     /// `sequential`, `conservative`, `optimistic`, `probabilistic`.
     Protocol,
     /// An int or a time, as the function's result type says.

@@ -148,6 +148,8 @@ pub struct Setting {
     pub agent_type: Option<usize>,
     pub value: PointId,
     pub per_message: bool,
+    /// The module that holds it. A module can only say that it needs a setting to be `true`.
+    pub module: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -161,6 +163,8 @@ pub enum SettingKey {
     Bandwidth,
     Loss,
     Fifo,
+    Reliable,
+    Retry,
     Protocol,
     WindowCount,
     WindowSpan,

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::event::Key;
 use crate::observer::{Observer, Step};
-use crate::problem::Tracker;
+use crate::outcome::Status;
+use crate::problem::{Move, Tracker};
+use crate::results::Verdict;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Record {
@@ -15,7 +17,7 @@ pub(crate) struct Record {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Entry {
     Print(Box<str>),
-    Assign { variable: u32, value: u32 },
+    Move(Move),
     Step(Box<Step>),
 }
 
@@ -37,6 +39,14 @@ impl Collector<'_> {
         self.waiting.len() >= MOST_HELD + 2 * self.left_over
     }
 
+    /// Shows what the run's steps have left, before any `on finish`.
+    pub(crate) fn end_steps(&mut self, verdict: &Verdict) {
+        self.close(verdict.bound);
+        if let Some(tracker) = &mut self.tracker {
+            tracker.end(verdict.time, verdict.status != Status::Finished);
+        }
+    }
+
     /// Shows the records before `bound`, and drops the others.
     pub(crate) fn close(&mut self, bound: Key) {
         self.release(bound);
@@ -52,9 +62,9 @@ impl Collector<'_> {
             match entry {
                 Entry::Print(line) => self.observer.print(&line),
                 Entry::Step(step) => self.observer.step(&step),
-                Entry::Assign { variable, value } => {
-                    let tracker = self.tracker.as_mut().expect("only a problem has variables");
-                    tracker.assign(variable as usize, value as usize, key.time);
+                Entry::Move(what) => {
+                    let tracker = self.tracker.as_mut().expect("only a problem has moves");
+                    tracker.note(key.agent(), key.time, what);
                 }
             }
         }

@@ -99,6 +99,7 @@ impl Parts {
             let (name, is_time) = (metric.name.clone(), metric.unit == Unit::Time);
             Some(Metric { name, is_time, summary: whole.summary() })
         });
+        let checks = tallies.iter().map(|tally| tally.totals.checks).fold(0, u64::saturating_add);
         let nccc = tallies.iter().map(|tally| tally.nccc).max().unwrap_or(0);
         Outcome {
             status: self.verdict.status,
@@ -108,8 +109,7 @@ impl Parts {
             messages,
             metrics: metrics.collect(),
             blocked: self.verdict.blocked,
-            solution: tracker
-                .map(|tracker| tracker.finish(sum(&|tally| tally.totals.checks), nccc)),
+            solution: tracker.map(|tracker| tracker.finish(checks, nccc)),
             digest: if self.verdict.status.is_halt() { 0 } else { sum(&|tally| tally.digest) },
         }
     }

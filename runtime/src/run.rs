@@ -96,7 +96,7 @@ pub fn run(job: &Job, observer: &mut dyn Observer) -> Run {
         job.program.messages.iter().map(|message| message.name.clone()).collect();
     observer.begin(&world.roster, &names, settings.until);
     let traces = observer.traces();
-    let tracker = job.problem.as_deref().map(Tracker::new);
+    let tracker = job.problem.as_deref().map(|it| Tracker::new(it, settings.network.least_delay()));
     let mut collector = Collector { observer, tracker, waiting: Vec::new(), left_over: 0 };
     execution.ranks = fabric.ranks();
     let script = Script::new(&world, &*code, &*plain);

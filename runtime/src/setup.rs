@@ -48,6 +48,25 @@ pub(crate) struct Network {
     pub bandwidth: Term,
     pub loss: Term,
     pub fifo: bool,
+    /// On reliable links, the time after which a lost message is sent again.
+    pub retry: Option<i64>,
+}
+
+impl Network {
+    /// The delay of every message to another agent, if it is the same and none is lost.
+    pub(crate) fn constant_delay(&self) -> Option<i64> {
+        let is_plain = self.bandwidth == Term::Constant(f64::INFINITY.to_bits())
+            && self.loss == Term::Constant(0);
+        match self.jitter {
+            Term::Constant(jitter) if is_plain => self.latency.checked_add((jitter as i64).max(0)),
+            _ => None,
+        }
+    }
+
+    /// The latency, unless no message takes any time at all.
+    pub(crate) fn least_delay(&self) -> Option<i64> {
+        (self.constant_delay() != Some(0)).then_some(self.latency)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -67,6 +86,8 @@ pub(crate) struct Brake {
 }
 
 pub(crate) const DEFAULT_SEED: i64 = 1;
+/// A lost message is missed after a round trip, or after so many ns if that takes no time.
+const RETRY_WITHOUT_LATENCY: i64 = 1_000_000;
 
 /// For code that runs while no other does.
 pub(crate) struct Alone;
@@ -249,6 +270,21 @@ impl Setup<'_> {
         if flag.is_some() { Ok(flag) } else { Ok(self.word(key, agent_type)?.map(from_word)) }
     }
 
+    /// A setting that a module may need to be `true`. The model's own comes first.
+    fn switch(&mut self, key: SettingKey, name: &str) -> Result<Option<bool>, Failed> {
+        let is_on = self.word(key, None)?.map(|word| word != 0);
+        let mut settings = self.program.settings.iter().filter(|setting| setting.key == key);
+        if is_on == Some(false)
+            && let Some(own) = settings.next()
+            && let Some(module) = settings.find_map(|setting| setting.module.as_ref())
+        {
+            let message =
+                format!("`{name}` is false, but the module `{module}` needs it to be true");
+            return Err(self.refuse(self.program.points[own.value as usize].site, message));
+        }
+        Ok(is_on)
+    }
+
     fn term(&mut self, key: SettingKey, default: u64) -> Result<Term, Failed> {
         match self.find(key, None) {
             Some((point, true)) => Ok(Term::PerMessage(point)),
@@ -281,8 +317,12 @@ impl Setup<'_> {
 
     fn settings(&mut self, flags: &Overrides, seed: i64) -> Result<Settings, Failed> {
         let time = |word| word as i64;
+        let latency = self.choose(flags.latency, SettingKey::Latency, None, time)?.unwrap_or(0);
+        let round_trip =
+            if latency > 0 { latency.saturating_mul(2) } else { RETRY_WITHOUT_LATENCY };
+        let retry = self.choose(None, SettingKey::Retry, None, time)?.unwrap_or(round_trip);
         let network = Network {
-            latency: self.choose(flags.latency, SettingKey::Latency, None, time)?.unwrap_or(0),
+            latency,
             jitter: match flags.jitter {
                 Some(0) => Term::Constant(0),
                 Some(most) => Term::Below(most as u64 + 1),
@@ -293,7 +333,8 @@ impl Setup<'_> {
                 Some(loss) => Term::Constant(loss.to_bits()),
                 None => self.term(SettingKey::Loss, 0)?,
             },
-            fifo: self.word(SettingKey::Fifo, None)? != Some(0),
+            fifo: self.switch(SettingKey::Fifo, "fifo")?.unwrap_or(true),
+            retry: self.switch(SettingKey::Reliable, "reliable")?.unwrap_or(false).then_some(retry),
         };
         let (window, advance) = (Window::Count(32), Advance::Adaptive);
         let brake = self.brake(flags, None, Brake { window, advance, forecast: Forecast::Mean })?;
@@ -328,6 +369,7 @@ pub(crate) fn out_of_range(key: SettingKey, word: u64) -> Option<String> {
         SettingKey::OpTime if int < 0 => ("op_time", "0s or more", Time(int).to_string()),
         SettingKey::Latency if int < 0 => ("latency", "0s or more", Time(int).to_string()),
         SettingKey::Until if int <= 0 => ("until", "positive", Time(int).to_string()),
+        SettingKey::Retry if int <= 0 => ("retry", "positive", Time(int).to_string()),
         SettingKey::WindowSpan if int <= 0 => ("window", "positive", Time(int).to_string()),
         SettingKey::WindowCount if int <= 0 => ("window", "positive", int.to_string()),
         SettingKey::Bandwidth if float <= 0.0 => ("bandwidth", "positive", format!("{float:?}")),

@@ -140,19 +140,23 @@ builtins! {
     TableScope: Method scope(table: Table) -> INTS, Any, Pure, [ResultSize],
         "Its variables, ascending.";
     MinOut: Method min_out(table: Table, variable: Int) -> Table, Any, Pure, [Size(0)],
-        "The table that is left when `variable` is minimised away.";
+        "The table that is left when `variable` is minimised away. One check for each cell.";
     TableSlice: Method slice(table: Table, view: VIEW) -> Table, Any, Pure, [ResultSize],
         "The table that is left when its variables in `view` are fixed.";
     TableCosts: Method costs(table: Table, variable: Int) -> FLOATS, Any, Pure, [Size(0)],
-        "The least cost for each value of `variable`.";
+        "The least cost for each value of `variable`. One check for each cell.";
     TableMin: Method min(table: Table) -> Float, Any, Pure, [Size(0)],
-        "Its least cost.";
+        "Its least cost. One check for each cell.";
     Variables: Problem variables() -> Int, Any, Pure, [],
         "The number of variables.";
     Constraints: Problem constraints() -> Int, Any, Pure, [],
         "The number of constraints.";
     Shifted: Problem shifted() -> Bool, Any, Pure, [],
         "Whether every constraint was shifted, so that no cost is negative.";
+    Resolution: Problem resolution() -> Float, Any, Pure, [],
+        "The least difference between two finite costs, or 1.0 if all are equal.";
+    CostSpan: Problem span() -> Float, Any, Pure, [],
+        "The most that the totals of two feasible assignments can differ by.";
     Domain: Problem domain(variable: Int) -> Int, Any, Pure, [],
         "The number of values that a variable has.";
     Name: Problem name(variable: Int) -> Text, Any, Pure, [],
@@ -171,4 +175,8 @@ builtins! {
         "A constraint as a table. One check for each cell.";
     Assign: Problem assign(variable: Int, value: Int) -> Unit, Any, Reports, [],
         "Publishes a variable's current value. The last one is the solution.";
+    NextRound: Problem next_round() -> Unit, Any, Reports, [],
+        "Ends this agent's round. The best cost is then that of the best whole round.";
+    CountChecks: Problem count_checks(checks: Int) -> Unit, Any, Checks, [],
+        "Counts checks that the model has made on its own copy of the costs.";
 }

@@ -85,7 +85,7 @@ impl<'a> Checker<'a> {
         for id in 0..self.functions.len() {
             self.check_function(FunctionId(id));
         }
-        for item in &self.files[0].tree.items {
+        for item in self.files.iter().flat_map(|module| &module.tree.items) {
             if let ItemKind::Settings(settings) = &item.kind {
                 self.check_settings(settings, None);
             }

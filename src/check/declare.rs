@@ -93,8 +93,8 @@ impl<'a> Checker<'a> {
                 param.name.span,
                 Some("declare it in the model, and pass it to the module's functions"),
             ),
-            ItemKind::Settings(settings) => {
-                ("a block of settings", settings.block.span, Some("move it to the model"))
+            ItemKind::Settings(ast::Settings { block, .. }) => {
+                ("a block of settings", block.span, None)
             }
             _ => return true,
         };

@@ -22,7 +22,7 @@ const fn row(block: &'static str, name: &'static str, key: Key, doc: &'static st
 }
 
 #[rustfmt::skip]
-const SETTINGS: [Row; 13] = [
+const SETTINGS: [Row; 15] = [
     row("simulation", "clock", Key::Clock, "What a step costs: `cpu` (the default), `ops` or `free`."),
     row("simulation", "op_time", Key::OpTime, "What an operation costs under the `ops` clock. The default is `1ns`."),
     row("simulation", "until", Key::Until, "The simulated time at which the run ends. The default is no limit."),
@@ -32,6 +32,8 @@ const SETTINGS: [Row; 13] = [
     row("network", "bandwidth", Key::Bandwidth, "Bytes a second, evaluated for each message. The default is `inf`."),
     row("network", "loss", Key::Loss, "The probability of losing a message, evaluated for each. The default is 0.0."),
     row("network", "fifo", Key::Fifo, "Whether messages between two agents keep their order. The default is `true`."),
+    row("network", "reliable", Key::Reliable, "Whether a lost message is sent again until it arrives. The default is `false`."),
+    row("network", "retry", Key::Retry, "The time after which a reliable link sends a lost message again. The default is twice the latency, or `1ms` without one."),
     row("sync", "protocol", Key::Protocol, "`sequential` (the default), `conservative`, `optimistic` or `probabilistic`."),
     row("sync", "window", Key::Window, "The arrivals that a forecast rests on: a count or a span of time. The default is 32."),
     row("sync", "advance", Key::Advance, "The probability of running an event past the forecast, or `adaptive` (the default)."),
@@ -55,6 +57,7 @@ fn range_missed(key: Key, literal: &ExprKind) -> Option<&'static str> {
     let is_probability = (0.0..=1.0).contains(&value);
     match key {
         Key::Until if value <= 0.0 => Some("a time above `0s`; leave it out for no limit"),
+        Key::Retry if value <= 0.0 => Some("a time above `0s`"),
         Key::OpTime | Key::Latency if value < 0.0 => Some("a time of `0s` or more"),
         Key::Bandwidth if value <= 0.0 => Some("a number of bytes a second above 0, or `inf`"),
         Key::Window if value <= 0.0 => Some("a count of 1 or more, or a time above `0s`"),
@@ -75,10 +78,43 @@ impl<'a> Checker<'a> {
             );
         }
         for (name, value) in &settings.entries {
-            if let Some(row) = self.setting_row(block, name, agent) {
+            if let Some(row) = self.setting_row(block, name, agent)
+                && self.meets_modules_needs(row, name, value)
+            {
                 self.check_setting(row, name, value, agent);
             }
         }
+    }
+
+    fn module_of(&self, name: &Name) -> Option<String> {
+        self.files[name.span.file.0 as usize].prefix.strip_suffix('.').map(str::to_owned)
+    }
+
+    /// A module's settings say what it needs of the network, which the model must not take away.
+    fn meets_modules_needs(&mut self, row: &Row, name: &Name, value: &ast::Expr) -> bool {
+        let Some(module) = self.module_of(name) else { return true };
+        if !matches!(row.key, Key::Fifo | Key::Reliable) || self.quote(value.span) != "true" {
+            let problem = Diagnostic::error(format!("a module cannot set `{}` so", row.name))
+                .at(name.span, "this file is imported as a module")
+                .help(
+                    "move it to the model; a module can only need `fifo: true` or `reliable: true`",
+                );
+            self.report(problem);
+            return false;
+        }
+        let mut settings = self.settings.iter().filter(|setting| setting.key == row.key);
+        // One module is enough to name. A value that is not known yet is checked when it is.
+        if let (Some(own), None) = (settings.next(), settings.next())
+            && self.quote(own.span) == "false"
+        {
+            let problem =
+                Diagnostic::error(format!("the module `{module}` needs `{}: true`", row.name))
+                    .at(own.span, "")
+                    .also(name.span, "it says so here")
+                    .help("remove this setting: without it the module can give a wrong answer");
+            self.report(problem);
+        }
+        true
     }
 
     fn setting_row(
@@ -97,7 +133,8 @@ impl<'a> Checker<'a> {
         self.index.uses.push((name.span, Target::Word(row.doc)));
         // The settings of one agent, and those of the model, are checked in one stretch.
         let mut own = self.settings.iter().rev().take_while(|setting| setting.agent == agent);
-        let earlier = own.find(|setting| setting.key == row.key);
+        let earlier =
+            own.find(|setting| setting.key == row.key && setting.span.file == name.span.file);
         let problem = if row.block != block.text {
             Diagnostic::error(format!("`{}` is not a setting of `{}`", row.name, block.text))
                 .help(format!("move it to `{} {{ … }}`", row.block))
@@ -127,6 +164,7 @@ impl<'a> Checker<'a> {
             agent,
             value: function,
             per_message: false,
+            module: self.module_of(name),
             span: value.span,
         });
         self.in_function(function, |this| {
@@ -179,10 +217,10 @@ impl<'a> Checker<'a> {
                     self.convert(value, &Type::Float, &"unless it is `adaptive`, `advance`")?;
                 return self.convert(value, &optional(Type::Float), &role);
             }
-            Key::OpTime | Key::Until | Key::Latency | Key::Jitter => Type::Time,
+            Key::OpTime | Key::Until | Key::Latency | Key::Jitter | Key::Retry => Type::Time,
             Key::Bandwidth | Key::Loss => Type::Float,
             Key::Seed => Type::Int,
-            Key::Fifo => Type::Bool,
+            Key::Fifo | Key::Reliable => Type::Bool,
         };
         self.expect(value, &ty, &role)
     }

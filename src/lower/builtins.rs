@@ -229,6 +229,10 @@ fn routine_for(builtin: Builtin, result: &Type) -> Option<Routine> {
         Builtin::LocalCosts => Routine::LocalCosts,
         Builtin::ConstraintTable => Routine::ConstraintTable,
         Builtin::Assign => Routine::Assign,
+        Builtin::NextRound => Routine::NextRound,
+        Builtin::CountChecks => Routine::CountChecks,
+        Builtin::Resolution => Routine::Resolution,
+        Builtin::CostSpan => Routine::Span,
         _ => return None,
     })
 }

@@ -179,6 +179,8 @@ impl Unit<'_> {
             SettingKey::Bandwidth => Key::Bandwidth,
             SettingKey::Loss => Key::Loss,
             SettingKey::Fifo => Key::Fifo,
+            SettingKey::Reliable => Key::Reliable,
+            SettingKey::Retry => Key::Retry,
             SettingKey::Protocol => Key::Protocol,
             SettingKey::Window if self.model.functions[setting.value.0].result == Type::Time => {
                 Key::WindowSpan
@@ -188,6 +190,7 @@ impl Unit<'_> {
             SettingKey::Forecast => Key::Forecast,
         };
         let (agent_type, value) = (setting.agent.map(|agent| agent.0), self.entry(setting.value));
-        program::Setting { key, agent_type, value, per_message: setting.per_message }
+        let (per_message, module) = (setting.per_message, setting.module.clone());
+        program::Setting { key, agent_type, value, per_message, module }
     }
 }

@@ -2,6 +2,7 @@
 
 mod algorithms;
 mod bench;
+mod clock;
 mod command;
 mod conformance;
 mod editing;

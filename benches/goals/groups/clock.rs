@@ -1,10 +1,11 @@
 //! Whether the `cpu` clock predicts real time.
 
+use super::PARALLEL;
 use crate::Fallible;
 use crate::findings::Findings;
-use crate::findings::Goal::Between;
-use crate::lab::{Busy, Lab, one_core, require_same};
-use crate::side::{Sample, Side};
+use crate::findings::Goal::{AtMost, Between};
+use crate::lab::{Busy, Lab, cache, one_core, require_same};
+use crate::side::{Runs, Sample, Side};
 
 /// On the `free` clock both agents' rounds fall on the same instants, so two conservative workers
 /// really compute side by side, and each really waits for the other's message.
@@ -50,4 +51,56 @@ pub fn workers(lab: &Lab, findings: &mut Findings) -> Fallible {
     };
     let _busy = Busy::start(&lab.by_hand("busy").behind(&launcher))?;
     measure(workers.behind(&launcher), ", on one core with a busy process")
+}
+
+/// A prediction must be the model's alone, however the run is made and cut into steps.
+pub fn fidelity(lab: &Lab, findings: &mut Findings) -> Fallible {
+    let model = |name: &str| lab.model(&format!("benches/goals/models/{name}.dcop"));
+    let generated = |name: &str, flags: &str| -> Fallible<String> {
+        let path = cache("goals")?.join(name).display().to_string();
+        lab.dcopc.with(["generate", "random", "-o", &path]).with(flags.split(' ')).output()?;
+        Ok(path)
+    };
+    let solving = |name, problem| lab.model(name).flag("problem", problem).flag("latency", "0s");
+    let dsa = solving("dsa", generated("sparse.wcsp", "-n 70 --density 0.1 -d 10")?);
+    let values = if lab.is_tiny { 2 } else { 6 };
+    let dpop =
+        solving("dpop", generated("wide.wcsp", &format!("-n 14 --density 0.5 -d {values}"))?);
+
+    let page = cache("goals")?.join("page.html");
+    let (maps, grid) = (model("writes"), model("writes").set("nested", true));
+    for (name, side) in [("Writes to a map", &maps), ("Writes to a grid", &grid), ("DSA", &dsa)] {
+        let mut sides = vec![side.clone(), side.flag("report", page.display())];
+        sides.extend(PARALLEL.map(|protocol| side.under(protocol, 2)));
+        let micros = Vec::from_iter(lab.race(&sides)?.iter().map(predicted_micros));
+        for (way, &figure) in ["`--report`"].iter().chain(&PARALLEL).zip(&micros[1..]) {
+            let what = format!("{name}: predicted time, {way} over sequential");
+            findings.ratio(what, [figure, micros[0]], "us", Between(0.85, 1.15));
+        }
+    }
+
+    let chain = model("chain").set("roots", lab.sized(2_000_000));
+    let steps = lab.race_of([4, 1000].map(|each| chain.set("each", each)))?;
+    let what = "One chain of square roots: predicted time in steps of 4 over steps of 1,000";
+    findings.ratio(what, steps.each_ref().map(predicted_micros), "us", Between(0.75, 1.25));
+
+    let crowds = lab.race_of([lab.sized(10_000), 100].map(|n| model("loners").set("n", n)))?;
+    let what = "Independent agents: predicted time of 10,000 over 100";
+    findings.ratio(what, crowds.each_ref().map(predicted_micros), "us", AtMost(2.0));
+
+    for (name, side) in [("DSA", dsa), ("DPOP", dpop)] {
+        let runs = (0..if lab.is_tiny { 2 } else { 20 }).map(|_| side.run());
+        let mut micros: Vec<f64> =
+            runs.map(|run| Ok(run?.simulated_millis() * 1e3)).collect::<Fallible<_>>()?;
+        micros.sort_by(f64::total_cmp);
+        let percentile = |share: usize| micros[(micros.len() * share).div_ceil(100) - 1];
+        let what =
+            format!("{name} without latency, 20 runs of one seed: 90th percentile over 10th");
+        findings.ratio(what, [percentile(90), percentile(10)], "us", AtMost(1.5));
+    }
+    Ok(())
+}
+
+fn predicted_micros(runs: &Runs) -> f64 {
+    runs.median(Sample::simulated_millis) * 1e3
 }

@@ -12,7 +12,7 @@ use crate::lab::Lab;
 
 type Group = fn(&Lab, &mut Findings) -> Fallible;
 
-pub const ALL: [(&str, Group); 14] = [
+pub const ALL: [(&str, Group); 15] = [
     ("phold", events::phold),
     ("sieve", compiled::sieve),
     ("dsa", events::dsa),
@@ -24,6 +24,7 @@ pub const ALL: [(&str, Group); 14] = [
     ("mpi", protocols::mpi),
     ("prediction", clock::prediction),
     ("clock", clock::workers),
+    ("fidelity", clock::fidelity),
     ("startup", size::startup),
     ("scale", size::scale),
     ("memory", size::memory),

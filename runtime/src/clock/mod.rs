@@ -107,7 +107,11 @@ pub(crate) struct CpuClock {
 
 impl CpuClock {
     pub(crate) fn new(points: usize) -> CpuClock {
-        CpuClock { rates: Rates::default(), sampling: vec![Sampling::default(); points], samples: 0 }
+        CpuClock {
+            rates: Rates::default(),
+            sampling: vec![Sampling::default(); points],
+            samples: 0,
+        }
     }
 
     /// If the next step from this point is to be read exactly: what the last one cost.

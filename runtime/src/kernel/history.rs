@@ -18,6 +18,7 @@ pub(super) enum Undo {
     Posted(Event),
     Counted {
         message: u32,
+        attempts: u32,
         bytes: u64,
     },
     Queued(Event),
@@ -157,9 +158,9 @@ impl Stage<'_> {
                 self.annulled.push(std::cmp::Reverse(event));
                 self.stale += 1;
             }
-            Undo::Counted { message, bytes } => {
+            Undo::Counted { message, attempts, bytes } => {
                 let traffic = &mut self.traffic[message as usize];
-                *traffic = [traffic[0] - 1, traffic[1].wrapping_sub(bytes)];
+                *traffic = [traffic[0] - u64::from(attempts), traffic[1].wrapping_sub(bytes)];
             }
             Undo::Queued(event) => {
                 agent.extra().mailbox.withdraw(event);

@@ -9,6 +9,7 @@ mod script;
 mod step;
 mod timing;
 mod trace;
+mod transmission;
 mod waiting;
 
 use std::cell::Cell;

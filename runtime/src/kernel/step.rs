@@ -10,7 +10,9 @@ use crate::instant::{Instant, Time};
 use crate::machine::Failed;
 use crate::observer::Cause;
 use crate::outcome::Failure;
+use crate::problem::Move;
 use crate::program::{Action, FAILED, PointId, RETURNED, StepFunction, slot};
+use crate::record::Entry;
 use crate::settings::Clock;
 use crate::value::copy_words;
 
@@ -46,7 +48,8 @@ impl<'w> Stage<'w> {
                 clock => {
                     self.machine.ops = 0;
                     let (end, cue) = self.execute(agent, point);
-                    let ops = if clock == Clock::Ops { self.machine.ops.wrapping_add(1) } else { 0 };
+                    let ops =
+                        if clock == Clock::Ops { self.machine.ops.wrapping_add(1) } else { 0 };
                     (end, cue, ops.saturating_mul(self.empty_step))
                 }
             };
@@ -103,7 +106,10 @@ impl<'w> Stage<'w> {
         let (id, point, words) =
             frames(&extra.stack, self.program).next().expect("a suspended agent has a frame");
         copy_words(words, &mut self.machine.frame()[..words.len()]);
-        if self.logging && self.history.save_frame(extra.stack.len(), id, point, words) && self.copying {
+        if self.logging
+            && self.history.save_frame(extra.stack.len(), id, point, words)
+            && self.copying
+        {
             self.renew_frame(point);
         }
         extra.stack.truncate(extra.stack.len() - point.frame_words - 1);
@@ -127,9 +133,19 @@ impl<'w> Stage<'w> {
         })
     }
 
+    /// A time for which the agent, or a message of its, is about to wait.
     #[inline(always)]
-    pub(super) fn duration(&mut self, word: u64, what: &str) -> Result<i64, Failed> {
-        if word as i64 >= 0 { Ok(word as i64) } else { Err(self.negative(word as i64, what)) }
+    pub(super) fn duration(&mut self, agent: &Agent, word: u64, what: &str) -> Result<i64, Failed> {
+        let ns = word as i64;
+        if ns > 0 && self.wiring.reports_waits {
+            self.report_wait(agent, ns);
+        }
+        if ns >= 0 { Ok(ns) } else { Err(self.negative(ns, what)) }
+    }
+
+    #[cold]
+    fn report_wait(&mut self, agent: &Agent, ns: i64) {
+        self.machine.record(agent.key(), Entry::Move(Move::Wait(ns)));
     }
 
     #[cold]
@@ -193,8 +209,8 @@ impl<'w> Stage<'w> {
     pub(super) fn count_checks(&mut self, agent: &mut Agent) {
         let checks = std::mem::take(&mut self.machine.checks);
         if checks > 0 {
-            self.totals.checks += checks;
-            agent.extra().registers.checks += checks;
+            self.totals.checks = self.totals.checks.saturating_add(checks);
+            agent.extra().registers.checks = agent.checks().saturating_add(checks);
         }
     }
 

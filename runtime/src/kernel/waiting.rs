@@ -237,7 +237,7 @@ impl Stage<'_> {
                 return self.wait(agent, point, arms, has_timeout.then_some(operand));
             }
             Action::Sleep => {
-                let delay = self.duration(operand, "the time to sleep")?;
+                let delay = self.duration(agent, operand, "the time to sleep")?;
                 let due = self.advanced(agent.clock, delay)?;
                 self.note(Ending::Sleep(delay));
                 self.suspend(agent, point, due);
@@ -278,7 +278,7 @@ impl Stage<'_> {
     ) -> Result<Next, Failed> {
         let mut deadline = None;
         if let Some(word) = timeout {
-            let patience = self.duration(word, "a timeout")?;
+            let patience = self.duration(agent, word, "a timeout")?;
             deadline = Some(self.advanced(agent.clock, patience)?);
         }
         self.note(Ending::Wait);

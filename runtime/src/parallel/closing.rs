@@ -8,7 +8,7 @@ use crate::event::Key;
 use crate::kernel::{Failing, Kernel, Tally};
 use crate::machine::Host;
 use crate::outcome::Status;
-use crate::record::Record;
+use crate::record::{Collector, Record};
 use crate::results::{Parts, Verdict};
 
 pub(super) fn close(kernel: &mut Kernel, link: &mut Link, last_round: Report) -> Parts {
@@ -32,7 +32,7 @@ pub(super) fn close(kernel: &mut Kernel, link: &mut Link, last_round: Report) ->
     let halt = link.world.watch.halt().filter(|_| is_halted);
     let mut verdict =
         Verdict::of(surveys, halt.map(|status| (status, last_round.gvt())), link.world);
-    release(link, verdict.bound);
+    collector(link).end_steps(&verdict);
 
     let mut tallies = Vec::new();
     for worker in 0..link.peers.len() {
@@ -46,7 +46,7 @@ pub(super) fn close(kernel: &mut Kernel, link: &mut Link, last_round: Report) ->
             };
             (failure, tally)
         };
-        release(link, Key::NEVER);
+        collector(link).close(Key::NEVER);
         verdict.fail(failure);
         tallies.push(tally);
     }
@@ -55,8 +55,8 @@ pub(super) fn close(kernel: &mut Kernel, link: &mut Link, last_round: Report) ->
     Parts { verdict, tallies, sync, run_seconds: 0.0 }
 }
 
-fn release(link: &mut Link, bound: Key) {
-    link.collector.as_mut().expect("worker 0 collects").close(bound);
+fn collector<'l, 'c>(link: &'l mut Link<'_, 'c>) -> &'l mut Collector<'c> {
+    link.collector.as_mut().expect("worker 0 collects")
 }
 
 fn follow(kernel: &mut Kernel, link: &mut Link) -> Parts {

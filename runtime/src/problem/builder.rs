@@ -136,6 +136,7 @@ impl Builder {
         if problem.owners.len() < problem.variables() {
             problem.owners.clear();
         }
+        problem.scale_rewards_down();
         problem.index();
         problem
     }
@@ -196,37 +197,10 @@ impl Builder {
         {
             return Ok(known);
         }
-        let flat = self.shifted_table(costs, columns as usize)?;
+        let flat = Flat::new(costs, columns as usize, *objective, &mut self.problem.pool)?;
         let relation = self.add(Relation::Flat(flat));
         self.tabulated.insert(key, relation);
         Ok(relation)
-    }
-
-    /// `columns` is the second size of a binary table, and otherwise 0.
-    fn shifted_table(&mut self, costs: Vec<Cost>, columns: usize) -> Result<Flat, String> {
-        let (objective, pool) = (self.problem.objective, &mut self.problem.pool);
-        let minimised = || costs.iter().map(|cost| objective.to_minimise(cost.rounded));
-        let finite = || minimised().filter(|cost| cost.is_finite());
-        let shift = finite().reduce(f64::min).unwrap_or(0.0);
-        if finite().any(|cost| (cost - shift).is_infinite()) {
-            return Err("the costs lie further apart than the largest float".into());
-        }
-        let mut flat =
-            Flat { start: pool.len(), cells: costs.len(), shift, originals: Box::default() };
-        pool.extend(minimised().map(|cost| cost - shift));
-        for column in 0..columns {
-            for cell in (column..flat.cells).step_by(columns) {
-                pool.push(pool[flat.start + cell]);
-            }
-        }
-        if costs
-            .iter()
-            .enumerate()
-            .any(|(cell, &cost)| flat.original(pool, cell, objective) != cost)
-        {
-            flat.originals = costs.into();
-        }
-        Ok(flat)
     }
 
     fn add(&mut self, relation: Relation) -> u32 {

@@ -1,16 +1,23 @@
 //! A constraint problem as models see it: numbered from 0, and always to be minimised.
 
 mod builder;
+mod curve;
 mod domain;
 mod function;
+mod lasting;
 mod lists;
 mod local;
 mod relation;
+mod rounds;
+mod scale;
+mod score;
+mod shift;
 #[cfg(test)]
 mod tests;
 mod tracker;
 
 use std::hash::{Hash, Hasher};
+use std::sync::OnceLock;
 
 use rustc_hash::FxHasher;
 
@@ -20,7 +27,8 @@ pub use function::{Cost, CostFunction, Objective, next_tuple};
 use lists::Lists;
 use local::Link;
 use relation::{Relation, Tuple};
-pub use tracker::{Solution, Tracker};
+pub use scale::Scale;
+pub use tracker::{Move, Solution, Tracker};
 
 use crate::table::{Budget, Pacer, Table, TableError, View, in_domain, look_up};
 
@@ -30,6 +38,8 @@ pub struct Problem {
     objective: Objective,
     upper_bound: Option<i64>,
     shifted: bool,
+    loses_small_costs: bool,
+    scale: OnceLock<Scale>,
     names: Vec<Box<str>>,
     domains: Vec<Domain>,
     sizes: Vec<u32>,
@@ -51,6 +61,8 @@ impl Problem {
             objective,
             upper_bound: None,
             shifted: true,
+            loses_small_costs: false,
+            scale: OnceLock::new(),
             names: Vec::new(),
             domains: Vec::new(),
             sizes: Vec::new(),
@@ -80,6 +92,11 @@ impl Problem {
     /// Whether no cost is negative: each constraint was shifted, or by its kind has no need to be.
     pub fn shifted(&self) -> bool {
         self.shifted
+    }
+
+    /// Whether some reward is so large that the shift has rounded the least costs away.
+    pub fn loses_small_costs(&self) -> bool {
+        self.loses_small_costs
     }
 
     pub fn domain(&self, variable: usize) -> usize {

@@ -18,6 +18,8 @@ pub(super) enum Relation {
 pub(super) struct Flat {
     pub start: usize,
     pub cells: usize,
+    /// The second size of a binary table, and otherwise 0.
+    pub columns: usize,
     /// What was taken off each cost.
     pub shift: f64,
     /// The file's costs, or nothing if undoing the shift gives them exactly.

@@ -45,6 +45,10 @@ fn constrain(
     builder.constraint(&function, arguments).unwrap();
 }
 
+fn assign(tracker: &mut Tracker, agent: u32, variable: usize, value: usize, time_ns: i64) {
+    tracker.note(agent, time_ns, Move::Assign { variable: variable as u32, value: value as u32 });
+}
+
 /// One variable, with these costs.
 fn unary(objective: Objective, costs: &'static [f64]) -> Problem {
     let mut builder = builder(objective, &[costs.len() as u32]);
@@ -54,10 +58,10 @@ fn unary(objective: Objective, costs: &'static [f64]) -> Problem {
 
 #[test]
 fn utilities_are_negated_and_shifted_but_reported_as_they_were() {
-    let problem = unary(Objective::Max, &[0.1, 1e17, f64::NEG_INFINITY]);
-    assert_eq!(problem.table(0, &mut Unlimited).unwrap().cells(), [1e17, 0.0, f64::INFINITY]);
-    let mut tracker = Tracker::new(&problem);
-    tracker.assign(0, 0, 5);
+    let problem = unary(Objective::Max, &[0.1, 1e9, f64::NEG_INFINITY]);
+    assert_eq!(problem.table(0, &mut Unlimited).unwrap().cells(), [1e9 - 0.1, 0.0, f64::INFINITY]);
+    let mut tracker = Tracker::new(&problem, None);
+    assign(&mut tracker, 0, 0, 0, 5);
     let solution = tracker.finish(7, 3);
     assert_eq!((solution.cost, solution.checks, solution.nccc), (Some(0.1), 7, 3));
     assert_eq!(solution.assignment, [("v0".to_owned(), Value::Int(10))]);
@@ -107,9 +111,11 @@ fn every_way_to_a_cost_agrees_with_the_definition() {
         let values = SIZES.map(&mut below);
         let full: Vec<[i64; 2]> = (0..).zip(values).map(|(v, value)| [v, value.into()]).collect();
 
-        let mut tracker = Tracker::new(&problem);
+        let mut tracker = Tracker::new(&problem, None);
         for (time, variable) in (0..).zip((0..6).cycle().take(18)) {
-            tracker.assign(
+            assign(
+                &mut tracker,
+                0,
                 variable,
                 if time < 12 { below(SIZES[variable]) } else { values[variable] } as usize,
                 time,
@@ -163,16 +169,17 @@ fn every_way_to_a_cost_agrees_with_the_definition() {
 #[test]
 fn the_best_cost_is_one_held_at_the_end_of_a_time() {
     let problem = unary(Objective::Max, &[1.0, 5.0, 9.0, f64::NEG_INFINITY]);
-    let mut tracker = Tracker::new(&problem);
+    let mut tracker = Tracker::new(&problem, None);
     for (value, time_ns) in [(0, 0), (2, 10), (1, 10), (0, 20), (1, 30), (3, 40)] {
-        tracker.assign(0, value, time_ns);
+        assign(&mut tracker, 0, 0, value, time_ns);
     }
     let solution = tracker.finish(0, 0);
     assert_eq!((solution.complete, solution.feasible, solution.cost), (true, false, None));
     assert_eq!((solution.best_cost, solution.best_time_ns), (Some(5.0), Some(10)));
-    assert_eq!(solution.curve, [(0, 1.0), (10, 5.0), (20, 1.0), (30, 5.0)]);
+    let none = f64::NEG_INFINITY;
+    assert_eq!(solution.curve, [(0, 1.0), (10, 5.0), (20, 1.0), (30, 5.0), (40, none)]);
 
-    let untouched = Tracker::new(&problem).finish(0, 0);
+    let untouched = Tracker::new(&problem, None).finish(0, 0);
     assert_eq!(
         (untouched.complete, untouched.best_cost, untouched.assignment.len()),
         (false, None, 0)
@@ -182,13 +189,97 @@ fn the_best_cost_is_one_held_at_the_end_of_a_time() {
 #[test]
 fn a_long_run_does_not_drift_and_its_curve_stays_short() {
     let problem = unary(Objective::Min, &[0.1, 1e30, 0.3, 0.01]);
-    let mut tracker = Tracker::new(&problem);
+    let mut tracker = Tracker::new(&problem, None);
     for time_ns in 0..=50_001 {
-        tracker.assign(0, if time_ns == 777 { 3 } else { time_ns as usize % 3 }, time_ns);
+        assign(&mut tracker, 0, 0, if time_ns == 777 { 3 } else { time_ns as usize % 3 }, time_ns);
     }
     let Solution { cost, curve, .. } = tracker.finish(0, 0);
     assert_eq!((cost, curve.last()), (Some(0.1), Some(&(50_001, 0.1))));
     assert!((2000..4100).contains(&curve.len()) && curve.contains(&(777, 0.01)));
+}
+
+#[test]
+fn a_thinned_curve_keeps_the_long_times_without_a_cost() {
+    let problem = unary(Objective::Min, &[1.0, f64::INFINITY]);
+    let mut tracker = Tracker::new(&problem, None);
+    for time_ns in (0..=1001).chain(9000..50_000) {
+        assign(&mut tracker, 0, 0, time_ns as usize % 2, time_ns);
+    }
+    let curve = tracker.finish(0, 0).curve;
+    assert!(curve.len() < 13_000);
+    assert!(curve.windows(2).any(|pair| pair == [(1001, f64::INFINITY), (9000, 1.0)]));
+}
+
+/// Two variables that cost 9 at 0, 5 at 1 and 3 at 2 while they agree, and else nothing.
+fn pair() -> Problem {
+    let mut builder = builder(Objective::Min, &[3, 3]);
+    constrain(&mut builder, &[0, 1], false, |v| {
+        f64::from(v[0] == v[1]) * [9.0, 5.0, 3.0][v[0] as usize]
+    });
+    builder.build()
+}
+
+#[test]
+fn a_cost_that_lasts_less_than_half_the_delay_does_not_count() {
+    let problem = pair();
+    let best = |delay_ns| {
+        let mut tracker = Tracker::new(&problem, delay_ns);
+        for (value, time_ns) in [(0, 0), (2, 1000), (1, 2000)] {
+            assign(&mut tracker, 0, 0, value, time_ns);
+            assign(&mut tracker, 1, 1, value, time_ns + 40);
+        }
+        let solution = tracker.finish(0, 0);
+        solution.best_cost.zip(solution.best_time_ns)
+    };
+    assert_eq!(best(Some(1000)), Some((3.0, 1040)));
+    assert_eq!(best(Some(80)), Some((0.0, 1000)));
+    assert_eq!(best(None), Some((5.0, 2040)));
+}
+
+#[test]
+fn rounds_are_scored_whole_however_far_one_agent_is_ahead() {
+    let problem = pair();
+    let solution = |last_rounds: usize, end_ns, is_cut_short| {
+        let mut tracker = Tracker::new(&problem, None);
+        (0..2).for_each(|agent| assign(&mut tracker, agent, agent as usize, 0, 0));
+        for (agent, values, first_ns) in [(0, &[2, 1][..], 10), (1, &[2, 1][..last_rounds], 30)] {
+            for (&value, time_ns) in values.iter().zip((first_ns..).step_by(10)) {
+                assign(&mut tracker, agent, agent as usize, value, time_ns);
+                tracker.note(agent, time_ns, Move::NextRound);
+            }
+        }
+        tracker.end(end_ns, is_cut_short);
+        let solution = tracker.finish(0, 0);
+        (solution.cost.unwrap(), solution.best_cost.unwrap(), solution.best_time_ns.unwrap())
+    };
+    assert_eq!(solution(2, 40, false), (5.0, 3.0, 30));
+    // The second agent is cut short in its second round, or has had no more for a long time.
+    assert_eq!(solution(1, 35, true), (3.0, 3.0, 30));
+    assert_eq!(solution(1, 1000, true), (0.0, 0.0, 1000));
+}
+
+#[test]
+fn the_scale_follows_the_costs_and_not_their_rounding() {
+    let scale = unary(Objective::Max, &[0.3, 0.1 + 0.2, 0.55, 7.3, f64::NEG_INFINITY]).scale();
+    assert!((scale.resolution - 0.25).abs() < 1e-9 && (scale.span - 7.0).abs() < 1e-9);
+    let flat = unary(Objective::Min, &[4.0, 4.0]).scale();
+    assert_eq!((flat.resolution, flat.span), (1.0, 0.0));
+}
+
+#[test]
+fn huge_rewards_leave_every_assignment_in_its_order() {
+    const SMALL: [f64; 3] = [50.0, 0.0, -7.0];
+    for rewards in [[0.0, -1e18, -3e18], [2e40, -1e40, -3e40], [0.0, -1e18, -1e300]] {
+        let mut builder = builder(Objective::Min, &[3, 3]);
+        constrain(&mut builder, &[0], false, move |values| rewards[values[0] as usize]);
+        constrain(&mut builder, &[1], false, |values| SMALL[values[0] as usize]);
+        let problem = builder.build();
+        let [first, second] = [0, 1].map(|at| problem.table(at, &mut Unlimited).unwrap());
+        let totals = first.join(&second, &mut Unlimited).unwrap();
+        assert!(totals.cells().is_sorted_by(|a, b| a > b), "{rewards:?}: {totals}");
+        assert!(!problem.loses_small_costs());
+    }
+    assert!(unary(Objective::Max, &[1.0, 1e18, std::f64::consts::PI * 1e18]).loses_small_costs());
 }
 
 #[test]

@@ -1,13 +1,16 @@
 //! Follows the values that agents publish, and reports their cost in the file's terms.
+//!
+//! The best cost must be one that the algorithm really reached, and not that of a round which only
+//! some agents have finished. A model that calls `problem.next_round()` is scored by its `rounds`.
+//! For any other, the costs that are `lasting` count.
 
 use serde::{Serialize, Serializer};
 
-use super::relation::Tuple;
-use super::{Cost, Objective, Problem, Value};
-use crate::metric::ExactSum;
-
-const UNASSIGNED: u32 = u32::MAX;
-const MAX_CURVE_POINTS: usize = 4096;
+use super::curve::Curve;
+use super::lasting::Lasting;
+use super::rounds::Rounds;
+use super::score::{Score, UNASSIGNED};
+use super::{Objective, Problem, Value};
 
 /// The last assignment of a run.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -23,16 +26,15 @@ pub struct Solution {
     pub assignment: Vec<(String, Value)>,
     pub checks: u64,
     pub nccc: u64,
-    /// The best cost of a complete and feasible assignment held at the end of any simulated time,
-    /// and the first such time.
+    /// The best cost that counts, and the first time at which it was held.
     pub best_cost: Option<f64>,
     pub best_time_ns: Option<i64>,
     /// Why the cost is unknown, if a constraint that is evaluated on demand fails on this
     /// assignment.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// Times in ns at which the cost of a feasible assignment changed, and to what. Thinned, but
-    /// with the best and the last.
+    /// Times in ns at which the cost that counts changed, and to what. Thinned, but with the best
+    /// and the last. From a point with the worst infinite cost on, there was none.
     #[serde(skip)]
     pub curve: Vec<(i64, f64)>,
 }
@@ -41,167 +43,150 @@ fn as_map<S: Serializer>(pairs: &[(String, Value)], serializer: S) -> Result<S::
     serializer.collect_map(pairs.iter().map(|(name, value)| (name, value)))
 }
 
-/// Takes `problem.assign` calls in order. Costs are brought up to date once for each simulated time
-/// at which a value changed.
+/// What an agent has done, of what the solution depends on.
+#[derive(Clone, Copy, Debug, Serialize, serde::Deserialize)]
+pub enum Move {
+    /// The value must be in the variable's domain.
+    Assign {
+        variable: u32,
+        value: u32,
+    },
+    NextRound,
+    /// It has begun to wait for so many ns, above 0. This matters only where messages take no time.
+    Wait(i64),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Scoring {
+    /// No more than this agent has assigned anything, so it knows each assignment whole.
+    Alone(Option<u32>),
+    Lasting,
+    Rounds,
+    /// `on finish` may still change the solution.
+    Ended,
+}
+
 pub struct Tracker<'p> {
     problem: &'p Problem,
-    values: Vec<u32>,
-    unassigned: usize,
+    scoring: Scoring,
+    score: Score<'p>,
+    /// When the assignment in `score` was made.
     time_ns: i64,
-    /// The constraints whose entry in `costs` is out of date, as a list and as flags.
-    stale: Vec<u32>,
-    is_stale: Vec<bool>,
-    costs: Vec<Cost>,
-    /// The sum of the finite `costs`, and the number of the others.
-    total: ExactSum,
-    violated: usize,
-    cost: Option<f64>,
-    best: Option<(i64, f64)>,
+    rounds: Rounds,
+    lasting: Lasting,
     curve: Curve,
 }
 
 impl<'p> Tracker<'p> {
-    pub fn new(problem: &'p Problem) -> Self {
-        let constraints = problem.constraints();
+    /// `delay_ns` is the least time that a message takes, or `None` if none takes any.
+    pub fn new(problem: &'p Problem, delay_ns: Option<i64>) -> Self {
         Tracker {
             problem,
-            values: vec![UNASSIGNED; problem.variables()],
-            unassigned: problem.variables(),
+            scoring: Scoring::Alone(None),
+            score: Score::new(problem),
             time_ns: 0,
-            stale: (0..constraints as u32).collect(),
-            is_stale: vec![true; constraints],
-            costs: vec![Cost::default(); constraints],
-            total: ExactSum::default(),
-            violated: 0,
-            cost: None,
-            best: None,
+            rounds: Rounds::new(problem.variables()),
+            lasting: Lasting::new(delay_ns.unwrap_or(i64::MAX)),
             curve: Curve::default(),
         }
     }
 
-    /// `value` must be in the variable's domain, and `time_ns` no earlier than in the call before.
-    pub fn assign(&mut self, variable: usize, value: usize, time_ns: i64) {
-        debug_assert!(value < self.problem.domain(variable));
-        if self.values[variable] == value as u32 {
+    /// Moves must come in the order of their times.
+    pub fn note(&mut self, agent: u32, time_ns: i64, what: Move) {
+        match what {
+            Move::Assign { variable, value } => {
+                self.assign(agent, variable as usize, value, time_ns)
+            }
+            Move::NextRound if self.scoring == Scoring::Ended => {}
+            Move::NextRound => {
+                if std::mem::replace(&mut self.scoring, Scoring::Rounds) != Scoring::Rounds {
+                    (self.score, self.curve) = (Score::new(self.problem), Curve::default());
+                    (self.lasting, self.time_ns) = (Lasting::new(0), 0);
+                }
+                self.rounds.next_round(agent as usize, time_ns);
+                self.score_whole_rounds();
+            }
+            Move::Wait(ns) => self.lasting.delay_ns = self.lasting.delay_ns.min(ns),
+        }
+    }
+
+    fn assign(&mut self, agent: u32, variable: usize, value: u32, time_ns: i64) {
+        debug_assert!((value as usize) < self.problem.domain(variable));
+        if self.scoring != Scoring::Ended {
+            self.rounds.assign(agent as usize, variable, value, time_ns);
+        }
+        if self.scoring == Scoring::Rounds || self.score.values[variable] == value {
             return;
         }
         if time_ns != self.time_ns {
             self.settle();
             self.time_ns = time_ns;
         }
-        if std::mem::replace(&mut self.values[variable], value as u32) == UNASSIGNED {
-            self.unassigned -= 1;
+        if let Scoring::Alone(author) = self.scoring {
+            let is_alone = author.is_none_or(|author| author == agent);
+            self.scoring = if is_alone { Scoring::Alone(Some(agent)) } else { Scoring::Lasting };
         }
-        for &constraint in self.problem.constraints_on(variable) {
-            if !std::mem::replace(&mut self.is_stale[constraint as usize], true) {
-                self.stale.push(constraint);
+        self.score.set(variable, value);
+    }
+
+    fn score_whole_rounds(&mut self) {
+        while let Some(round) = self.rounds.pop_whole() {
+            if !round.changes.is_empty() {
+                round.changes.iter().for_each(|&(v, value)| self.score.set(v as usize, value));
+                self.time_ns = self.time_ns.max(round.time_ns);
+                self.settle();
             }
         }
     }
 
+    /// Takes note of the assignment in `score`, and gives its cost.
+    fn settle(&mut self) -> Option<f64> {
+        let cost = self.score.cost();
+        let minimised = cost.map_or(f64::INFINITY, |cost| self.problem.objective.to_minimise(cost));
+        self.lasting.add((self.time_ns, minimised), &mut self.curve);
+        if self.scoring != Scoring::Lasting {
+            self.lasting.flush(&mut self.curve);
+        }
+        cost
+    }
+
+    /// After the last step, and before `on finish`.
+    pub fn end(&mut self, time_ns: i64, is_cut_short: bool) {
+        if self.scoring != Scoring::Rounds {
+            return;
+        }
+        self.rounds.end(time_ns, is_cut_short);
+        self.score_whole_rounds();
+        if self.score.unassigned > 0 {
+            // No round was whole, so the solution is what there is.
+            let latest = self.rounds.latest.iter().enumerate();
+            latest.for_each(|(variable, &value)| self.score.set(variable, value));
+            self.time_ns = time_ns;
+        }
+        self.scoring = Scoring::Ended;
+    }
+
     pub fn finish(mut self, checks: u64, nccc: u64) -> Solution {
-        self.settle();
-        let problem = self.problem;
-        let assigned = self.values.iter().enumerate().filter(|&(_, &value)| value != UNASSIGNED);
-        let failed = self.costs.iter().position(|cost| cost.rounded.is_nan());
+        let (cost, problem) = (self.settle(), self.problem);
+        self.lasting.flush(&mut self.curve);
+        let in_files_terms = |(time_ns, cost)| (time_ns, problem.objective.to_minimise(cost));
+        let best = self.curve.best.map(in_files_terms);
+        let values = self.score.values.iter().enumerate();
         Solution {
             objective: problem.objective,
-            complete: self.unassigned == 0,
-            feasible: self.cost.is_some(),
-            cost: self.cost,
-            assignment: assigned
+            complete: self.score.unassigned == 0,
+            feasible: cost.is_some(),
+            cost,
+            assignment: values
+                .filter(|&(_, &value)| value != UNASSIGNED)
                 .map(|(v, &value)| (problem.name(v).to_owned(), problem.value(v, value)))
                 .collect(),
             checks,
             nccc,
-            best_cost: self.best.map(|(_, cost)| cost),
-            best_time_ns: self.best.map(|(time_ns, _)| time_ns),
-            error: failed.and_then(|constraint| self.evaluate(constraint).err()),
-            curve: self.curve.into_points(self.best),
+            best_cost: best.map(|(_, cost)| cost),
+            best_time_ns: best.map(|(time_ns, _)| time_ns),
+            error: self.score.error(),
+            curve: self.curve.into_points().into_iter().map(in_files_terms).collect(),
         }
-    }
-
-    fn evaluate(&self, constraint: usize) -> Result<Cost, String> {
-        let values: Tuple =
-            self.problem.scope(constraint).iter().map(|&v| self.values[v as usize]).collect();
-        Ok(self.problem.original_cost(constraint, &values)?.0)
-    }
-
-    /// Takes note of the assignment held at the end of the current time.
-    fn settle(&mut self) {
-        if self.unassigned > 0 {
-            return;
-        }
-        while let Some(constraint) = self.stale.pop() {
-            let constraint = constraint as usize;
-            self.is_stale[constraint] = false;
-            let new = self.evaluate(constraint).unwrap_or(f64::NAN.into());
-            let old = std::mem::replace(&mut self.costs[constraint], new);
-            if new != old {
-                self.count(new, 1);
-                self.count(old, -1);
-            }
-        }
-        self.cost = (self.violated == 0 && self.is_below_bound()).then(|| self.total.rounded());
-        if let Some(cost) = self.cost {
-            let objective = self.problem.objective;
-            if self
-                .best
-                .is_none_or(|(_, best)| objective.to_minimise(cost) < objective.to_minimise(best))
-            {
-                self.best = Some((self.time_ns, cost));
-            }
-            self.curve.add(self.time_ns, cost);
-        }
-    }
-
-    fn count(&mut self, cost: Cost, sign: i8) {
-        if cost.rounded.is_finite() {
-            self.total.add(cost.rounded * f64::from(sign));
-            self.total.add(cost.remainder * f64::from(sign));
-        } else {
-            self.violated = self.violated.wrapping_add_signed(sign.into());
-        }
-    }
-
-    fn is_below_bound(&mut self) -> bool {
-        let Some(bound) = self.problem.upper_bound else { return true };
-        self.count(bound.into(), -1);
-        let below = self.total.rounded() < 0.0;
-        self.count(bound.into(), 1);
-        below
-    }
-}
-
-/// Keeps one change of cost in every `2^halvings`.
-#[derive(Default)]
-struct Curve {
-    points: Vec<(i64, f64)>,
-    last: Option<(i64, f64)>,
-    changes: u64,
-    halvings: u32,
-}
-
-impl Curve {
-    fn add(&mut self, time_ns: i64, cost: f64) {
-        if self.last.is_some_and(|(_, last)| last == cost) {
-            return;
-        }
-        if self.points.len() == MAX_CURVE_POINTS {
-            self.points = self.points.iter().copied().step_by(2).collect();
-            self.halvings += 1;
-        }
-        if self.changes.trailing_zeros() >= self.halvings {
-            self.points.push((time_ns, cost));
-        }
-        self.changes += 1;
-        self.last = Some((time_ns, cost));
-    }
-
-    fn into_points(mut self, best: Option<(i64, f64)>) -> Vec<(i64, f64)> {
-        self.points.extend([best, self.last].into_iter().flatten());
-        self.points.sort_by_key(|&(time_ns, _)| time_ns);
-        self.points.dedup();
-        self.points
     }
 }

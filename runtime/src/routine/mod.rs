@@ -254,6 +254,10 @@ routines! {
     LocalCosts = problems::local_costs,
     ConstraintTable = problems::table,
     Assign = problems::assign,
+    NextRound = problems::next_round,
+    CountChecks = problems::count_own_checks,
+    Resolution = problems::resolution,
+    Span = problems::span,
 }
 
 /// Frees an object whose count compiled code has brought to zero.

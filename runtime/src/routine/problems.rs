@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use super::{Done, Io, lists};
+use crate::clock;
 use crate::machine::{Failed, Machine};
 use crate::outcome::Status;
-use crate::problem::Problem;
+use crate::problem::{Move, Problem, Scale};
 use crate::record::Entry;
 use crate::table::{Budget, CELLS_PER_POLL, Table, TableError};
 use crate::value::{Object, map, wire};
@@ -100,6 +101,7 @@ pub(super) fn table_scope(machine: &mut Machine, io: Io) -> Done {
 }
 
 pub(super) fn min_out(machine: &mut Machine, io: Io) -> Done {
+    count_projection(machine, io.object(0).table());
     let rest = io.object(0).table().min_out(io.int(1), machine);
     give_table(machine, io, rest)
 }
@@ -111,6 +113,7 @@ pub(super) fn table_slice(machine: &mut Machine, io: Io) -> Done {
 }
 
 pub(super) fn table_costs(machine: &mut Machine, io: Io) -> Done {
+    count_projection(machine, io.object(0).table());
     let costs = io.object(0).table().costs(io.int(1), machine);
     let costs = costs.map_err(|error| explain(machine, error))?;
     let list = zeros(machine, costs.len())?;
@@ -120,6 +123,7 @@ pub(super) fn table_costs(machine: &mut Machine, io: Io) -> Done {
 
 pub(super) fn table_min(machine: &mut Machine, io: Io) -> Done {
     machine.spend(8 * io.object(0).table().cells().len())?;
+    count_projection(machine, io.object(0).table());
     io.give(io.object(0).table().min().to_bits())
 }
 
@@ -147,8 +151,39 @@ fn constraint<'a>(machine: &mut Machine, io: Io) -> Result<(&'a Problem, usize),
 /// Each check is also an operation.
 #[inline]
 fn count_checks(machine: &mut Machine, checks: u64) {
-    machine.checks += checks;
+    machine.checks = machine.checks.saturating_add(checks);
     machine.ops = machine.ops.wrapping_add(checks as i64);
+}
+
+/// A projection looks at every cell of its table, and each is a check, as in FRODO.
+fn count_projection(machine: &mut Machine, table: &Table) {
+    machine.count_work(size_of_val(table.cells()));
+    if machine.program.counts_checks {
+        machine.checks = machine.checks.saturating_add(table.cells().len() as u64);
+    }
+}
+
+pub(super) fn count_own_checks(machine: &mut Machine, io: Io) -> Done {
+    if io.int(0) < 0 {
+        return Err(
+            machine.fail(format!("a count of checks cannot be negative, but is {}", io.int(0)))
+        );
+    }
+    machine.checks = machine.checks.saturating_add(io.word(0));
+    Ok(())
+}
+
+pub(super) fn resolution(machine: &mut Machine, io: Io) -> Done {
+    io.give(scale(machine).resolution.to_bits())
+}
+
+pub(super) fn span(machine: &mut Machine, io: Io) -> Done {
+    io.give(scale(machine).span.to_bits())
+}
+
+/// It belongs to loading the problem, though the first agent to ask has it worked out.
+fn scale(machine: &Machine) -> Scale {
+    clock::aside(|| machine.problem().scale())
 }
 
 pub(super) fn variables(machine: &mut Machine, io: Io) -> Done {
@@ -230,7 +265,15 @@ pub(super) fn assign(machine: &mut Machine, io: Io) -> Done {
             machine.fail(format!("variable `{name}` has no value {value}: it has {values}"))
         );
     }
+    publish(machine, Move::Assign { variable: variable as u32, value: value as u32 })
+}
+
+pub(super) fn next_round(machine: &mut Machine, _: Io) -> Done {
+    publish(machine, Move::NextRound)
+}
+
+fn publish(machine: &mut Machine, what: Move) -> Done {
     let key = machine.agent().key();
-    machine.record(key, Entry::Assign { variable: variable as u32, value: value as u32 });
+    machine.record(key, Entry::Move(what));
     Ok(())
 }

@@ -63,7 +63,7 @@ pub(crate) fn run(mut kernel: Kernel, collector: &mut Collector) -> Parts {
 
     let mut verdict = Verdict::of(vec![kernel.survey(halt.is_some())], halt, world);
     publisher.collector.waiting.append(&mut kernel.stage.machine.records);
-    publisher.collector.close(verdict.bound);
+    publisher.collector.end_steps(&verdict);
     if verdict.status.reached_its_end() {
         verdict.fail(kernel.finish(verdict.time, &mut publisher));
         publisher.collector.waiting.append(&mut kernel.stage.machine.records);

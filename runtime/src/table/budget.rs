@@ -92,7 +92,9 @@ impl<'b> Pacer<'b> {
         let bytes = (count * size_of::<f64>() as f64) as u64;
         let is_granted = bytes <= isize::MAX as u64
             && self.budget.admit(bytes)
-            && clock::allocating(bytes as usize, |_| cells.try_reserve_exact(count as usize).is_ok());
+            && clock::allocating(bytes as usize, |_| {
+                cells.try_reserve_exact(count as usize).is_ok()
+            });
         if !is_granted {
             return Err(TableError::TooLarge { scope: scope.to_vec(), cells: count });
         }

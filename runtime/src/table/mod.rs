@@ -9,8 +9,8 @@ mod walk;
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use budget::{CELLS_PER_POLL, Pacer};
 pub use budget::{Budget, TableError, Unlimited};
+pub(crate) use budget::{CELLS_PER_POLL, Pacer};
 use walk::{Axes, Axis, Walk};
 
 use crate::clock;

@@ -4,7 +4,7 @@ mod wcsp;
 mod xcsp;
 mod yaml;
 
-use dcop_runtime::problem::{Solution, Tracker, next_tuple};
+use dcop_runtime::problem::{Move, Solution, Tracker, next_tuple};
 
 use super::*;
 
@@ -15,11 +15,10 @@ pub(crate) fn try_read(name: &str, text: &str) -> Result<Loaded, LoadError> {
 }
 
 fn solution(problem: &Problem, values: &[u32]) -> Solution {
-    let mut tracker = Tracker::new(problem);
-    values
-        .iter()
-        .enumerate()
-        .for_each(|(variable, &value)| tracker.assign(variable, value as usize, 0));
+    let mut tracker = Tracker::new(problem, None);
+    for (variable, &value) in (0..).zip(values) {
+        tracker.note(0, 0, Move::Assign { variable, value });
+    }
     tracker.finish(0, 0)
 }
 

@@ -230,6 +230,7 @@ impl Generator {
             &["", "", "", "bandwidth: 8000,", "bandwidth: uniform(1e4, 1e10),"],
             &["", "", "", "", "loss: 0.2,", "loss: if source < target { random() } else { 0.0 },"],
             &["", "", "fifo: false,"],
+            &["", "", "reliable: true,", "reliable: true, retry: 700us,"],
         ];
         let sync = [
             &["", "window: 2,", "window: 3ms,"][..],

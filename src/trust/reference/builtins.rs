@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use dcop_runtime::draw::Stream;
-use dcop_runtime::problem::Problem;
+use dcop_runtime::problem::{Move, Problem};
 use dcop_runtime::table::Unlimited;
 
 use super::Cause;
@@ -176,13 +176,26 @@ impl Frame<'_> {
             (_, declared) if declared.effect == Effect::Draws => {
                 draw(builtin, arguments, &mut self.mind.stream.borrow_mut())
             }
+            (MinOut | TableCosts | TableMin, _) if self.world.model.uses_problem.is_some() => {
+                self.count_checks(arguments[0].size() as u64);
+                pure(builtin, arguments, ty)
+            }
             _ => pure(builtin, arguments, ty),
         }
     }
 
+    fn count_checks(&self, more: u64) {
+        self.mind.checks.update(|checks| checks.saturating_add(more));
+        self.mind.nccc.update(|checks| checks.saturating_add(more));
+    }
+
+    fn publish(&self, what: Move) -> Value {
+        self.world.moves.borrow_mut().push((self.mind.now.get(), self.mind.id, what));
+        Value::Unit
+    }
+
     fn check(&self, problem: &Problem, constraint: usize, view: &View) -> Result<f64, Cause> {
-        self.mind.checks.update(|checks| checks + 1);
-        self.mind.nccc.update(|checks| checks + 1);
+        self.count_checks(1);
         self.count(1);
         let pairs = Vec::from_iter(view.iter().map(|(&variable, &value)| [variable, value]));
         problem.cost(constraint, &pairs, &mut Unlimited).or(Err("view"))
@@ -221,12 +234,18 @@ impl Frame<'_> {
                 let sizes = problem.scope(constraint).iter().map(size).collect();
                 table(Table::tabulate(sizes, |view| self.check(problem, constraint, view)))?
             }
+            Resolution => float(problem.scale().resolution)?,
+            CostSpan => float(problem.scale().span)?,
+            NextRound => self.publish(Move::NextRound),
+            CountChecks => {
+                self.count_checks(arguments[0].int().try_into().or(Err("cannot be negative"))?);
+                Value::Unit
+            }
             _ => {
                 let variable = variable()?;
                 let value =
                     position(&arguments[1], problem.domain(variable)).or(Err("no value"))?;
-                self.world.assigned.borrow_mut().push((variable, value, self.mind.now.get()));
-                Value::Unit
+                self.publish(Move::Assign { variable: variable as u32, value: value as u32 })
             }
         })
     }

@@ -15,6 +15,7 @@ use std::task::{Context, Poll, Waker};
 
 use dcop_runtime::draw::{Purpose, Stream};
 use dcop_runtime::metric::Statistic;
+use dcop_runtime::problem::Move;
 
 use super::report::{Error, Report};
 use crate::diagnostic::Span;
@@ -103,8 +104,8 @@ struct World<'a> {
     globals: RefCell<Vec<Value>>,
     output: RefCell<Vec<String>>,
     statistics: RefCell<Vec<Statistic>>,
-    /// Each `problem.assign`, with its time.
-    assigned: RefCell<Vec<(usize, usize, i64)>>,
+    /// What the solution depends on, each with its time and agent.
+    moves: RefCell<Vec<(i64, usize, Move)>>,
     patience: Cell<usize>,
 }
 
@@ -120,7 +121,7 @@ pub fn run(model: &Model, request: &Request, patience: usize) -> Option<Report> 
         globals: RefCell::new(vec![Value::Unit; model.globals.len()]),
         output: RefCell::default(),
         statistics: RefCell::new(statistics.collect()),
-        assigned: RefCell::default(),
+        moves: RefCell::default(),
         patience: Cell::new(patience),
     };
     let ending = stacker::grow(32 << 20, || match world.set_up() {

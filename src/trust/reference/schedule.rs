@@ -5,7 +5,7 @@ use std::task::Poll;
 
 use dcop_runtime::draw::{Purpose, Stream};
 use dcop_runtime::outcome::{Awaited, Messages, Status, Traffic};
-use dcop_runtime::problem::Tracker;
+use dcop_runtime::problem::{Move, Tracker};
 use dcop_runtime::settings::Clock;
 
 use super::expr::{Task, call};
@@ -13,7 +13,7 @@ use super::value::Value;
 use super::{Cause, Failure, Mind, Pause, Reply, World, advance};
 use crate::diagnostic::Span;
 use crate::trust::report::{Error, Figures};
-use crate::typed::{Agent, AgentId, SettingKey, StructId};
+use crate::typed::{Agent, AgentId, Setting, SettingKey, StructId};
 
 /// A time and a microstep.
 type Instant = (i64, u64);
@@ -63,6 +63,10 @@ struct Simulation<'a> {
     until: i64,
     latency: i64,
     is_fifo: bool,
+    /// On reliable links.
+    retry: Option<i64>,
+    /// Whether every message arrives, and takes no time.
+    is_instant: bool,
     steps: u64,
     messages: Messages,
     by_type: BTreeMap<StructId, (u64, u64)>,
@@ -97,12 +101,27 @@ pub fn simulate(world: &World, seed: i64) -> Result<Figures, Error> {
         Clock::Ops => int(SettingKey::OpTime, 1)?,
         Clock::Free => 0,
     };
+    let latency = flags.latency.unwrap_or(int(SettingKey::Latency, 0)?);
+    let retry = int(SettingKey::Retry, if latency > 0 { 2 * latency } else { 1_000_000 })?;
+    let is_harmless = |setting: &Setting| {
+        let value = || world.setting(setting.key, &nobody, &[Value::Unit, Value::Unit]).ok();
+        let is =
+            |harmless: fn(Value) -> bool| !setting.per_message && value().is_some_and(harmless);
+        match setting.key {
+            SettingKey::Jitter => is(|it| it.int() <= 0),
+            SettingKey::Bandwidth => is(|it| it.float().is_infinite()),
+            SettingKey::Loss => is(|it| it.float() == 0.0),
+            _ => true,
+        }
+    };
     let simulation = Simulation {
         world,
         agents: agents.collect(),
         op_time,
         until: flags.until.unwrap_or(int(SettingKey::Until, i64::MAX)?),
-        latency: flags.latency.unwrap_or(int(SettingKey::Latency, 0)?),
+        latency,
+        retry: (constant(SettingKey::Reliable)? == Value::Bool(true)).then_some(retry),
+        is_instant: latency == 0 && world.model.settings.iter().all(is_harmless),
         is_fifo: constant(SettingKey::Fifo)? != Value::Bool(false),
         steps: 0,
         messages: Messages::default(),
@@ -161,12 +180,26 @@ impl Simulation<'_> {
                 }
             }
         };
+        let delay = (!self.is_instant).then_some(self.latency);
+        let mut tracker = self.world.request.problem.as_deref().map(|it| Tracker::new(it, delay));
+        self.track(&mut tracker);
+        tracker.iter_mut().for_each(|tracker| tracker.end(time, status == Status::Until));
         for Process { kind, mind, .. } in &self.agents {
             mind.now.set(time);
             let finished = kind.finish.map(|finish| self.world.compute(mind, finish, Vec::new()));
             finished.transpose().map_err(|failure| failure.into_error(Some(mind.id), time))?;
         }
-        Ok(self.figures(status, time))
+        self.track(&mut tracker);
+        Ok(self.figures(status, time, tracker))
+    }
+
+    fn track(&self, tracker: &mut Option<Tracker>) {
+        let mut moves = self.world.moves.take();
+        // A wait begins when its step ends.
+        moves.sort_by_key(|&(time, ..)| time);
+        for (time, agent, what) in moves {
+            tracker.iter_mut().for_each(|tracker| tracker.note(agent as u32, time, what));
+        }
     }
 
     fn step(&mut self, id: usize, instant: Instant) -> Result<(), Failure> {
@@ -231,6 +264,13 @@ impl Simulation<'_> {
 
     fn take_effect(&mut self, id: usize, pause: Pause) -> Result<State, Failure> {
         let clock = self.agents[id].clock;
+        if let Pause::Send(_, _, Some(ns @ 1..))
+        | Pause::Sleep(ns @ 1..)
+        | Pause::Wait(_, Some(ns @ 1..)) = pause
+            && self.is_instant
+        {
+            self.world.moves.borrow_mut().push((clock.0, id, Move::Wait(ns)));
+        }
         Ok(match pause {
             Pause::Send(message, target, after) => {
                 self.send(id, message, target, after)?;
@@ -259,69 +299,78 @@ impl Simulation<'_> {
         let delayed = advanced(self.agents[source].clock, &[after.unwrap_or(0)])?;
         self.world.spend(message.weight())?;
         let bytes = message.bytes() as u64;
-        let arrival = match source == target {
-            true => Some(delayed),
+        let (arrival, attempts, lost) = match source == target {
+            true => (Some(delayed), 1, 0),
             false => self.transmit(source, target, bytes, after)?,
         };
         let (messages, of_type) = (&mut self.messages, self.by_type.entry(message.message_type()));
         let of_type = of_type.or_default();
-        *of_type = (of_type.0 + 1, of_type.1 + bytes);
-        messages.sent += 1;
-        messages.bytes += bytes;
+        *of_type = (of_type.0 + attempts, of_type.1 + attempts * bytes);
+        messages.sent += attempts;
+        messages.bytes += attempts * bytes;
         messages.to_self += u64::from(source == target);
-        match arrival {
-            None => messages.lost += 1,
-            Some(arrival) => {
-                messages.unread += 1;
-                let letter = (message, self.agents[source].mind.nccc.get());
-                self.agents[target].mailbox.insert((arrival, source, messages.sent), letter);
-            }
+        messages.lost += lost;
+        messages.unread += attempts - lost;
+        if let Some(arrival) = arrival {
+            let letter = (message, self.agents[source].mind.nccc.get());
+            self.agents[target].mailbox.insert((arrival, source, messages.sent), letter);
         }
         Ok(())
     }
 
-    /// When a message to another agent arrives, unless it is lost.
+    /// When a message to another agent arrives, if ever; its attempts; and how many were lost.
     fn transmit(
         &mut self,
         source: usize,
         target: usize,
         bytes: u64,
         after: Option<i64>,
-    ) -> Result<Option<Instant>, Failure> {
+    ) -> Result<(Option<Instant>, u64, u64), Failure> {
         let (world, agent) = (self.world, &mut self.agents[source]);
-        agent.network.now.set(agent.mind.now.get());
         let ends = [source, target].map(Value::Agent);
-        let bandwidth = match world.setting(SettingKey::Bandwidth, &agent.network, &ends)? {
-            Value::Unit => f64::INFINITY,
-            given if given.float() > 0.0 => given.float(),
-            _ => return Err("`bandwidth` must be".into()),
+        let (mut attempts, mut lost, mut retrying) = (0, 0, 0);
+        let jitter = loop {
+            world.spend(10)?;
+            agent.network.now.set(agent.mind.now.get() + retrying);
+            let bandwidth = match world.setting(SettingKey::Bandwidth, &agent.network, &ends)? {
+                Value::Unit => f64::INFINITY,
+                given if given.float() > 0.0 => given.float(),
+                _ => return Err("`bandwidth` must be".into()),
+            };
+            let jitter = match world.setting(SettingKey::Jitter, &agent.network, &ends)? {
+                Value::Unit => 0,
+                given => given.int().max(0),
+            };
+            let loss = match world.setting(SettingKey::Loss, &agent.network, &ends)? {
+                Value::Unit => 0.0,
+                given if (0.0..=1.0).contains(&given.float()) => given.float(),
+                _ => return Err("`loss` must be".into()),
+            };
+            let begins = agent.transmitting_until.max(agent.clock.0);
+            agent.transmitting_until = begins + (bytes as f64 * 1e9 / bandwidth).round() as i64;
+            attempts += 1;
+            if loss == 0.0 || agent.network.stream.get_mut().unit() >= loss {
+                break jitter;
+            }
+            lost += 1;
+            let Some(retry) = self.retry else { return Ok((None, attempts, lost)) };
+            retrying += retry;
+            if agent.transmitting_until + retrying >= self.until {
+                break 0;
+            }
         };
-        let jitter = match world.setting(SettingKey::Jitter, &agent.network, &ends)? {
-            Value::Unit => 0,
-            given => given.int().max(0),
-        };
-        let loss = match world.setting(SettingKey::Loss, &agent.network, &ends)? {
-            Value::Unit => 0.0,
-            given if (0.0..=1.0).contains(&given.float()) => given.float(),
-            _ => return Err("`loss` must be".into()),
-        };
-        let begins = agent.transmitting_until.max(agent.clock.0);
-        agent.transmitting_until = begins + (bytes as f64 * 1e9 / bandwidth).round() as i64;
-        if loss > 0.0 && agent.network.stream.get_mut().unit() < loss {
-            return Ok(None);
-        }
         let transmission = agent.transmitting_until - agent.clock.0;
-        let mut arrival =
-            advanced(agent.clock, &[transmission, self.latency, jitter, after.unwrap_or(0)])?;
+        let parts = [transmission, retrying, self.latency, jitter, after.unwrap_or(0)];
+        let mut arrival = advanced(agent.clock, &parts)?;
         if self.is_fifo && after.is_none() {
             let previous = agent.last_arrivals.entry(target).or_default();
             arrival = arrival.max(*previous);
             *previous = arrival;
         }
-        Ok(Some(arrival))
+        Ok((Some(arrival), attempts, lost))
     }
 
-    fn figures(&self, status: Status, time: i64) -> Figures {
+    fn figures(&self, status: Status, time: i64, tracker: Option<Tracker>) -> Figures {
         let world = self.world;
         let name = |id: &StructId| world.model.structs[id.0].qualified_name.clone();
         let blocked = self.agents.iter().filter(|it| self.due(it).is_none()).filter_map(|agent| {
@@ -336,13 +385,9 @@ impl Simulation<'_> {
             };
             Some((agent.mind.id as u32, agent.site, waits_for))
         });
-        let solution = world.request.problem.as_deref().map(|problem| {
-            let (mut tracker, minds) =
-                (Tracker::new(problem), self.agents.iter().map(|it| it.mind));
-            for (variable, value, time) in world.assigned.take() {
-                tracker.assign(variable, value, time);
-            }
-            let checks = minds.clone().map(|mind| mind.checks.get()).sum();
+        let solution = tracker.map(|tracker| {
+            let minds = self.agents.iter().map(|it| it.mind);
+            let checks = minds.clone().map(|mind| mind.checks.get()).fold(0, u64::saturating_add);
             tracker.finish(checks, minds.map(|mind| mind.nccc.get()).max().unwrap_or(0))
         });
         let traffic = |(id, &(sent, bytes))| Traffic { name: name(id), sent, bytes };

@@ -52,8 +52,9 @@ fn maxsum_is_optimal_without_cycles() {
 #[test]
 fn every_round_counts_its_checks() {
     // A triangle with 2 colours: each of 3 variables has 2 constraints, and each of those 4 cells.
+    // A factor also reads its cells once at the start.
     let options = Options::new().problem(&graph(3, &clique(3), 2)).set("rounds", 10);
-    for (name, checks, nccc) in [("dsa", 120, 40), ("mgm", 120, 40), ("maxsum", 240, 80)] {
+    for (name, checks, nccc) in [("dsa", 120, 40), ("mgm", 120, 40), ("maxsum", 252, 84)] {
         let solution = finished(&Model::bundled(name).unwrap(), &options).solution.unwrap();
         assert_eq!((solution.checks, solution.nccc), (checks, nccc), "{name}");
     }

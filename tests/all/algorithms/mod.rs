@@ -1,7 +1,9 @@
 //! The bundled constraint optimisation algorithms, and the modules that they share.
 
 mod complete;
+mod figures;
 mod local;
+mod loss;
 mod modules;
 mod random;
 
