@@ -40,6 +40,8 @@ pub struct Results {
     pub steps: u64,
     /// The messages sent.
     pub messages: u64,
+    /// How many of those were lost.
+    pub lost: u64,
     /// The lines that the model printed.
     pub output: Vec<String>,
     /// By name.
@@ -73,6 +75,8 @@ pub struct Metric {
 pub struct Solution {
     /// In the file's objective; `None` unless the assignment is complete and feasible.
     pub cost: Option<f64>,
+    /// The best cost on the way: that of a whole round, or one that lasted.
+    pub best_cost: Option<f64>,
     /// Each variable's name and value, in the file's order.
     pub assignment: Vec<(String, String)>,
     /// All constraint checks.
@@ -90,6 +94,7 @@ impl Results {
         };
         let solution = outcome.solution.as_ref().map(|it| Solution {
             cost: it.cost,
+            best_cost: it.best_cost,
             assignment: it
                 .assignment
                 .iter()
@@ -112,6 +117,7 @@ impl Results {
             simulated_time: Duration::from_nanos(outcome.simulated_time.unsigned_abs()),
             steps: outcome.steps,
             messages: outcome.messages.sent,
+            lost: outcome.messages.lost,
             output,
             metrics: outcome.metrics.iter().map(metric).collect(),
             blocked: outcome.blocked.iter().map(|it| ended.run.roster.name(it.agent)).collect(),

@@ -102,6 +102,13 @@ fn read(sources: &[Source], format: Format, colors: Option<u32>) -> Result<Loade
         None => error,
     })?;
     loaded.files.splice(..0, sources.iter().map(|source| source.path.clone()));
+    if loaded.problem.loses_small_costs() {
+        loaded.warnings.push(format!(
+            "{}: its largest reward is over 2^52 times its least cost, which algorithms therefore \
+             cannot tell from 0; make the large ones multiples of one round number",
+            first.path.display()
+        ));
+    }
     if colors.is_some() && format != Format::Dimacs {
         loaded.warnings.push(format!(
             "{}: --colors applies only to DIMACS graphs, and is ignored",

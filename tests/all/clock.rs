@@ -38,7 +38,7 @@ fn measuring_changes_no_value_under_any_protocol() {
     let model = Model::from_source("mixing", MIXING).unwrap();
     let figures = |options: Options| {
         let results = model.run(&options).unwrap();
-        (results.output, results.steps, results.metrics["amount"].sum)
+        (results.output, results.steps, results.metrics["amount"].mean)
     };
     let expected = figures(Options::new().clock(Clock::Free));
     for protocol in PROTOCOLS {

@@ -8,6 +8,7 @@ mod rates;
 mod stopwatch;
 
 use std::cell::{Cell, RefCell};
+use std::hint::black_box;
 use std::mem::MaybeUninit;
 
 pub(crate) use counter::Counter;
@@ -81,7 +82,7 @@ pub(crate) fn freeing(bytes: usize, work: impl FnOnce()) {
 /// Has the system map these pages now, so that a step does not wait for them later.
 pub(crate) fn touch<T: Default>(block: &mut [MaybeUninit<T>]) {
     block.iter_mut().step_by(PAGE / size_of::<T>()).for_each(|it| _ = it.write(T::default()));
-    std::hint::black_box(block);
+    black_box(block);
 }
 
 /// Notes that a large value was freed, which is work that no count of the step's own shows.
@@ -107,6 +108,7 @@ pub(crate) struct CpuClock {
 
 impl CpuClock {
     pub(crate) fn new(points: usize) -> CpuClock {
+        (0..64).for_each(|_| calibrate());
         CpuClock {
             rates: Rates::default(),
             sampling: vec![Sampling::default(); points],
@@ -127,9 +129,12 @@ impl CpuClock {
     #[inline(always)]
     pub(crate) fn time<R>(is_exact: bool, step: impl FnOnce() -> R) -> (R, Timed) {
         FREED.set(0);
-        stopwatch(|it| if is_exact { it.start() } else { it.start_roughly() });
-        let result = step();
-        (result, Timed(is_exact.then(|| stopwatch(Stopwatch::pause))))
+        if is_exact {
+            let (result, reading) = exactly(step);
+            return (result, Timed(Some(reading)));
+        }
+        stopwatch(Stopwatch::start_roughly);
+        (step(), Timed(None))
     }
 
     /// The cost in ns of the step that `time` has just run.
@@ -152,6 +157,9 @@ impl CpuClock {
         // The gaps vary, from 8 to 39 steps, so that they fall in with no period of the model's.
         self.samples = self.samples.wrapping_add(0x9e37_79b9);
         let countdown = self.rates.settled(step).map_or(0, |_| 8 + (self.samples >> 27));
+        if countdown > 0 || self.samples >> 28 == 0 {
+            calibrate();
+        }
         self.sampling[step.from as usize] = Sampling { countdown, last_ns: ns as f32 };
         whole(ns)
     }
@@ -160,6 +168,25 @@ impl CpuClock {
     pub(crate) fn usual(&mut self, step: &Step) -> Option<i64> {
         self.rates.usual(step).map(whole)
     }
+}
+
+/// It is a function of its own so that no rarely taken branch lies between the two readings.
+#[inline(never)]
+fn exactly<R>(step: impl FnOnce() -> R) -> (R, Reading) {
+    stopwatch(Stopwatch::start);
+    let result = step();
+    (result, stopwatch(Stopwatch::pause))
+}
+
+/// Times a step that does nothing but be called, as the kernel calls compiled code.
+fn calibrate() {
+    #[inline(never)]
+    fn dispatch(step: &fn(u32) -> u32) -> u32 {
+        black_box(step(black_box(0)))
+    }
+    let nothing: fn(u32) -> u32 = |point| point;
+    let (_, empty) = exactly(|| dispatch(black_box(&nothing)));
+    stopwatch(|it| it.calibrate(empty));
 }
 
 /// A step that has run, and is yet to be charged.

@@ -75,7 +75,9 @@ impl Kind {
                 return;
             }
             let weight = (self.samples - COLD_SAMPLES + 2).min(MEMORY);
-            self.rate += (ns.min(ceiling) / work - self.rate) / f64::from(weight);
+            // What the simulator did before the step only ever slows it, by a missed branch or so.
+            let ns = ns.min(1.25 * self.rate * work + 12.0);
+            self.rate += (ns / work - self.rate) / f64::from(weight);
         }
         self.samples = self.samples.saturating_add(1);
     }

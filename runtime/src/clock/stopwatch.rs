@@ -12,7 +12,7 @@ const SUSPECT_NS: f64 = 10_000.0;
 /// The two clocks are compared at least this often, so that calibration error cannot build up.
 const STALE_NS: f64 = 500_000.0;
 /// The cost of a reading follows the core's speed, so it is a running mean over so many.
-const OVERHEAD_MEMORY: f64 = 32.0;
+const OVERHEAD_MEMORY: f64 = 16.0;
 
 /// The clocks that a stopwatch reads. Tests bring their own.
 pub(super) trait Clocks {
@@ -55,7 +55,7 @@ pub(super) struct Stopwatch<C = Counter> {
     clocks: C,
     suspect: u64,
     stale: u64,
-    /// The ticks between two fenced readings with nothing in between.
+    /// The ticks that a step takes which does nothing.
     overhead: f64,
     /// The latest reading of the counter.
     mark: u64,
@@ -104,16 +104,19 @@ impl<C: Clocks> Stopwatch<C> {
         self.catch_up();
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn start(&mut self) {
-        self.start_roughly();
-        let before = self.clocks.fenced_ticks();
-        let gap = self.clocks.fenced_ticks().wrapping_sub(before) as f64;
-        self.overhead += (gap.min(2.0 * self.overhead + 64.0) - self.overhead) / OVERHEAD_MEMORY;
-        self.mark = self.clocks.fenced_ticks();
+        self.banked = Reading::default();
+        self.resume();
     }
 
-    #[inline]
+    /// Takes the reading of a step that did nothing, which should have been zero.
+    pub fn calibrate(&mut self, empty: Reading) {
+        let error = (empty.ns / self.clocks.ns_per_tick()).min(self.overhead);
+        self.overhead += error / OVERHEAD_MEMORY;
+    }
+
+    #[inline(always)]
     pub fn resume(&mut self) {
         self.catch_up();
         self.mark = self.clocks.fenced_ticks();
@@ -130,7 +133,7 @@ impl<C: Clocks> Stopwatch<C> {
     }
 
     /// Gives what the step has taken so far.
-    #[inline]
+    #[inline(always)]
     pub fn pause(&mut self) -> Reading {
         let now = self.clocks.fenced_ticks();
         self.is_running = false;
@@ -203,6 +206,21 @@ mod tests {
     fn a_step_takes_its_time_less_the_measuring() {
         assert_eq!(timed(|clocks| clocks.work(700), |watch| watch.clocks.work(300)).ns, 300.0);
         assert_eq!(timed(|_| (), |_| ()).ns, 0.0);
+    }
+
+    #[test]
+    fn the_measuring_is_taken_to_cost_what_empty_steps_have_lately_read() {
+        let mut watch = Stopwatch::new(Scripted::default());
+        let step = |watch: &mut Stopwatch<Scripted>, ns| {
+            watch.start();
+            watch.clocks.work(ns + 6);
+            watch.pause()
+        };
+        for _ in 0..200 {
+            let empty = step(&mut watch, 0);
+            watch.calibrate(empty);
+        }
+        assert_eq!(step(&mut watch, 300).ns.round(), 300.0);
     }
 
     #[test]

@@ -101,7 +101,7 @@ impl<'w> Stage<'w> {
         let ((to, cue), timed) = if is_journalled {
             (self.execute(agent, from), None)
         } else {
-            let step = || self.execute_by(agent, from, |cue| cue.plain_entry);
+            let step = || self.execute_plain(agent, from);
             let (ended, timed) = CpuClock::time(sample.is_some(), step);
             (ended, Some(timed))
         };
@@ -118,6 +118,12 @@ impl<'w> Stage<'w> {
         };
         timing.credit_ns = (timing.credit_ns + COPYING_SHARE * cost as f64).min(MOST_CREDIT_NS);
         (to, cue, cost)
+    }
+
+    /// Steps that are read and steps that are not share it, and so train one branch predictor.
+    #[inline(never)]
+    fn execute_plain(&mut self, agent: &mut Agent, from: PointId) -> (PointId, &'w Cue<'w>) {
+        self.execute_by(agent, from, |cue| cue.plain_entry)
     }
 
     /// Reads the nearest of the agent's values into the cache.

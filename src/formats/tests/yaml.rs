@@ -287,7 +287,6 @@ fn content_in_the_wrong_place_is_refused() {
 fn a_file_cut_short_after_a_key_is_refused() {
     let table = "constraints:\n  c:\n    type: extensional\n    variables: x\n    default: 0\n    values:\n      1:";
     for (rest, line) in [
-        ("constraints:\n", 4),
         ("variables:\n  z:\n    domain: d\n    cost_function:", 7),
         (table.strip_suffix("1:").unwrap(), 9),
         (table, 10),

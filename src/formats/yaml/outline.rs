@@ -64,12 +64,7 @@ impl Outline<'_> {
                 self.passed_over(key, value)?;
             }
         }
-        match root.entries_if_any().last() {
-            Some((key, value)) if key.is("constraints") && value.is_null() => Err(key.error(
-                "nothing follows `constraints`: is the file cut short? For none, write `constraints: {}`",
-            )),
-            _ => Ok(()),
-        }
+        Ok(())
     }
 
     /// Looks at the keys of `mapping` other than the `known` ones.

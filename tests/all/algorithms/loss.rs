@@ -21,7 +21,7 @@ fn loss_costs_time_and_messages_but_not_the_answer() {
                 is_close(case.cost(&model, &lossy), case.cost(&model, &options)),
                 "{name} on {case}"
             );
-            lost += finished(&model, &lossy).messages.lost;
+            lost += finished(&model, &lossy).lost;
         }
         assert!(lost > 100, "{name}");
     }
@@ -39,8 +39,7 @@ fn a_lost_message_is_sent_again_and_holds_back_those_after_it() {
     let model = Model::from_source("outage", OUTAGE).unwrap();
     let results = finished(&model, &Options::new().clock(Clock::Free));
     assert_eq!(results.output, ["1 at 31ms", "2 at 31ms"]);
-    let messages = results.messages;
-    assert_eq!((messages.sent, messages.lost, messages.bytes), (5, 3, 40));
+    assert_eq!((results.messages, results.lost), (5, 3));
 }
 
 #[test]
@@ -49,7 +48,7 @@ fn a_link_that_never_delivers_ends_at_until_or_is_an_error() {
     let options = Options::new().clock(Clock::Free).loss(1.0);
     let results = model.run(&options.clone().until(Duration::from_millis(50))).unwrap();
     assert_eq!(
-        (results.status, results.messages.sent, results.messages.lost),
+        (results.status, results.messages, results.lost),
         (Status::Until, 8, 8)
     );
     assert!(model.run(&options).unwrap().error.unwrap().contains("1000000 times in a row"));
