@@ -1,5 +1,6 @@
 //! Finding, reading and checking a model.
 
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -84,10 +85,15 @@ pub struct Imports<'a> {
     pub model: Option<&'a Path>,
 }
 
+impl Imports<'_> {
+    fn path_of(&self, module: &str) -> Option<PathBuf> {
+        Some(self.model?.with_file_name(format!("{module}.dcop")))
+    }
+}
+
 impl check::Modules for Imports<'_> {
     fn beside(&self, name: &str) -> io::Result<Option<(String, String)>> {
-        let Some(model) = self.model else { return Ok(None) };
-        let path = model.with_file_name(format!("{name}.dcop"));
+        let Some(path) = self.path_of(name) else { return Ok(None) };
         match File::open(&path).and_then(read_text) {
             Ok(text) => Ok(Some((path.display().to_string(), text))),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -100,6 +106,26 @@ impl check::Modules for Imports<'_> {
     }
 }
 
+/// Imports that note each file which they read.
+struct NotedImports<'a> {
+    imports: Imports<'a>,
+    files: RefCell<Vec<PathBuf>>,
+}
+
+impl check::Modules for NotedImports<'_> {
+    fn beside(&self, name: &str) -> io::Result<Option<(String, String)>> {
+        let found = self.imports.beside(name)?;
+        if found.is_some() {
+            self.files.borrow_mut().extend(self.imports.path_of(name));
+        }
+        Ok(found)
+    }
+
+    fn bundled(&self, name: &str) -> Option<&str> {
+        self.imports.bundled(name)
+    }
+}
+
 /// A model that has passed its checks.
 pub struct Model {
     pub name: String,
@@ -107,6 +133,7 @@ pub struct Model {
     pub warnings: Vec<Diagnostic>,
     pub compiled: Compiled,
     pub check_seconds: f64,
+    files: Vec<PathBuf>,
 }
 
 /// A model with errors. Its warnings are among the diagnostics.
@@ -120,7 +147,11 @@ impl Model {
     pub fn check(source: Source) -> Result<Model, Rejected> {
         let began = Instant::now();
         let mut sources = Sources::new(&source.name, &source.text);
-        let checked = check::check(&mut sources, &Imports { model: source.path.as_deref() });
+        let imports = NotedImports {
+            imports: Imports { model: source.path.as_deref() },
+            files: RefCell::new(source.path.iter().cloned().collect()),
+        };
+        let checked = check::check(&mut sources, &imports);
         let Some(model) = checked.model else {
             return Err(Rejected { sources, diagnostics: checked.diagnostics });
         };
@@ -130,6 +161,7 @@ impl Model {
             warnings: checked.diagnostics,
             compiled: Compiled::new(model),
             check_seconds: began.elapsed().as_secs_f64(),
+            files: imports.files.into_inner(),
         })
     }
 
@@ -137,7 +169,13 @@ impl Model {
     pub fn unread(path: &Path) -> Model {
         let name = path.display().to_string();
         let (sources, compiled) = (Sources::new(&name, ""), Compiled::new(Default::default()));
-        Model { name, sources, warnings: Vec::new(), compiled, check_seconds: 0.0 }
+        let files = vec![path.to_owned()];
+        Model { name, sources, warnings: Vec::new(), compiled, check_seconds: 0.0, files }
+    }
+
+    /// The model's file and every imported module on disk.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.files.clone()
     }
 
     /// `dsa`, for `models/dcop/dsa.dcop`.
