@@ -40,6 +40,17 @@ pub struct Step {
     pub to: Site,
     pub cause: Cause,
     pub ending: Ending,
+    /// The types of message whose earlier timers it cancelled.
+    pub cancelled: Vec<u32>,
+}
+
+impl Step {
+    pub fn end(&self) -> Instant {
+        match self.cost {
+            0 => self.start,
+            cost => Instant::at(self.start.time.saturating_add(cost)),
+        }
+    }
 }
 
 /// Why a step began.

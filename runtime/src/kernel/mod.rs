@@ -78,6 +78,8 @@ pub(crate) struct Stage<'w> {
     cause: Cause,
     traced_cause: Cause,
     ending: Option<Ending>,
+    /// For a trace: the types of message that the running step has cancelled.
+    cancelled: Vec<u32>,
     /// The cost of a step that does nothing.
     empty_step: i64,
     /// How many steps there had been when the running event began.
@@ -165,6 +167,7 @@ impl<'w> Kernel<'w> {
             cause: Cause::Resumed,
             traced_cause: Cause::Resumed,
             ending: None,
+            cancelled: Vec::new(),
             empty_step: match settings.clock {
                 Clock::Cpu => 1,
                 Clock::Ops => settings.op_time,

@@ -68,6 +68,7 @@ impl Stage<'_> {
             to: site(if to > FAILED { to } else { from }),
             cause: self.traced_cause,
             ending,
+            cancelled: std::mem::take(&mut self.cancelled),
         };
         self.machine.record(Key::new(start, agent.id), Entry::Step(Box::new(step)));
     }

@@ -326,6 +326,9 @@ impl Stage<'_> {
     #[inline(never)]
     pub(super) fn cancel(&mut self, agent: &mut Agent) {
         while let Some(message) = self.machine.cancels.pop() {
+            if self.traces {
+                self.cancelled.push(message);
+            }
             let (id, sent) = (agent.id, agent.sent);
             let before = agent.rare().cancelled.insert(message, sent).unwrap_or(0);
             self.log(Undo::Cancelled { message, before });
