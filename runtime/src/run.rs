@@ -109,7 +109,8 @@ pub fn run(job: &Job, observer: &mut dyn Observer) -> Run {
             sequential::run(Kernel::new(&script, 0..world.roster.agents(), traces), &mut collector)
         })
     } else {
-        execution.threads = job.threads.unwrap_or_else(parallel::cores);
+        execution.threads =
+            parallel::threads_for(job.threads, world.roster.agents(), fabric.ranks());
         parallel::run(&script, stack_bytes, fabric, execution.threads, &mut collector)
     };
     let outcome = parts.map_or_else(stillborn, |parts| {

@@ -25,6 +25,11 @@ use crate::settings::Protocol;
 use crate::{conservative, optimistic};
 use link::Link;
 
+/// How many workers a rank starts. One without agents would only slow the rounds down.
+pub(crate) fn threads_for(wanted: Option<usize>, agents: u32, ranks: usize) -> usize {
+    wanted.unwrap_or_else(cores).min((agents as usize).div_ceil(ranks)).max(1)
+}
+
 /// Runs this rank's workers. Only rank 0 gets more of the results than their status.
 pub(crate) fn run(
     script: &Script,
@@ -35,8 +40,6 @@ pub(crate) fn run(
 ) -> Result<Parts, Trouble> {
     let world = script.world;
     let agents = world.roster.agents();
-    // A worker without agents would only slow the rounds down.
-    let threads = threads.min((agents as usize).div_ceil(fabric.ranks())).max(1);
     let workers = (threads * fabric.ranks()) as u64;
     let first_agents: Vec<u32> =
         (0..workers).map(|worker| (u64::from(agents) * worker / workers) as u32).collect();
