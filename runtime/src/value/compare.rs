@@ -3,96 +3,134 @@
 use std::cmp::Ordering;
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
-use super::{Layout, Object, Shape, descend, map};
+use super::parts::Parts;
+use super::{Layout, Object, Shape, map};
 
 /// A comparison remembers nothing until it has met so many elements.
 const QUICK_ELEMENTS: usize = 1 << 12;
 
 #[inline]
 pub(crate) fn compare(layout: &Layout, left: &[u64], right: &[u64]) -> Ordering {
-    Comparison::default().of(layout, left, right)
+    if layout.references.is_empty() { flat(layout, left, right) } else { deep(layout, left, right) }
+}
+
+/// For values that point to no object.
+#[inline]
+fn flat(layout: &Layout, left: &[u64], right: &[u64]) -> Ordering {
+    if layout.is_integer {
+        (left[0] as i64).cmp(&(right[0] as i64))
+    } else {
+        flat_by_shape(layout, left, right)
+    }
+}
+
+fn flat_by_shape(layout: &Layout, left: &[u64], right: &[u64]) -> Ordering {
+    match &layout.shape {
+        Shape::Float => {
+            let order = f64::from_bits(left[0]).partial_cmp(&f64::from_bits(right[0]));
+            order.expect("no float is NaN")
+        }
+        Shape::Optional(_) if left[0] == 0 || right[0] == 0 => left[0].cmp(&right[0]),
+        Shape::Optional(inner) => flat(inner, &left[1..], &right[1..]),
+        Shape::Record { fields, .. } => Layout::split(fields, left)
+            .zip(Layout::split(fields, right))
+            .map(|((field, left), (_, right))| flat(field, left, right))
+            .find(|order| order.is_ne())
+            .unwrap_or(Ordering::Equal),
+        Shape::Entry { key, value, .. } => flat(key, left, right)
+            .then_with(|| flat(value, &left[key.words..], &right[key.words..])),
+        shape => unreachable!("the checker lets no {shape:?} be compared"),
+    }
+}
+
+fn deep(layout: &Layout, left: &[u64], right: &[u64]) -> Ordering {
+    let mut comparison = Comparison::default();
+    let mut order = comparison.begin(layout, left, right);
+    while order.is_eq()
+        && let Some(Open { parts: [left, right], .. }) = comparison.path.last_mut()
+    {
+        match (left.next(), right.next()) {
+            (Some((layout, left)), Some((_, right))) => {
+                order = comparison.begin(layout, left, right)
+            }
+            (None, None) => comparison.close(),
+            (left, right) => order = left.is_some().cmp(&right.is_some()),
+        }
+    }
+    order
 }
 
 /// A value that shares its parts can stand for far more than memory holds, so a pair of large
 /// objects is compared once. Only equal pairs can come again: any other ends the comparison.
 #[derive(Default)]
-struct Comparison {
+struct Comparison<'a> {
+    path: SmallVec<[Open<'a>; 2]>,
     elements: usize,
     equal: Option<FxHashSet<[u64; 2]>>,
 }
 
-impl Comparison {
-    #[inline]
-    fn of(&mut self, layout: &Layout, left: &[u64], right: &[u64]) -> Ordering {
-        if layout.is_integer {
-            (left[0] as i64).cmp(&(right[0] as i64))
-        } else {
-            self.by_shape(layout, left, right)
-        }
-    }
+/// Two values that are equal up to one of their parts.
+struct Open<'a> {
+    parts: [Parts<'a>; 2],
+    /// If they are objects: which, and how many elements were met before them.
+    objects: Option<([u64; 2], usize)>,
+}
 
-    fn by_shape(&mut self, layout: &Layout, left: &[u64], right: &[u64]) -> Ordering {
-        match &layout.shape {
-            Shape::Float => {
-                let order = f64::from_bits(left[0]).partial_cmp(&f64::from_bits(right[0]));
-                order.expect("no float is NaN")
+impl<'a> Comparison<'a> {
+    /// `Equal` too if the order depends on parts, which then lie on the path.
+    fn begin(&mut self, layout: &'a Layout, left: &'a [u64], right: &'a [u64]) -> Ordering {
+        let pair = [left[0], right[0]];
+        let objects = match &layout.shape {
+            _ if layout.references.is_empty() => return flat(layout, left, right),
+            Shape::Optional(_) if pair.contains(&0) => return pair[0].cmp(&pair[1]),
+            Shape::Optional(inner) => return self.begin(inner, &left[1..], &right[1..]),
+            Shape::Record { .. } | Shape::Entry { .. } => None,
+            _ if pair[0] == pair[1] || self.equal.as_ref().is_some_and(|it| it.contains(&pair)) => {
+                return Ordering::Equal;
             }
-            Shape::Optional(_) if left[0] == 0 || right[0] == 0 => left[0].cmp(&right[0]),
-            Shape::Optional(inner) => self.of(inner, &left[1..], &right[1..]),
-            Shape::Record { fields, .. } => Layout::split(fields, left)
-                .zip(Layout::split(fields, right))
-                .map(|((field, left), (_, right))| self.of(field, left, right))
-                .find(|order| order.is_ne())
-                .unwrap_or(Ordering::Equal),
-            Shape::Entry { key, value, .. } => self
-                .of(key, left, right)
-                .then_with(|| self.of(value, &left[key.words..], &right[key.words..])),
-            _ if left[0] == right[0] => Ordering::Equal,
-            shape => self.objects(shape, [left[0], right[0]]),
-        }
-    }
-
-    fn objects(&mut self, shape: &Shape, pair: [u64; 2]) -> Ordering {
-        if self.equal.as_ref().is_some_and(|equal| equal.contains(&pair)) {
-            return Ordering::Equal;
-        }
-        let ([left, right], before) = (pair.map(Object::from_word), self.elements);
-        self.elements += if matches!(shape, Shape::Map) { map::len(left) } else { left.len() };
-        let order = match shape {
-            Shape::Text => left.bytes().cmp(right.bytes()),
-            Shape::List | Shape::Boxed => {
-                let elements = |list: Object| (0..list.len()).map(move |at| list.get(at));
-                self.in_order(left.element(), elements(left), elements(right))
-            }
-            Shape::Map => {
-                self.in_order(map::entry_layout(left), map::entries(left), map::entries(right))
-            }
-            shape => unreachable!("the checker lets no {shape:?} be compared"),
-        };
-        let was_long = self.elements > QUICK_ELEMENTS && self.elements - before > 64;
-        if was_long && order.is_eq() {
-            self.equal.get_or_insert_default().insert(pair);
-        }
-        order
-    }
-
-    fn in_order<'a>(
-        &mut self,
-        element: &Layout,
-        left: impl Iterator<Item = &'a [u64]>,
-        mut right: impl Iterator<Item = &'a [u64]>,
-    ) -> Ordering {
-        let walk = || {
-            for ours in left {
-                let order =
-                    right.next().map_or(Ordering::Greater, |theirs| self.of(element, ours, theirs));
-                if order.is_ne() {
+            shape => {
+                let ([left, right], before) = (pair.map(Object::from_word), self.elements);
+                self.elements +=
+                    if matches!(shape, Shape::Map) { map::len(left) } else { left.len() };
+                if let Some(order) = flat_objects(shape, left, right) {
+                    if order.is_eq() {
+                        self.remember(pair, before);
+                    }
                     return order;
                 }
+                Some((pair, before))
             }
-            if right.next().is_some() { Ordering::Less } else { Ordering::Equal }
         };
-        if element.references.is_empty() { walk() } else { descend(walk) }
+        self.path
+            .push(Open { parts: [Parts::of(layout, left), Parts::of(layout, right)], objects });
+        Ordering::Equal
+    }
+
+    fn close(&mut self) {
+        if let Some((pair, before)) = self.path.pop().and_then(|open| open.objects) {
+            self.remember(pair, before);
+        }
+    }
+
+    fn remember(&mut self, pair: [u64; 2], elements_before: usize) {
+        if self.elements > QUICK_ELEMENTS && self.elements - elements_before > 64 {
+            self.equal.get_or_insert_default().insert(pair);
+        }
+    }
+}
+
+/// The order of two strings, or of two lists whose elements point to no object.
+fn flat_objects(shape: &Shape, left: Object, right: Object) -> Option<Ordering> {
+    let element = left.element();
+    match shape {
+        Shape::Text => Some(left.bytes().cmp(right.bytes())),
+        Shape::List | Shape::Boxed if element.references.is_empty() => {
+            let both = 0..left.len().min(right.len());
+            let mut orders = both.map(|at| flat(element, left.get(at), right.get(at)));
+            Some(orders.find(|order| order.is_ne()).unwrap_or(left.len().cmp(&right.len())))
+        }
+        _ => None,
     }
 }

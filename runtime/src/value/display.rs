@@ -2,7 +2,10 @@
 
 use std::fmt::{self, Write};
 
-use super::{Layout, Object, Shape, descend, map};
+use smallvec::SmallVec;
+
+use super::parts::Parts;
+use super::{Layout, Object, Shape};
 use crate::instant::Time;
 use crate::roster::Roster;
 
@@ -32,66 +35,88 @@ impl Shown<'_> {
         }
         out.0
     }
+}
 
-    fn inner<'a>(&'a self, layout: &'a Layout, words: &'a [u64]) -> Shown<'a> {
-        Shown { layout, words, roster: self.roster, quoted: true }
+/// A value that is written up to one of its parts.
+struct Open<'a> {
+    shape: &'a Shape,
+    parts: Parts<'a>,
+    written: usize,
+}
+
+impl<'a> Shown<'a> {
+    /// Writes it whole, or up to its first part.
+    fn begin(mut self, out: &mut fmt::Formatter<'_>) -> Result<Option<Open<'a>>, fmt::Error> {
+        loop {
+            let (word, shape) = (self.words[0], &self.layout.shape);
+            let object = || Object::from_word(word);
+            match shape {
+                Shape::Int => write!(out, "{}", word as i64),
+                Shape::Float => write!(out, "{:?}", f64::from_bits(word)),
+                Shape::Bool => write!(out, "{}", word != 0),
+                Shape::Time => write!(out, "{}", Time(word as i64)),
+                Shape::Agent => out.write_str(&self.roster.name(word as u32)),
+                Shape::Enum(variants) => out.write_str(&variants[word as usize]),
+                Shape::Text if self.quoted => write_quoted(out, object().text()),
+                Shape::Text => out.write_str(object().text()),
+                Shape::Table => write!(out, "{}", object().table()),
+                Shape::Optional(_) if word == 0 => out.write_str("none"),
+                Shape::Optional(layout) => {
+                    (self.layout, self.words) = (layout, &self.words[1..]);
+                    continue;
+                }
+                Shape::Boxed => {
+                    (self.layout, self.words) = (object().element(), object().get(0));
+                    continue;
+                }
+                Shape::Record { name, fields } if fields.is_empty() => out.write_str(name),
+                _ => {
+                    if let Shape::Record { name, .. } = shape {
+                        out.write_str(name)?;
+                    }
+                    out.write_str(punctuation(shape)[0])?;
+                    let parts = Parts::of(self.layout, self.words);
+                    return Ok(Some(Open { shape, parts, written: 0 }));
+                }
+            }?;
+            return Ok(None);
+        }
     }
+}
 
-    fn sequence<'a>(
-        &self,
-        out: &mut fmt::Formatter<'_>,
-        [open, close]: [char; 2],
-        layout: &Layout,
-        items: impl Iterator<Item = &'a [u64]>,
-    ) -> fmt::Result {
-        descend(|| {
-            out.write_char(open)?;
-            for (at, words) in items.enumerate() {
-                write!(out, "{}{}", if at == 0 { "" } else { ", " }, self.inner(layout, words))?;
-            }
-            out.write_char(close)
-        })
+/// What stands before, between and after a value's parts.
+fn punctuation(shape: &Shape) -> [&'static str; 3] {
+    match shape {
+        Shape::List => ["[", ", ", "]"],
+        Shape::Map => ["{", ", ", "}"],
+        Shape::Entry { .. } => ["", ": ", ""],
+        _ => ["(", ", ", ")"],
     }
 }
 
 impl fmt::Display for Shown<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let word = self.words[0];
-        let object = || Object::from_word(word);
-        match &self.layout.shape {
-            Shape::Int => write!(out, "{}", word as i64),
-            Shape::Float => write!(out, "{:?}", f64::from_bits(word)),
-            Shape::Bool => write!(out, "{}", word != 0),
-            Shape::Time => write!(out, "{}", Time(word as i64)),
-            Shape::Agent => out.write_str(&self.roster.name(word as u32)),
-            Shape::Enum(variants) => out.write_str(&variants[word as usize]),
-            Shape::Text if self.quoted => write_quoted(out, object().text()),
-            Shape::Text => out.write_str(object().text()),
-            Shape::Table => write!(out, "{}", object().table()),
-            Shape::List => {
-                let items = (0..object().len()).map(|at| object().get(at));
-                self.sequence(out, ['[', ']'], object().element(), items)
+        let Some(outermost) = self.begin(out)? else { return Ok(()) };
+        let mut path = SmallVec::<[Open; 4]>::from_iter([outermost]);
+        while let Some(open) = path.last_mut() {
+            let [_, between, after] = punctuation(open.shape);
+            let Some((layout, words)) = open.parts.next() else {
+                out.write_str(after)?;
+                path.pop();
+                continue;
+            };
+            if open.written > 0 {
+                out.write_str(between)?;
             }
-            Shape::Map => {
-                self.sequence(out, ['{', '}'], map::entry_layout(object()), map::entries(object()))
+            if let Shape::Record { fields, .. } = open.shape {
+                write!(out, "{}: ", fields[open.written].0)?;
             }
-            Shape::Boxed => descend(|| self.inner(object().element(), object().get(0)).fmt(out)),
-            Shape::Optional(_) if word == 0 => out.write_str("none"),
-            Shape::Optional(layout) => Shown { layout, words: &self.words[1..], ..*self }.fmt(out),
-            Shape::Entry { key, value, .. } => {
-                let value = self.inner(value, &self.words[key.words..]);
-                write!(out, "{}: {value}", self.inner(key, self.words))
+            open.written += 1;
+            if let Some(part) = (Shown { layout, words, quoted: true, ..*self }).begin(out)? {
+                path.push(part);
             }
-            Shape::Record { name, fields } => {
-                out.write_str(name)?;
-                for (at, (layout, words)) in Layout::split(fields, self.words).enumerate() {
-                    let before = if at == 0 { "(" } else { ", " };
-                    write!(out, "{before}{}: {}", fields[at].0, self.inner(layout, words))?;
-                }
-                out.write_str(if fields.is_empty() { "" } else { ")" })
-            }
-            shape => unreachable!("{shape:?} is no value"),
         }
+        Ok(())
     }
 }
 

@@ -1,56 +1,81 @@
 //! A value's size as a message, and its hash.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use super::{Layout, Object, Shape, descend, map};
+use super::parts::Parts;
+use super::{Layout, Object, Shape};
 
 /// 8 for each number, bool, time, agent, enum or table cell, plus the strings' bytes.
 #[inline]
 pub(crate) fn size(layout: &Layout, words: &[u64]) -> u64 {
-    Sizes::default().of(layout, words)
+    let mut sizes = Sizes::default();
+    let bytes = sizes.begin(layout, words);
+    if sizes.tasks.is_empty() { bytes } else { sizes.finish(bytes) }
 }
 
 /// A value that shares its parts can stand for far more than memory holds, so each shared object
 /// is measured once, and sums saturate.
 #[derive(Default)]
 struct Sizes {
+    tasks: SmallVec<[Task; 8]>,
     shared: FxHashMap<u64, u64>,
-    depth: u32,
+}
+
+enum Task {
+    Measure(Object),
+    /// All that was added since the sum was set aside is this object's size.
+    Remember {
+        object: Object,
+        set_aside: u64,
+    },
 }
 
 impl Sizes {
-    fn of(&mut self, layout: &Layout, words: &[u64]) -> u64 {
-        match &layout.shape {
-            _ if let Some(bytes) = layout.fixed_size => bytes,
-            Shape::Optional(_) if words[0] == 0 => 0,
-            Shape::Optional(inner) => self.of(inner, &words[1..]),
-            Shape::Record { fields, .. } => Layout::split(fields, words)
-                .fold(0, |sum, (field, words)| sum.saturating_add(self.of(field, words))),
-            Shape::Entry { key, value, .. } => {
-                self.of(key, words).saturating_add(self.of(value, &words[key.words..]))
+    /// Without the objects whose elements differ in size, which are left as tasks.
+    fn begin(&mut self, layout: &Layout, words: &[u64]) -> u64 {
+        let object = match &layout.shape {
+            _ if let Some(bytes) = layout.fixed_size => return bytes,
+            Shape::Optional(_) if words[0] == 0 => return 0,
+            Shape::Optional(inner) => return self.begin(inner, &words[1..]),
+            Shape::Record { .. } | Shape::Entry { .. } => {
+                let sizes = Parts::of(layout, words).map(|(part, words)| self.begin(part, words));
+                return sizes.fold(0, u64::saturating_add);
             }
-            Shape::Branch { key } => self.object(Object::from_word(words[key.words + 1])),
-            Shape::Table => 8 * Object::from_word(words[0]).table().cells().len() as u64,
-            _ => self.object(Object::from_word(words[0])),
+            Shape::Table => return 8 * Object::from_word(words[0]).table().cells().len() as u64,
+            Shape::Branch { key } => Object::from_word(words[key.words + 1]),
+            _ => Object::from_word(words[0]),
+        };
+        let each = object.element().fixed_size;
+        if each.is_none() {
+            self.tasks.push(Task::Measure(object));
         }
+        each.unwrap_or(0) * object.len() as u64
     }
 
-    fn object(&mut self, object: Object) -> u64 {
-        let element = object.element();
-        if let Some(each) = element.fixed_size {
-            return each * object.len() as u64;
+    fn finish(&mut self, mut sum: u64) -> u64 {
+        while let Some(task) = self.tasks.pop() {
+            match task {
+                Task::Measure(object) if let Some(&bytes) = self.shared.get(&object.word()) => {
+                    sum = sum.saturating_add(bytes);
+                }
+                Task::Measure(object) => {
+                    // With no other task left, nothing could lead to it again.
+                    if !self.tasks.is_empty() && !object.is_exclusive() {
+                        let set_aside = std::mem::take(&mut sum);
+                        self.tasks.push(Task::Remember { object, set_aside });
+                    }
+                    for at in 0..object.len() {
+                        sum = sum.saturating_add(self.begin(object.element(), object.get(at)));
+                    }
+                }
+                Task::Remember { object, set_aside } => {
+                    self.shared.insert(object.word(), sum);
+                    sum = sum.saturating_add(set_aside);
+                }
+            }
         }
-        if let Some(&bytes) = self.shared.get(&object.word()) {
-            return bytes;
-        }
-        self.depth += 1;
-        let add = |sum: u64, at| sum.saturating_add(self.of(element, object.get(at)));
-        let bytes = descend(|| (0..object.len()).fold(0, add));
-        self.depth -= 1;
-        if self.depth > 0 && !object.is_exclusive() {
-            self.shared.insert(object.word(), bytes);
-        }
-        bytes
+        sum
     }
 }
 
@@ -69,47 +94,76 @@ pub(crate) struct Digest {
     shared: FxHashMap<u64, u64>,
 }
 
+/// A value that is hashed up to one of its parts.
+struct Open<'a> {
+    parts: Parts<'a>,
+    /// An object is hashed on its own, and then folded into the hash that came before it.
+    object: Option<(Object, u64)>,
+}
+
+type Path<'a> = SmallVec<[Open<'a>; 4]>;
+
 impl Digest {
     pub(crate) fn fold(&mut self, hash: u64, layout: &Layout, words: &[u64]) -> u64 {
-        match &layout.shape {
-            Shape::Float => mix(hash, (f64::from_bits(words[0]) + 0.0).to_bits()),
-            Shape::Optional(inner) if words[0] != 0 => self.fold(mix(hash, 1), inner, &words[1..]),
-            Shape::Record { fields, .. } => Layout::split(fields, words)
-                .fold(hash, |hash, (field, words)| self.fold(hash, field, words)),
-            Shape::Entry { key, value, .. } => {
-                let hash = self.fold(hash, key, words);
-                self.fold(hash, value, &words[key.words..])
+        let mut path = Path::new();
+        let mut hash = self.begin(&mut path, hash, layout, words);
+        while let Some(open) = path.last_mut() {
+            if let Some((layout, words)) = open.parts.next() {
+                hash = self.begin(&mut path, hash, layout, words);
+            } else if let Some((object, before)) = path.pop().and_then(|open| open.object) {
+                hash = self.close(before, object, hash);
+            }
+        }
+        hash
+    }
+
+    /// Folds a value in, or puts its parts on the path.
+    fn begin<'a>(
+        &mut self,
+        path: &mut Path<'a>,
+        hash: u64,
+        layout: &'a Layout,
+        words: &'a [u64],
+    ) -> u64 {
+        let object = match &layout.shape {
+            Shape::Float => return mix(hash, (f64::from_bits(words[0]) + 0.0).to_bits()),
+            Shape::Optional(inner) if words[0] != 0 => {
+                return self.begin(path, mix(hash, 1), inner, &words[1..]);
+            }
+            Shape::Record { .. } | Shape::Entry { .. } => {
+                path.push(Open { parts: Parts::of(layout, words), object: None });
+                return hash;
             }
             // Null where an error came before the state was initialised.
             Shape::Text | Shape::List | Shape::Boxed | Shape::Map | Shape::Table
                 if words[0] != 0 =>
             {
-                mix(hash, self.object(&layout.shape, Object::from_word(words[0])))
+                Object::from_word(words[0])
             }
-            _ => mix(hash, words[0]),
+            _ => return mix(hash, words[0]),
+        };
+        if let Some(&own) = self.shared.get(&object.word()) {
+            return mix(hash, own);
         }
-    }
-
-    fn object(&mut self, shape: &Shape, object: Object) -> u64 {
-        if let Some(&hash) = self.shared.get(&object.word()) {
-            return hash;
-        }
-        let hash = descend(|| match shape {
+        let own = match layout.shape {
             Shape::Table => {
                 let table = object.table();
                 let scope = table.scope().iter().chain(table.sizes()).map(|&at| u64::from(at));
                 scope.chain(table.cells().iter().map(|cell| (cell + 0.0).to_bits())).fold(0, mix)
             }
-            Shape::Map => {
-                let entry = map::entry_layout(object);
-                map::entries(object).fold(0, |hash, words| self.fold(hash, entry, words))
+            Shape::Text => (0..object.len()).map(|at| object.get(at)[0]).fold(0, mix),
+            _ => {
+                path.push(Open { parts: Parts::of(layout, words), object: Some((object, hash)) });
+                return 0;
             }
-            _ => (0..object.len())
-                .fold(0, |hash, at| self.fold(hash, object.element(), object.get(at))),
-        });
+        };
+        self.close(hash, object, own)
+    }
+
+    fn close(&mut self, before: u64, object: Object, own: u64) -> u64 {
         if !object.is_exclusive() {
-            self.shared.insert(object.word(), hash);
+            self.shared.insert(object.word(), own);
         }
-        hash
+        mix(before, own)
     }
 }

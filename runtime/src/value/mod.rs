@@ -13,6 +13,7 @@ mod layout;
 pub(crate) mod map;
 mod measure;
 mod object;
+mod parts;
 mod statics;
 pub(crate) mod wire;
 
@@ -25,9 +26,3 @@ pub(crate) use measure::{Digest, mix, size};
 pub(crate) use object::copy_words;
 pub use object::{Header, Object};
 pub use statics::Statics;
-
-/// Runs `walk` one level further down a value, on a new stack segment if this one is nearly full.
-#[inline]
-fn descend<R>(walk: impl FnOnce() -> R) -> R {
-    stacker::maybe_grow(128 << 10, 4 << 20, walk)
-}

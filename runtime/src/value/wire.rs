@@ -1,8 +1,9 @@
 //! Objects as plain words, for the way to another worker or rank.
 
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
-use super::{Heap, Layouts, Object, Shape, descend};
+use super::{Heap, Layouts, Object, Shape};
 use crate::table::Table;
 
 // An object begins with the id of its elements' layout, unless it begins with one of these.
@@ -15,33 +16,27 @@ const AGAIN: u64 = u64::MAX - 2;
 /// Sharing is kept once a message has so many words, since unfolding it could take any time.
 const QUICK_WORDS: usize = 1 << 10;
 
+/// An object's children follow it, the last first.
 pub(crate) fn encode(word: u64, out: &mut Vec<u64>) {
-    Encoder { quick_until: out.len() + QUICK_WORDS, shared: FxHashMap::default(), out }.put(word);
-}
-
-struct Encoder<'o> {
-    out: &'o mut Vec<u64>,
-    quick_until: usize,
-    shared: FxHashMap<u64, u64>,
-}
-
-impl Encoder<'_> {
-    fn put(&mut self, word: u64) {
+    let (quick_until, mut shared) = (out.len() + QUICK_WORDS, FxHashMap::default());
+    let mut unwritten: SmallVec<[u64; 16]> = smallvec![word];
+    while let Some(word) = unwritten.pop() {
         if word == 0 {
-            return self.out.push(NULL);
+            out.push(NULL);
+            continue;
         }
         let object = Object::from_word(word);
-        if self.out.len() >= self.quick_until && !object.is_exclusive() {
-            let count = self.shared.len() as u64;
-            match *self.shared.entry(word).or_insert(count) {
-                position if position < count => return self.out.extend([AGAIN, position]),
-                _ => self.out.push(SHARED),
+        if out.len() >= quick_until && !object.is_exclusive() {
+            let count = shared.len() as u64;
+            let position = *shared.entry(word).or_insert(count);
+            if position < count {
+                out.extend([AGAIN, position]);
+                continue;
             }
+            out.push(SHARED);
         }
-        write_elements(object, self.out);
-        if !object.element().references.is_empty() {
-            descend(|| object.for_each_child(|child| self.put(child)));
-        }
+        write_elements(object, out);
+        object.for_each_child(|child| unwritten.push(child));
     }
 }
 
@@ -67,7 +62,12 @@ fn write_elements(object: Object, out: &mut Vec<u64>) {
 }
 
 pub(crate) fn decode(input: &[u64], heap: &Heap, layouts: &Layouts) -> u64 {
-    Decoder { input, heap, layouts, shared: Vec::new() }.get()
+    let mut decoder = Decoder { input, heap, layouts, shared: Vec::new(), unread: SmallVec::new() };
+    let root = decoder.get();
+    while let Some((parent, at)) = decoder.unread.pop() {
+        parent.items_mut::<u64>()[at] = decoder.get();
+    }
+    root
 }
 
 struct Decoder<'a> {
@@ -75,6 +75,8 @@ struct Decoder<'a> {
     heap: &'a Heap,
     layouts: &'a Layouts,
     shared: Vec<u64>,
+    /// The objects and words in them that await a child.
+    unread: SmallVec<[(Object, usize); 8]>,
 }
 
 impl<'a> Decoder<'a> {
@@ -86,10 +88,9 @@ impl<'a> Decoder<'a> {
         match self.take(1)[0] {
             NULL => 0,
             SHARED => {
-                let position = self.shared.len();
-                self.shared.push(0);
-                self.shared[position] = self.get();
-                self.shared[position]
+                let word = self.get();
+                self.shared.push(word);
+                word
             }
             AGAIN => {
                 let position = self.take(1)[0] as usize;
@@ -122,11 +123,9 @@ impl<'a> Decoder<'a> {
             words.chunks_exact(element.words).for_each(|words| object.push(words));
         }
         if !element.references.is_empty() {
-            descend(|| {
-                for words in object.items_mut::<u64>().chunks_exact_mut(element.words) {
-                    element.references.iter().for_each(|&at| words[at] = self.get());
-                }
-            });
+            for first in (0..object.len()).map(|index| index * element.words) {
+                self.unread.extend(element.references.iter().map(|&at| (object, first + at)));
+            }
         }
         object.word()
     }
