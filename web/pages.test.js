@@ -78,7 +78,7 @@ test("a message shows its fields, and a plot saves as SVG", async () => {
   await page.locator(".diagram").getByText("Ball(hits: 1)").hover({ force: true });
   assert.match(
     await page.getByRole("tooltip").innerText(),
-    /Ball\(hits: 1\)\nPlayer\[1\] → Player\[0\].*\nsent at 2 ms/,
+    /Ball\(hits: 1\)\nPlayer\[1\] → Player\[0\].*\nsent at 2 ms\n.*\nping_pong.dcop:\d+: .*send Ball/,
   );
   const text = readFileSync(await (await saved(page, "sequence")).path(), "utf8");
   const root = await page.evaluate(
@@ -96,6 +96,114 @@ test("a problem has its cost, and agents filter by range", async () => {
   await opened.page.getByLabel("Agents").fill("Variable[1..4], Variable[7]");
   assert.equal((await inView(opened.page))[0], 4);
   await opened.page.getByLabel("Axis").selectOption("order of events");
+  await sound(opened);
+});
+
+test("the filter takes lists, indices and variables, and says what it misses and hides", async () => {
+  const problem = `{objective: min, domains: {d: {values: [0, 1]}},
+    variables: {v: {domain: d}, x1: {domain: d}, x10: {domain: d}, "7": {domain: d}},
+    constraints: {c: {type: intention, function: v + x1 + x10}}}`;
+  const opened = await report(["dsa", "--run", "--set", "rounds=3", "--problem", file("named.yaml", problem)]);
+  const { page } = opened;
+  await press(page, "Fit");
+  const cases = {
+    "Variable[1,3]": [1, 3],
+    "variable [ 0, 2 .. 4 ]": [0, 2, 3],
+    "1, 3": [1, 3],
+    "X1 v": [0, 1],
+    '"7"': [3],
+    "2, x2, Variable[9]": [2],
+  };
+  for (const [filter, indices] of Object.entries(cases)) {
+    assert.ok(await page.isHidden("#unmatched"));
+    await page.getByLabel("Agents").fill(filter);
+    const rows = await page.locator(".diagram text", { hasText: "Variable[" }).allTextContents();
+    assert.deepEqual(
+      rows.map((row) => Number(row.match(/\d+/))),
+      indices,
+      filter,
+    );
+  }
+  assert.equal(await page.innerText("#unmatched"), "No agent matches x2, Variable[9]. The diagram has Variable[0..4].");
+  assert.match(await page.innerText("#not-drawn"), /6 messages to and 6 from agents not shown/);
+  await sound(opened);
+});
+
+const RALLY = `simulation { clock: free } network { latency: 1ms }
+  param fails = false; message Ping(n: int); message Never;
+  agent Stuck { on start { receive Never; } }
+  agent Gone { on start { sleep 1ms; } }
+  agent Sleeper { on start { sleep 1h; } }
+  agent P[2] {
+    on start { if self.index == 0 { send Ping(0) to P[1]; } }
+    on Ping(n) { assert n < 10000 || !fails; send Ping(n + 1) to sender; }
+  }`;
+
+/** @type {(page: Page) => Promise<string[]>} */
+const diagramTexts = (page) => page.locator(".diagram text").allTextContents();
+
+test("the last steps open at the end, with those who are blocked, asleep or stopped", async () => {
+  const opened = await report([file("rally.dcop", RALLY), "--run", "--until", "10s"]);
+  const { page } = opened;
+  await page.getByLabel("Steps", { exact: true }).selectOption("last");
+  const texts = await diagramTexts(page);
+  for (const text of ["blocked", "asleep", "stopped earlier", "10"]) assert.ok(texts.includes(text), text);
+  await page.locator(".diagram").press("Home");
+  assert.ok(!(await diagramTexts(page)).includes("10"));
+  await page.keyboard.press("End");
+  await page.keyboard.press("ArrowLeft");
+  assert.notDeepEqual(await diagramTexts(page), texts);
+  await page.keyboard.press("ArrowRight");
+  assert.deepEqual(await diagramTexts(page), texts);
+  await sound(opened);
+});
+
+test("a failed run opens at its error, which a zoom keeps in view", async () => {
+  const crowd = "agent A[300] { on start { sleep 1ms * self.index; assert self.index != 250; } }";
+  for (const [source, ...flags] of [[RALLY, "--set", "fails=true"], [crowd]]) {
+    const opened = await report([file("fails.dcop", source), "--run", ...flags], 3);
+    for (let zooms = 0; zooms < 4; zooms++) {
+      assert.ok((await diagramTexts(opened.page)).includes("error"));
+      await press(opened.page, "Zoom in");
+    }
+    assert.match(await opened.page.innerText("#selected"), /fails/);
+    await sound(opened);
+  }
+});
+
+test("a cancelled timer does not arrive, and stays selected through a zoom", async () => {
+  const source = `simulation { clock: free } message Tick;
+    agent A { on start { send Tick to self after 1s; sleep 20ms; cancel Tick; sleep 80ms; } on Tick { } }`;
+  const opened = await report([file("cancel.dcop", source), "--run"]);
+  const { page } = opened;
+  assert.equal(await page.locator(".diagram path[fill='#0072b2']").count(), 0, "an arrowhead");
+  await page.locator(".diagram").getByText("Tick").click({ force: true });
+  assert.match(await page.innerText("#selected"), /was due at 1 s.*\ncancelled at 20 ms\ncancel.dcop:2/);
+  for (let zooms = 0; zooms < 5; zooms++) await page.keyboard.press("+");
+  assert.equal(await page.locator(".selection").count(), 1);
+  await page.keyboard.press("Escape");
+  assert.ok(await page.isHidden("#selected"));
+  await sound(opened);
+});
+
+test("the critical path's table has a line once, and adds up", async () => {
+  const sleeps = Array.from({ length: 12 }, () => "sleep 1ms;").join("\n");
+  const source = `simulation { clock: free } agent A { on start { sleep 3ms; sleep 5ms;\n${sleeps} } }`;
+  const opened = await report([file("lines.dcop", source), "--run"]);
+  const rows = await opened.page.locator("#critical-path tbody tr").allInnerTexts();
+  const cells = rows.map((row) => row.split("\t")).map((row) => `${row[0]} ${row.at(-2)}`);
+  assert.deepEqual([cells[0], ...cells.slice(10)], ["lines.dcop:1 8 ms", "3 other lines 3 ms", "whole path 20 ms"]);
+  await sound(opened);
+});
+
+test("no current cost is drawn while there is none", async () => {
+  const source = `simulation { clock: free }
+    agent A { on start { for value in [0, 1, 0] { problem.assign(0, value); sleep 1ms; } } }`;
+  const problem = file("hard.wcsp", "hard 1 2 1 10\n2\n1 0 3 1\n1 10\n");
+  const opened = await report([file("gap.dcop", source), "--run", "--problem", problem]);
+  const current = await opened.page.locator('[data-name="cost"] path[stroke="#56b4e9"]').last().getAttribute("d");
+  const [a, b, c, d] = [...(current ?? "").matchAll(/[ML]([\d.]+)/g)].map(([, x]) => Number(x));
+  assert.deepEqual([current?.match(/M/g)?.length, Math.round((d - a) / (c - b))], [2, 3]);
   await sound(opened);
 });
 

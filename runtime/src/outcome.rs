@@ -42,7 +42,7 @@ impl Status {
     }
 
     /// Whether a limit or an interrupt has ended the run.
-    pub(crate) fn is_halt(self) -> bool {
+    pub fn is_halt(self) -> bool {
         matches!(self, Status::Memory | Status::Timeout | Status::Interrupted)
     }
 }

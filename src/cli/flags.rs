@@ -11,7 +11,7 @@ use dcop_runtime::settings::{Advance, Clock, Forecast, Limits, Overrides, Protoc
 
 use super::{Done, Exit, ranks, terminal};
 use crate::driver::{Engine, Request};
-use crate::formats::{self, Format};
+use crate::formats::{self, Format, Loaded};
 use crate::report::engine_word;
 use crate::setup::{Model, Source, memory, params, values};
 
@@ -48,18 +48,26 @@ pub struct RequestFlags {
 }
 
 impl RequestFlags {
-    /// Reads the params and the problem. See also [`require_problem`].
+    /// Reads the params and the problem, and shows the reader's warnings.
     pub fn request(&self, model: &Model) -> Done<Request> {
+        let (request, _) = self.read(model)?;
+        request.warnings.iter().for_each(terminal::warning);
+        Ok(request)
+    }
+
+    /// Also gives the files that the problem was read from. See also [`require_problem`].
+    pub fn read(&self, model: &Model) -> Done<(Request, Vec<PathBuf>)> {
         let arguments = params::arguments(model.compiled.model(), &self.set)?;
         let overrides = self.settings.single()?;
-        let problem = match self.problem.as_slice() {
-            [] => None,
-            files => Some(self.reading.load(files)?),
-        };
-        if problem.is_some() && model.reads_problem().is_none() {
+        let request = Request { arguments, overrides, ..self.execution.request() };
+        if self.problem.is_empty() {
+            return Ok((request, Vec::new()));
+        }
+        let Loaded { problem, warnings, files } = self.reading.read(&self.problem)?;
+        if model.reads_problem().is_none() {
             terminal::warning(format!("{} never reads the problem that it is given", model.name));
         }
-        Ok(Request { arguments, problem, overrides, ..self.execution.request() })
+        Ok((Request { problem: Some(Arc::new(problem)), warnings, ..request }, files))
     }
 }
 
@@ -101,8 +109,12 @@ pub struct ProblemFlags {
 }
 
 impl ProblemFlags {
+    pub fn read(&self, files: &[PathBuf]) -> Result<Loaded, String> {
+        formats::load(files, self.format, self.colors).map_err(|it| it.to_string())
+    }
+
     pub fn load(&self, files: &[PathBuf]) -> Result<Arc<Problem>, String> {
-        let loaded = formats::load(files, self.format, self.colors).map_err(|it| it.to_string())?;
+        let loaded = self.read(files)?;
         loaded.warnings.iter().for_each(terminal::warning);
         Ok(Arc::new(loaded.problem))
     }

@@ -3,12 +3,27 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use same_file::is_same_file;
 use tempfile::TempPath;
 
 use super::{Done, Exit};
 
-const STANDARD_OUTPUT: &str = "/dev/stdout";
+/// The temporary files of the outputs that are being written.
+static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
+    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Removes the temporary files, and then ends the process by `exit`, which runs no destructor.
+pub fn abandon(exit: impl FnOnce()) {
+    // While it is held, no other file is begun.
+    let paths = unfinished();
+    paths.iter().for_each(|path| _ = fs::remove_file(path));
+    exit();
+}
 
 /// It is written under a temporary name beside its place, which dropping it removes.
 pub struct OutputFile {
@@ -35,9 +50,12 @@ impl OutputFile {
         } else {
             let place = resolve(path)?;
             let folder = place.parent().ok_or(io::ErrorKind::IsADirectory)?;
+            let mut unfinished = unfinished();
+            unfinished.retain(|path| path.exists());
             let temporary = tempfile::Builder::new()
                 .prefix(".dcopc-")
                 .make_in(folder, |name| File::create_new(name))?;
+            unfinished.push(temporary.path().to_owned());
             if let Ok(existing) = fs::metadata(path) {
                 // A rename would replace even a file that is protected from writing.
                 File::options().write(true).open(&place)?;
@@ -71,16 +89,20 @@ impl OutputFile {
 }
 
 pub fn cannot_write(path: &Path, error: io::Error) -> Exit {
-    if path == Path::new(STANDARD_OUTPUT) {
+    if is_standard_output(path) {
         return Exit::from_stdout(error);
     }
     Exit::Usage(format!("cannot write {}: {error}", path.display()))
 }
 
+fn is_standard_output(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].map(Path::new).contains(&path)
+}
+
 /// Whether it is written in place and never replaced: a device, a pipe, or a name such as
 /// `/dev/stdout` for a file that the shell has opened.
 pub fn is_stream(path: &Path) -> bool {
-    let descriptors = [STANDARD_OUTPUT, "/dev/stderr", "/dev/fd", "/proc/self/fd"];
+    let descriptors = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
     descriptors.iter().any(|name| path.starts_with(name))
         || (path.exists() && !path.is_file() && !path.is_dir())
 }
@@ -88,7 +110,7 @@ pub fn is_stream(path: &Path) -> bool {
 pub fn open_stream(path: &Path) -> io::Result<File> {
     // Opened anew, it would have a position of its own, and what is printed would overwrite it.
     #[cfg(unix)]
-    if path == Path::new(STANDARD_OUTPUT) {
+    if is_standard_output(path) {
         return Ok(std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?.into());
     }
     File::options().append(true).open(path)
@@ -107,17 +129,35 @@ fn resolve(path: &Path) -> io::Result<PathBuf> {
     }
 }
 
-/// Refuses an output that would replace an input or another output.
+/// Whether both are names of one regular file. Opening anything else, such as a pipe, could block.
+fn is_one_file(one: &Path, other: &Path) -> bool {
+    one.is_file() && other.is_file() && is_same_file(one, other).unwrap_or(false)
+}
+
+/// Refuses an output that would change an input or replace another output, by whatever name.
 pub fn require_distinct(inputs: &[&Path], outputs: &[&Path]) -> Done {
-    let mut taken: Vec<_> = inputs.iter().filter_map(|path| fs::canonicalize(path).ok()).collect();
-    for output in outputs {
-        let Ok(place) = resolve(output) else { continue };
-        if !is_stream(output) && taken.contains(&place) {
-            let name = output.display();
-            let why = format!("cannot write {name}: this command already reads or writes it");
-            return Err(why.into());
+    for (at, &output) in outputs.iter().enumerate() {
+        let name = output.display();
+        if let Some(input) = inputs.iter().find(|input| is_one_file(output, input)) {
+            let input = input.display();
+            return Err(format!("cannot write {name}: it is the input {input}").into());
         }
-        taken.push(place);
+        let shares_place = |other: &&Path| {
+            let places = resolve(output).ok().zip(resolve(other).ok());
+            !(is_stream(output) && is_stream(other)) && places.is_some_and(|(a, b)| a == b)
+        };
+        if outputs[..at].iter().any(shares_place) {
+            return Err(format!("cannot write {name}: this command already writes it").into());
+        }
     }
     Ok(())
+}
+
+/// The modules and Python sources in the folders of these files. Any may be an input of a command
+/// whose reading was cut short.
+pub fn sources_beside(files: &[&Path]) -> Vec<PathBuf> {
+    let places = files.iter().flat_map(|file| [std::path::absolute(file), resolve(file)]).flatten();
+    let entries = places.filter_map(|place| place.parent()?.read_dir().ok()).flatten().flatten();
+    let is_source = |path: &PathBuf| path.extension().is_some_and(|it| it == "dcop" || it == "py");
+    entries.map(|entry| entry.path()).filter(is_source).collect()
 }

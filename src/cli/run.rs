@@ -82,11 +82,18 @@ enum MessageFormat {
     Json,
 }
 
+/// A summary holds the reader's warnings. Without one, they are told on their own.
+enum Told {
+    WithSummary,
+    WithoutSummary,
+}
+
 pub fn main(args: Args) -> Done {
     if args.run {
         return Arc::new(args).run();
     }
-    let (model, request) = args.read()?;
+    let model = args.check()?;
+    let request = args.request.request(&model)?;
     let stage = match args.emit {
         None => return args.confirm(&model),
         Some(Emit::Ast) => return terminal::print(syntax::dump(&model.sources)),
@@ -103,19 +110,23 @@ impl Args {
         self.model.as_deref().expect("clap requires a model")
     }
 
-    /// Reads and checks the model, its params and the problem.
-    fn read(&self) -> Done<(Model, Request)> {
-        let model = match Model::check(Source::find(self.model_path())?) {
-            Ok(model) => model,
+    fn check(&self) -> Done<Model> {
+        match Model::check(Source::find(self.model_path())?) {
+            Ok(model) => self.show(&model.sources, &model.warnings).map(|()| model),
             Err(rejected) => {
                 self.show(&rejected.sources, &rejected.diagnostics)?;
                 self.print_verdict(&rejected.sources, &rejected.diagnostics)?;
-                return Err(Exit::Rejected);
+                Err(Exit::Rejected)
             }
-        };
-        self.show(&model.sources, &model.warnings)?;
-        let request = self.request.request(&model)?;
-        Ok((model, request))
+        }
+    }
+
+    /// The model, its params and the problem, and every file that they were read from.
+    fn read(&self) -> Done<(Model, Request, Vec<PathBuf>)> {
+        let model = self.check()?;
+        let (request, problem_files) = self.request.read(&model)?;
+        let inputs = [model.files(), problem_files].concat();
+        Ok((model, request, inputs))
     }
 
     /// The limits hold from here on, so they cover the reading too.
@@ -128,9 +139,9 @@ impl Args {
         let args = self.clone();
         let trouble = match limits.unless_reached(compiler_thread(), move || args.read()) {
             Ok(read) => {
-                let (model, request) = read?;
-                return self
-                    .execute(&model, &Request { limits: bare.limits, is_last: true, ..request });
+                let (model, request, inputs) = read?;
+                let request = Request { limits: bare.limits, is_last: true, ..request };
+                return self.execute(&model, &request, &inputs);
             }
             Err(trouble) => trouble,
         };
@@ -140,7 +151,19 @@ impl Args {
         }
         bare.overrides = self.request.settings.single()?;
         let model = Model::unread(self.model_path());
-        self.observe(&model, &bare, |_| Ok(Run::unstarted(trouble, &bare)))
+        self.observe(&model, &bare, &self.possible_inputs(), |_| Ok(Run::unstarted(trouble, &bare)))
+    }
+
+    fn outputs(&self) -> Vec<&Path> {
+        self.output.trace.iter().chain(&self.output.report).map(PathBuf::as_path).collect()
+    }
+
+    /// What the reading might have come to, had it not been cut short.
+    fn possible_inputs(&self) -> Vec<PathBuf> {
+        let problems = self.request.problem.iter().map(PathBuf::as_path);
+        let named: Vec<_> = problems.chain([self.model_path()]).collect();
+        let sources = output::sources_beside(&[named.clone(), self.outputs()].concat());
+        named.into_iter().map(Path::to_owned).chain(sources).collect()
     }
 
     /// Whether standard error is for a person who wants more than errors.
@@ -180,21 +203,19 @@ impl Args {
     }
 
     /// Checks every output's path first, so that a bad one costs no run.
-    fn open_trace(&self) -> Done<Option<OutputFile>> {
-        let [trace, report] = [&self.output.trace, &self.output.report].map(Option::as_deref);
-        let problems = self.request.problem.iter().map(PathBuf::as_path);
-        let inputs: Vec<_> = problems.chain([self.model_path()]).collect();
-        output::require_distinct(&inputs, &Vec::from_iter(trace.into_iter().chain(report)))?;
-        report.map(OutputFile::probe).transpose()?;
-        trace.map(OutputFile::create).transpose()
+    fn open_trace(&self, inputs: &[PathBuf]) -> Done<Option<OutputFile>> {
+        let inputs: Vec<_> = inputs.iter().map(PathBuf::as_path).collect();
+        output::require_distinct(&inputs, &self.outputs())?;
+        self.output.report.as_deref().map(OutputFile::probe).transpose()?;
+        self.output.trace.as_deref().map(OutputFile::create).transpose()
     }
 
-    fn execute(&self, model: &Model, request: &Request) -> Done {
+    fn execute(&self, model: &Model, request: &Request, inputs: &[PathBuf]) -> Done {
         require_problem(model, request.problem.is_some())?;
         if ranks::follower().is_some() {
             return ranks::run(model, request, &mut ranks::Follower::default()).map(drop);
         }
-        self.observe(model, request, |observer| ranks::run(model, request, observer))
+        self.observe(model, request, inputs, |observer| ranks::run(model, request, observer))
     }
 
     /// Shows and writes all that a run gives.
@@ -202,10 +223,14 @@ impl Args {
         &self,
         model: &Model,
         request: &Request,
+        inputs: &[PathBuf],
         run: impl FnOnce(&mut dyn Observer) -> Done<Run>,
     ) -> Done {
         let interrupt = &request.limits.interrupt;
-        let mut trace_file = self.open_trace()?;
+        let mut trace_file = self.open_trace(inputs)?;
+        if !self.is_chatty() {
+            request.warnings.iter().for_each(terminal::warning);
+        }
         let report = self.output.report.as_deref();
         let mut trace = trace_file.as_mut().map(|it| Trace::new(model, it.writer(), interrupt));
         let mut recorder = report.map(|_| Recorder::default());
@@ -224,7 +249,14 @@ impl Args {
         let traced = trace_file.zip(traced).map(|(file, written)| file.finish(written));
         let page = recorder.map(|recorder| page::of_run(ended, &recorder));
         let reported = report.zip(page).map(|(path, page)| OutputFile::write(path, &page));
+        let (lines, traced) = match traced {
+            Some(Err(Exit::ClosedPipe)) => (Err(Exit::ClosedPipe), None),
+            traced => (lines, traced),
+        };
         let told = lines.and_then(|lines| self.tell(ended, lines));
+        if self.is_chatty() && !matches!(told, Ok(Told::WithSummary)) {
+            request.warnings.iter().for_each(terminal::warning);
+        }
         traced.transpose()?;
         reported.transpose()?;
         told?;
@@ -237,15 +269,16 @@ impl Args {
         Ok(())
     }
 
-    fn tell(&self, ended: Ended, lines: Vec<String>) -> Done {
+    fn tell(&self, ended: Ended, lines: Vec<String>) -> Done<Told> {
         if self.output.json {
             terminal::print_json(&json::document(ended, &lines))?;
         }
         self.show(&ended.model.sources, ended.failure().as_slice())?;
         // A run-time error speaks for itself, and reads the same on every engine.
-        if self.is_chatty() && ended.run.outcome.status != Status::Error {
-            terminal::tell(Summary::of(ended).render(terminal::colour()));
+        if !self.is_chatty() || ended.run.outcome.status == Status::Error {
+            return Ok(Told::WithoutSummary);
         }
-        Ok(())
+        terminal::tell(Summary::of(ended).render(terminal::colour()));
+        Ok(Told::WithSummary)
     }
 }

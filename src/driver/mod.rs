@@ -65,6 +65,8 @@ pub struct Request {
     pub arguments: Vec<(GlobalId, Argument)>,
     /// There must be one if the model uses it.
     pub problem: Option<Arc<Problem>>,
+    /// What the problem's reader warned of.
+    pub warnings: Vec<String>,
     /// They must be in range.
     pub overrides: Overrides,
     pub limits: Limits,

@@ -168,6 +168,7 @@ impl Options {
             },
             arguments: params::arguments(model.compiled.model(), &self.params)?,
             problem: self.problem.as_ref().map(|problem| problem.problem.clone()),
+            warnings: self.problem.iter().flat_map(|problem| problem.warnings.clone()).collect(),
             overrides,
             limits: Limits { timeout: self.timeout, memory, ..Limits::default() },
             is_last: false,

@@ -1,6 +1,5 @@
 //! A run-time error, or the place where a limit stopped a run.
 
-use dcop_runtime::instant::Time;
 use dcop_runtime::outcome::{Failure, Site, Status};
 
 use super::{Ended, words};
@@ -35,11 +34,27 @@ impl Ended<'_> {
         if let Some(failure) = &outcome.failure {
             diagnostic = self.placed(diagnostic, failure);
         }
+        if self.has_skipped_on_finish() {
+            let fate = if self.stopped_in_on_finish() { "was cut short" } else { "did not run" };
+            let note = format!("`on finish` {fate}, so what it prints and records is missing");
+            diagnostic = diagnostic.note(note);
+        }
         Some(help.into_iter().fold(diagnostic, Diagnostic::help))
     }
 
+    /// Whether a limit or an interrupt has kept an `on finish` from running to its end.
+    pub fn has_skipped_on_finish(&self) -> bool {
+        let agents = &self.model.compiled.model().agents;
+        self.run.outcome.status.is_halt() && agents.iter().any(|agent| agent.finish.is_some())
+    }
+
+    fn stopped_in_on_finish(&self) -> bool {
+        let outermost = self.run.outcome.failure.as_ref().and_then(|failure| failure.chain.last());
+        outermost.is_some_and(|&site| self.model.compiled.site(site).1 == "on finish")
+    }
+
     fn placed(&self, diagnostic: Diagnostic, failure: &Failure) -> Diagnostic {
-        let time = Time(failure.time);
+        let time = self.moment(failure.time);
         let label = match failure.agent {
             Some(agent) => format!("in {}, at simulated time {time}", self.run.roster.name(agent)),
             None => "while the run was being set up".into(),

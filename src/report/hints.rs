@@ -26,6 +26,8 @@ impl Ended<'_> {
         let mut hints = Vec::from_iter(poor_choice(execution));
         if execution.protocol == Protocol::Sequential && self.request.threads > Some(1) {
             hints.push("the sequential protocol uses one thread; --protocol picks another".into());
+        } else if self.request.threads > Some(execution.threads) && self.run.outcome.steps > 0 {
+            hints.push("--threads asks for more workers than there are agents to share".into());
         }
         let tuned = overrides.window.is_some()
             || overrides.advance.is_some()

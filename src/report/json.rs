@@ -127,5 +127,7 @@ fn execution(ended: Ended) -> Value {
         "anti_messages": sync.anti_messages,
         "gvt_rounds": sync.gvt_rounds,
         "advances": sync.advances,
+        "warnings": ended.request.warnings,
+        "skipped_on_finish": ended.has_skipped_on_finish(),
     })
 }

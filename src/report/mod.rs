@@ -9,8 +9,10 @@ pub mod summary;
 pub mod trace;
 pub mod words;
 
+use dcop_runtime::instant::Time;
 use dcop_runtime::observer::{Cause, Ending};
 use dcop_runtime::outcome::Status;
+use dcop_runtime::settings::Clock;
 
 use crate::driver::{Engine, Request, Run};
 use crate::setup::Model;
@@ -26,6 +28,24 @@ pub struct Ended<'a> {
 impl Ended<'_> {
     pub fn compile_seconds(&self) -> f64 {
         self.model.check_seconds + self.run.compile_seconds
+    }
+
+    /// Whether simulated times rest on measurements, and so differ from run to run.
+    fn is_measured(&self) -> bool {
+        self.run.execution.clock == Clock::Cpu
+    }
+
+    /// The significant digits of a figure that is derived from simulated times.
+    fn digits(&self) -> i32 {
+        if self.is_measured() { words::MEASURED_DIGITS } else { words::DIGITS }
+    }
+
+    /// A simulated time, as exact as its clock.
+    fn moment(&self, ns: i64) -> String {
+        match self.is_measured() {
+            true => words::time_to(words::MEASURED_DIGITS, ns as f64),
+            false => Time(ns).to_string(),
+        }
     }
 }
 

@@ -28,10 +28,10 @@ impl Summary {
         let mut sections = vec![
             ("simulated", simulated(ended)),
             ("messages", messages(ended)),
-            ("metrics", metrics(&outcome.metrics)),
+            ("metrics", metrics(ended)),
         ];
         if let Some(solution) = &outcome.solution {
-            sections.push(("solution", found(solution)));
+            sections.push(("solution", found(ended, solution)));
             let effort =
                 format!("{} in all, NCCC {}", count(solution.checks), count(solution.nccc));
             sections.push(("checks", vec![effort]));
@@ -40,6 +40,7 @@ impl Summary {
             ("blocked", ended.blocked_lines()),
             ("execution", execution(ended)),
             ("parallel", parallel(ended)),
+            ("warning", ended.request.warnings.clone()),
             ("hint", ended.hints()),
         ]);
         sections.retain(|(_, lines)| !lines.is_empty());
@@ -81,21 +82,27 @@ fn ending(Ended { run, .. }: Ended) -> String {
     }
 }
 
-fn simulated(Ended { run, .. }: Ended) -> Vec<String> {
+fn simulated(ended @ Ended { run, .. }: Ended) -> Vec<String> {
     let (outcome, execution) = (&run.outcome, &run.execution);
+    let end = match outcome.status {
+        // It was set, not measured.
+        Status::Until => Time(outcome.simulated_time).to_string(),
+        _ => ended.moment(outcome.simulated_time),
+    };
     let mut lines = vec![format!(
-        "{} on the {} clock: {} by {}, seed {}",
-        Time(outcome.simulated_time),
+        "{end} on the {} clock: {} by {}, seed {}",
         execution.clock.word(),
         counted(outcome.steps, "step"),
         counted(run.roster.agents().into(), "agent"),
         execution.seed
     )];
     if execution.clock != Clock::Free && outcome.simulated_time > 0 {
-        let mut line = format!("{} of computing in all", words::time(execution.work as f64));
+        let work = words::time_to(ended.digits(), execution.work as f64);
+        let mut line = format!("{work} of computing in all");
         let busy = execution.work as f64 / outcome.simulated_time as f64;
         if busy > 1.0 {
-            line += &format!(", so {} agents were busy on average", words::number(busy));
+            let busy = words::number_to(ended.digits(), busy);
+            line += &format!(", so {busy} agents were busy on average");
         }
         lines.push(line);
     }
@@ -124,7 +131,8 @@ fn messages(Ended { run, .. }: Ended) -> Vec<String> {
     vec![totals, words::some_of(by_type, TYPES_SHOWN)]
 }
 
-fn metrics(metrics: &[Metric]) -> Vec<String> {
+fn metrics(ended: Ended) -> Vec<String> {
+    let metrics = &ended.run.outcome.metrics;
     if metrics.is_empty() {
         return Vec::new();
     }
@@ -132,14 +140,17 @@ fn metrics(metrics: &[Metric]) -> Vec<String> {
     let mut rows = vec![heads.map(String::from).to_vec()];
     for Metric { name, is_time, summary: it } in metrics {
         let ranked = [it.min, it.p50, it.p95, it.p99, it.max].map(|it| it.map(Number::to_f64));
-        let cell = |value: Option<f64>| value.map_or("-".into(), |it| words::figure(it, *is_time));
+        let cell = |value: Option<f64>| match value {
+            Some(ns) if *is_time => words::time_to(ended.digits(), ns),
+            value => value.map_or("-".into(), words::number),
+        };
         let figures = [it.mean, it.stddev].into_iter().chain(ranked).map(cell);
         rows.push([name.clone(), count(it.count)].into_iter().chain(figures).collect());
     }
     words::columns(&rows, 1)
 }
 
-fn found(solution: &Solution) -> Vec<String> {
+fn found(ended: Ended, solution: &Solution) -> Vec<String> {
     let aim = match solution.objective {
         Objective::Min => "",
         Objective::Max => " (to be maximised)",
@@ -153,11 +164,11 @@ fn found(solution: &Solution) -> Vec<String> {
             counted(solution.assignment.len() as u64, "variable")
         ),
     };
-    match solution.best_cost.zip(solution.best_time_ns) {
+    match solution.best_cost.zip(solution.best_time_ns.map(|ns| ended.moment(ns))) {
         Some((best, time)) if solution.cost == Some(best) => {
-            verdict += &format!(", first reached at {}", Time(time));
+            verdict += &format!(", first reached at {time}");
         }
-        Some((best, time)) => verdict += &format!("; the best was {best}, at {}", Time(time)),
+        Some((best, time)) => verdict += &format!("; the best was {best}, at {time}"),
         None => {}
     }
     let values = solution.assignment.iter();

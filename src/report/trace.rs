@@ -114,6 +114,10 @@ impl<'a, W: Write> Trace<'a, W> {
         if let Ending::Send(sent) = &step.ending {
             self.describe(sent)?;
         }
+        if !step.cancelled.is_empty() {
+            let names = step.cancelled.iter().map(|&it| self.messages[it as usize].as_str());
+            write!(self.out, r#","cancelled":[{}]"#, names.collect::<Vec<_>>().join(","))?;
+        }
         self.out.write_all(b"}}")?;
         // A flow's ends attach to the slice that encloses them, so both lie at their step's start.
         if let Cause::Message { sender, serial, message, .. } = step.cause {

@@ -14,7 +14,7 @@ pub fn counted(number: u64, noun: &str) -> String {
 }
 
 /// The significant digits of a figure.
-const DIGITS: i32 = 4;
+pub const DIGITS: i32 = 4;
 
 /// The power of ten of a number's first digit.
 fn order(value: f64) -> i32 {
@@ -26,7 +26,7 @@ pub fn number(value: f64) -> String {
     number_to(DIGITS, value)
 }
 
-fn number_to(digits: i32, value: f64) -> String {
+pub fn number_to(digits: i32, value: f64) -> String {
     let size = value.abs();
     if value == 0.0 || !value.is_finite() {
         // Adding zero turns -0.0 into 0.0.
@@ -47,7 +47,10 @@ pub fn time(ns: f64) -> String {
     time_to(DIGITS, ns)
 }
 
-fn time_to(digits: i32, ns: f64) -> String {
+/// The significant digits that a measured time bears.
+pub const MEASURED_DIGITS: i32 = 3;
+
+pub fn time_to(digits: i32, ns: f64) -> String {
     if ns == 0.0 || ns.abs() >= 1000.0 {
         let step = 10f64.powi((order(ns).max(0) + 1 - digits).max(0));
         Time(((ns / step).round() as i64).saturating_mul(step as i64)).to_string()

@@ -1,7 +1,7 @@
 //! Flags, streams and exit statuses.
 
 use std::io::{BufRead, BufReader, Read};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -53,6 +53,45 @@ fn a_parallel_run_says_how_it_went() {
     under("conservative").says("conservative on 2 threads, waiting").says("no lookahead");
     under("probabilistic").says("efficiency").says("within the forecast");
     under("sequential").says("uses one thread");
+}
+
+#[test]
+fn only_the_threads_that_ran_are_counted() {
+    let flags = ["--protocol", "conservative", "--threads", "64"];
+    assert_eq!(run_json("ping_pong", &flags)["execution"]["threads"], 2);
+    dcopc(&[&["ping_pong", "--run"], &flags[..]].concat())
+        .says("on 2 threads")
+        .says("more workers");
+}
+
+#[test]
+fn measured_times_have_three_digits() {
+    let folder = Folder::with_model("agent A { on start { sleep 1_234_567_891ns; } }");
+    folder.run(&[]).says("1.23s on the cpu clock");
+    folder.run(&["--until", "1.2345s"]).says("1.2345s on the cpu clock");
+    folder.run(&["--clock", "free"]).says("1.234567891s on the free clock");
+    let ns = folder.run(&["--json"]).json()["result"]["simulated_time_ns"].as_i64().unwrap();
+    assert!(ns > 1_234_567_891);
+}
+
+#[test]
+fn a_readers_warning_is_told_once_and_is_in_the_json_and_the_page() {
+    let folder = Folder::with_model(
+        "param ok = true; agent A[problem.variables()] { on start { assert ok; } }",
+    );
+    folder.write(
+        "p.yaml",
+        "{objective: min, domains: {d: {values: [0]}}, variables: {x: {domain: d}}}",
+    );
+    let warning = "p.yaml: the problem has no `constraints`";
+    for flags in [&[][..], &["--quiet"], &["--set", "ok=false"], &["--message-format", "json"]] {
+        let outputs = ["--problem", "p.yaml", "--json", "--report", "run.html"];
+        let ran = folder.run(&[&outputs, flags].concat());
+        assert_eq!(ran.stderr.matches(warning).count(), 1, "{}", ran.stderr);
+        assert_eq!(ran.json()["execution"]["warnings"], json!([warning]));
+        assert!(folder.read("run.html").contains(warning));
+    }
+    assert_eq!(run_json("ping_pong", &[])["execution"]["warnings"], json!([]));
 }
 
 #[test]
@@ -219,30 +258,43 @@ fn limits_keep_what_was_committed() {
     assert_eq!(ran.says("--max-memory").json()["result"]["status"], "memory");
 }
 
-/// Starts the model, and waits for its first line.
-fn started(folder: &Folder) -> (Child, impl Read + use<>) {
-    let mut command =
-        support::command(folder.path(), &["model.dcop", "--run", "--timeout", "1min"]);
+const ENDLESS: [&str; 4] = ["model.dcop", "--run", "--timeout", "1min"];
+
+/// Starts the command, and waits for its first line.
+fn first_line(command: &mut Command) -> (Child, impl Read + use<>) {
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut stdout = BufReader::new(child.stdout.take().unwrap());
     assert!(stdout.read_line(&mut String::new()).unwrap() > 0);
     (child, stdout)
 }
 
+fn started(folder: &Folder, flags: &[&str]) -> (Child, impl Read + use<>) {
+    first_line(support::command(folder.path(), &ENDLESS).args(flags))
+}
+
+#[cfg(unix)]
+fn signal(child: &Child, name: &str) {
+    let kill = format!("kill -{name} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+}
+
 #[test]
 fn a_closed_pipe_ends_the_run_quietly() {
-    let (child, stdout) = started(&Folder::with_model(TALKS));
-    drop(stdout);
-    let ended = child.wait_with_output().unwrap();
-    assert_eq!((ended.status.code(), ended.stderr), (Some(0), Vec::new()));
+    let silent = TALKS.replace("print(now());", "");
+    let traced = cfg!(unix).then_some((silent.as_str(), &["--trace", "/dev/stdout"][..]));
+    for (model, flags) in [(TALKS, &[][..])].into_iter().chain(traced) {
+        let (child, stdout) = started(&Folder::with_model(model), flags);
+        drop(stdout);
+        let ended = child.wait_with_output().unwrap();
+        assert_eq!((ended.status.code(), ended.stderr), (Some(0), Vec::new()));
+    }
 }
 
 #[cfg(unix)]
 #[test]
 fn ctrl_c_names_the_line_that_was_running() {
-    let (child, _stdout) = started(&Folder::with_model(SPINS));
-    let kill = format!("kill -INT {}", child.id());
-    assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    let (child, _stdout) = started(&Folder::with_model(SPINS), &[]);
+    signal(&child, "INT");
     let ended = child.wait_with_output().unwrap();
     assert_eq!(ended.status.code(), Some(130));
     assert!(String::from_utf8(ended.stderr).unwrap().contains("model.dcop:7"));
@@ -250,14 +302,33 @@ fn ctrl_c_names_the_line_that_was_running() {
 
 #[cfg(unix)]
 #[test]
-fn sigterm_ends_the_process_once_the_run_is_told() {
+fn sigterm_and_sighup_end_the_process_once_the_run_is_told_and_written() {
     use std::os::unix::process::ExitStatusExt;
-    let (child, _stdout) = started(&Folder::with_model(SPINS));
-    let kill = format!("kill -TERM {}", child.id());
-    assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
-    let ended = child.wait_with_output().unwrap();
-    assert_eq!(ended.status.signal(), Some(15));
-    assert!(String::from_utf8(ended.stderr).unwrap().contains("model.dcop:7"));
+    // Under `nohup` the tests would pass its ignoring on, but a handler is not inherited.
+    signal_hook::flag::register(signal_hook::consts::SIGHUP, std::sync::Arc::default()).unwrap();
+    for (name, number) in [("TERM", 15), ("HUP", 1)] {
+        let folder = Folder::with_model(SPINS);
+        let (child, _stdout) = started(&folder, &["--trace", "t.json", "--report", "run.html"]);
+        signal(&child, name);
+        let ended = child.wait_with_output().unwrap();
+        assert_eq!(ended.status.signal(), Some(number));
+        assert!(String::from_utf8(ended.stderr).unwrap().contains("model.dcop:7"));
+        assert!(folder.read("t.json").ends_with("]}\n"));
+        assert!(folder.read("run.html").contains("was interrupted"));
+        assert_eq!(folder.path().read_dir().unwrap().count(), 3, "something was left behind");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_run_under_nohup_outlives_a_hangup() {
+    let folder = Folder::with_model(SPINS);
+    let mut nohup = Command::new("nohup");
+    nohup.arg(env!("CARGO_BIN_EXE_dcopc")).args(ENDLESS).current_dir(folder.path());
+    let (child, _stdout) = first_line(&mut nohup);
+    signal(&child, "HUP");
+    signal(&child, "INT");
+    assert_eq!(child.wait_with_output().unwrap().status.code(), Some(130));
 }
 
 #[cfg(target_os = "linux")]

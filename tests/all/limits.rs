@@ -19,16 +19,52 @@ fn the_memory_limit_covers_events_mailboxes_values_and_agents() {
     }
 }
 
+/// Runs a model in 2 GiB of address space.
+#[cfg(target_os = "linux")]
+fn capped(model: &str, flags: &[&str]) -> Ran {
+    let folder = Folder::with_model(model);
+    let mut command = std::process::Command::new("sh");
+    let script = "ulimit -v 2097152 && exec \"$0\" model.dcop --run --clock free \"$@\"";
+    command.current_dir(folder.path()).args(["-c", script, env!("CARGO_BIN_EXE_dcopc")]);
+    Ran::of(command.args(flags))
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_cap_on_address_space_ends_a_run_with_a_message() {
     for model in HOARDS {
-        let folder = Folder::with_model(model);
-        let mut command = std::process::Command::new("sh");
-        let script = "ulimit -v 2097152 && exec \"$0\" model.dcop --run --clock free";
-        command.current_dir(folder.path()).args(["-c", script, env!("CARGO_BIN_EXE_dcopc")]);
-        Ran::of(&mut command).exits(3).says("memory");
+        capped(model, &[]).exits(3).says("memory");
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_deep_value_is_printed_compared_sent_and_hashed_under_a_cap() {
+    let model = "struct Link(next: Link?); message Whole(link: Link);
+        fn chain() -> Link { var l = Link(none); for _ in 0..1_000_000 { l = Link(l); } return l; }
+        agent A { on start { send Whole(chain()) to B; } }
+        agent B {
+            var kept = Link(none);
+            on Whole(link) { kept = link; print(\"{kept}\".len()); print(kept == chain()); }
+        }";
+    let ran = capped(model, &["--protocol", "conservative", "--threads", "2"]).exits(0);
+    assert_eq!(ran.stdout, format!("{}\ntrue\n", 1_000_001 * "Link(next: )".len() + "none".len()));
+}
+
+#[test]
+fn a_limit_says_what_became_of_on_finish() {
+    let run = |handlers: &str| {
+        let folder = Folder::with_model(&format!("agent A {{ {handlers} }}"));
+        let ran = folder.run(&["--max-memory", "500MiB", "--json", "--quiet"]).exits(3);
+        (ran.json()["execution"]["skipped_on_finish"] == true, ran.stderr)
+    };
+    let hoard = "print([0; 1 << 30].len());";
+    let (skipped, told) = run(&format!("on start {{ {hoard} }} on finish {{ }}"));
+    assert!(skipped && told.contains("`on finish` did not run"), "{told}");
+    let (skipped, told) = run(&format!("on finish {{ {hoard} }}"));
+    assert!(skipped && told.contains("`on finish` was cut short"), "{told}");
+    let (skipped, told) = run(&format!("on start {{ {hoard} }}"));
+    assert!(!skipped && !told.contains("on finish"), "{told}");
 }
 
 #[test]

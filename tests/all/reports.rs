@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::support::Folder;
+use crate::support::{self, Folder, Ran};
 
 /// The slow worker's reply sets the run's time: 1ms out, 5ms asleep, 1ms back, and a join's 2ms.
 const FAN: &str = "simulation { clock: free }
@@ -89,6 +89,64 @@ fn the_critical_path_is_as_long_as_a_run_that_the_diagram_cannot_hold() {
 }
 
 #[test]
+fn the_last_steps_come_with_those_that_still_show_among_them() {
+    let folder = Folder::with_model(
+        "simulation { clock: free } network { latency: 1ms }
+         message Ping(n: int); message Never; message Alarm; message Dropped;
+         agent P[2] {
+             on start { if self.index == 0 { send Ping(0) to P[1]; } }
+             on Ping(n) { if n < 20_000 { send Ping(n + 1) to sender; } }
+         }
+         agent Stuck { on start { sleep 8s; receive Never; } }
+         agent Gone { on start { } }
+         agent Timer {
+             on start {
+                 sleep 6s; send Alarm to self after 19s; send Dropped to self after 19s;
+                 sleep 13500ms; cancel Dropped;
+             }
+             on Alarm { } on Dropped { }
+         }",
+    );
+    let data = page_data(&folder, &[]);
+    let lingering = data["sequence"]["lingering"].as_array().unwrap().iter();
+    let others = lingering.filter(|step| !step["agent"].as_str().unwrap().starts_with('P'));
+    let told = others.map(|step| json!([step["agent"], step["ending"], step["sent"]["cancelled"]]));
+    let expected = json!([
+        ["Gone", "stop", null],
+        ["Timer", "send", null],
+        ["Timer", "send", [19_500_000_000u64, 0]],
+        ["Timer", "sleep", null],
+        ["Stuck", "wait", null],
+    ]);
+    assert_eq!(told.collect::<Value>(), expected);
+}
+
+#[test]
+fn a_timer_is_cancelled_alike_under_every_protocol() {
+    let folder = Folder::with_model(
+        "simulation { clock: free } message Tick(n: int);
+         agent A[2] {
+             on start { send Tick(0) to self after 1ms; }
+             on Tick(n) {
+                 if n == 0 {
+                     send Tick(1) to self after 9ms; sleep 2ms;
+                     cancel Tick; send Tick(2) to self after 1ms;
+                 }
+             }
+         }",
+    );
+    for protocol in ["sequential", "optimistic"] {
+        let data = page_data(&folder, &["--protocol", protocol, "--threads", "2"]);
+        let steps = data["sequence"]["windows"][0].as_array().unwrap().iter();
+        let sends = steps.filter(|step| step["agent"] == "A[1]" && step["ending"] == "send");
+        let cancelled: Value = sends.map(|step| step["sent"]["cancelled"][0].clone()).collect();
+        assert_eq!(cancelled, json!([null, 3_000_000, null]), "{protocol}");
+    }
+    let (events, _) = trace(&folder, &[]);
+    assert_eq!(events.iter().filter(|it| it["args"]["cancelled"] == json!(["Tick"])).count(), 2);
+}
+
+#[test]
 fn a_long_error_leaves_the_page_small() {
     let folder = Folder::with_model(r#"agent A { on start { assert false, "{[0; 400_000]}"; } }"#);
     folder.run(&["--report", "run.html"]).exits(3);
@@ -153,6 +211,65 @@ fn a_bad_output_path_is_refused_before_the_run() {
     assert_eq!(folder.path().read_dir().unwrap().count(), 2, "something was left behind");
 }
 
+const IMPORTS: &str =
+    "import part; agent A[problem.variables()] { on start { print(part.one()); } }";
+const PART: &str = "pub fn one() -> int { return 1; }";
+const WITH_SOURCE: &str = "objective: min
+domains: {d: {values: [0, 1]}}
+variables: {x: {domain: d}}
+constraints: {c: {type: intention, source: lib/costs.py, function: source.cost(x)}}";
+const COSTS: &str = "def cost(x):\n    return x\n";
+const INPUTS: [(&str, &str); 4] = [
+    ("model.dcop", IMPORTS),
+    ("part.dcop", PART),
+    ("p.yaml", WITH_SOURCE),
+    ("lib/costs.py", COSTS),
+];
+
+fn folder_of_inputs() -> Folder {
+    let folder = Folder::with_model("");
+    INPUTS.iter().for_each(|(name, text)| folder.write(name, text));
+    folder
+}
+
+#[cfg(unix)]
+#[test]
+fn no_output_replaces_an_input_by_any_name() {
+    let folder = folder_of_inputs();
+    for (at, (name, text)) in INPUTS.into_iter().enumerate() {
+        let [hard, soft] = ["hard", "soft"].map(|link| format!("{link}{at}.html"));
+        std::fs::hard_link(folder.path().join(name), folder.path().join(&hard)).unwrap();
+        std::os::unix::fs::symlink(name, folder.path().join(&soft)).unwrap();
+        for (flag, output) in
+            [("--trace", hard), ("--report", soft), ("--trace", format!("lib/../{name}"))]
+        {
+            folder.run(&["--problem", "p.yaml", flag, &output]).exits(2).says("it is the input");
+        }
+        assert_eq!(folder.read(name), text);
+    }
+    folder.write("unused.dcop", "old");
+    folder.run(&["--problem", "p.yaml", "--report", "unused.dcop"]).exits(0);
+}
+
+#[cfg(unix)]
+#[test]
+fn no_output_replaces_an_input_that_a_limit_kept_from_being_read() {
+    let folder = folder_of_inputs();
+    folder.write("run.html", "old");
+    let run = |output| {
+        let flags = ["--problem", "p.yaml", "--problem", "/dev/stdin", "--format", "yaml"];
+        let mut command = support::command(folder.path(), &["model.dcop", "--run"]);
+        let (silent, _open) = std::io::pipe().unwrap();
+        Ran::of(command.args(flags).args(["--timeout", "20ms", "--report", output]).stdin(silent))
+    };
+    for (name, text) in INPUTS {
+        run(name).exits(2).says("it is the input");
+        assert_eq!(folder.read(name), text);
+    }
+    run("run.html").exits(124);
+    assert!(folder.read("run.html").contains("timed out"));
+}
+
 #[cfg(unix)]
 #[test]
 fn a_limit_on_file_size_is_an_error_and_leaves_the_old_file() {
@@ -161,7 +278,7 @@ fn a_limit_on_file_size_is_an_error_and_leaves_the_old_file() {
     let script = r#"ulimit -f 8; exec "$0" model.dcop --run --report run.html"#;
     let mut shell = std::process::Command::new("sh");
     shell.args(["-c", script, env!("CARGO_BIN_EXE_dcopc")]).current_dir(folder.path());
-    crate::support::Ran::of(&mut shell).exits(2).says("cannot write run.html");
+    Ran::of(&mut shell).exits(2).says("cannot write run.html");
     assert_eq!(folder.read("run.html"), "old");
     assert_eq!(folder.path().read_dir().unwrap().count(), 2, "something was left behind");
 }

@@ -1,31 +1,31 @@
-// The plots of one run, other than its sequence diagram.
+// The plots of one run, other than its sequence diagram and its critical path.
 
-import { figure, html, table } from "./elements.js";
-import { counted, number, percent, time } from "./format.js";
-import { COLOURS, extent, GREY, INK, nthPen, Plot, roundStep, staircase } from "./plot.js";
+import { figure } from "./elements.js";
+import { clockTime, counted, number, time } from "./format.js";
+import { COLOURS, extent, INK, nthPen, Plot, roundStep, staircase, stroke } from "./plot.js";
 
-const LINES_SHOWN = 10;
 const BINS = 50;
 const WORKERS_NAMED = 14;
 
 /** @type {(max: number) => import("./plot.js").Axis} */
-const simulated = (max) => ({ label: "simulated time", min: 0, max, isTime: true, exact: true });
+export const simulated = (max) => ({ label: "simulated time", min: 0, max, isTime: true, exact: true });
 
 /**
  * One bar for each row, divided among the keys.
+ * @param {RunData} data
  * @param {string[]} rows
  * @param {number[][]} values
  * @param {import("./plot.js").Key[]} keys
  * @param {import("./plot.js").Axis} x
  */
-function stackedBars(rows, values, keys, x, width = 520) {
+export function stackedBars(data, rows, values, keys, x, width = 520) {
   const used = keys.filter((_, key) => values.some((row) => row[key] > 0));
   const height = rows.length * (rows.length > 12 ? 15 : 30);
   const plot = new Plot({ x, y: { label: "", min: 0, max: 0, rows }, keys: used, width, height });
   values.forEach((parts, row) => {
     let from = 0;
     parts.forEach((part, key) => {
-      const tip = `${rows[row]} ${keys[key].label}: ${x.isTime ? time(part) : number(part)}`;
+      const tip = `${rows[row]} ${keys[key].label}: ${x.isTime ? clockTime(data, part) : number(part)}`;
       if (part > 0) plot.box([from, row - 0.36], [from + part, row + 0.36], keys[key].colour, tip);
       from += part;
     });
@@ -34,58 +34,39 @@ function stackedBars(rows, values, keys, x, width = 520) {
 }
 
 /** @param {RunData} data */
-export function criticalPath({ critical, sites }) {
-  const total = critical.parts.reduce((sum, [, ns]) => sum + ns, 0);
-  const steps = counted(critical.steps, "step");
-  if (total === 0) return [html("p", {}, `No simulated time passed along the longest chain, of ${steps}.`)];
-  const names = { computing: "computing", latency: "latency", timers: "sleeps and timers", untraced: "untraced" };
-  const totals = Object.keys(names).map((kind) =>
-    critical.parts.reduce((sum, [it, ns]) => sum + (it.kind === kind ? ns : 0), 0),
-  );
-  const colours = [COLOURS[1], COLOURS[0], COLOURS[2], GREY];
-  const keys = Object.values(names).map((name, at) => {
-    return { label: `${name} ${percent(totals[at] / total)}`, colour: colours[at], block: true };
-  });
-  const untraced = totals[3] > 0 ? " So many messages were on their way that some could not be followed back." : "";
-  const caption = `The chain of ${steps} that ends last, each held up by the one before. Latency is a message's whole delay.${untraced}`;
-  const costliest = [...critical.parts].sort((a, b) => b[1] - a[1]).slice(0, LINES_SHOWN);
-  const rows = costliest.map(([{ kind, from, to }, ns]) => {
-    const where = sites[from].at === sites[to].at ? sites[from].at : `${sites[from].at} to ${sites[to].at}`;
-    const lines = [...new Set([sites[from].line, sites[to].line])].join("\n");
-    return [names[kind], where, html("code", {}, lines), time(ns), percent(ns / total)];
-  });
-  return [
-    figure("critical-path", caption, stackedBars([""], [totals], keys, simulated(total), 1060)),
-    table(["spent on", "where", "source", "time", "share"], rows, 3),
-  ];
-}
-
-/** @param {RunData} data */
 export function costCurve({ curve, objective, simulatedTime }) {
   if (!curve?.length) return null;
+  const end = Math.max(simulatedTime, curve[curve.length - 1][0]);
+  /** @type {{points: Point[], until: number}[]} The times during which there was a cost. */
+  const stretches = [];
+  curve.forEach(([ns, cost], at) => {
+    if (cost === null) return;
+    if (at === 0 || curve[at - 1][1] === null) stretches.push({ points: [], until: end });
+    const stretch = stretches[stretches.length - 1];
+    stretch.points.push([ns, cost]);
+    stretch.until = curve[at + 1]?.[0] ?? end;
+  });
+  const costs = stretches.flatMap((it) => it.points);
   const better = objective === "max" ? Math.max : Math.min;
-  let best = curve[0][1];
+  let best = costs[0][1];
   /** @type {Point[]} */
-  const bests = curve.map(([ns, cost]) => {
+  const bests = costs.map(([ns, cost]) => {
     best = better(best, cost);
     return [ns, best];
   });
-  const keys = [
-    { label: "current", colour: COLOURS[5], width: 1.25 },
-    { label: "best so far", colour: COLOURS[0] },
-  ];
-  const end = Math.max(simulatedTime, curve[curve.length - 1][0]);
-  const whole = curve.every(([, cost]) => Number.isInteger(cost));
-  const y = { label: objective === "max" ? "utility" : "cost", whole, ...extent(curve.map(([, cost]) => cost)) };
-  const plot = new Plot({ x: simulated(end), y, keys });
-  plot.line(staircase(curve, end), keys[0]);
-  plot.line(staircase(bests, end), keys[1]);
-  plot.dots(bests.filter(([, cost]) => cost === best).slice(0, 1), COLOURS[0]);
-  return figure(
-    "cost",
-    `The cost of each complete and feasible assignment. The best is ${number(best, 12)}.`,
-    plot.root,
-  );
+  // The best lies on the current wherever they are equal, so it is thin and dashed.
+  const current = { label: "current", colour: COLOURS[5], width: 3 };
+  const bestSoFar = { label: "best so far", colour: INK, dash: "5 3", width: 1.25 };
+  const label = objective === "max" ? "utility" : "cost";
+  const whole = costs.every(([, cost]) => Number.isInteger(cost));
+  const y = { label, whole, ...extent(costs.map(([, cost]) => cost)) };
+  const plot = new Plot({ x: simulated(end), y, keys: [current, bestSoFar] });
+  plot.root.append(stroke(current, stretches.map((it) => plot.outline(staircase(it.points, it.until))).join("")));
+  plot.line(staircase(bests, end), bestSoFar);
+  plot.dots(bests.filter(([, cost]) => cost === best).slice(0, 1), INK);
+  const gaps = costs.length < curve.length ? " Where the current one is missing, a hard constraint was broken." : "";
+  const caption = `The ${label} of each complete and feasible assignment. The best is ${number(best, 12)}.${gaps}`;
+  return figure("cost", caption, plot.root);
 }
 
 /**
@@ -110,8 +91,11 @@ function binned(points, width) {
   return bins;
 }
 
-/** @param {MetricData} metric */
-export function histogram({ name, isTime, count, mean, histogram: points }) {
+/**
+ * @param {RunData} data
+ * @param {MetricData} metric
+ */
+export function histogram(data, { name, isTime, count, mean, histogram: points }) {
   if (points.length === 0) return null;
   const { min, max } = extent(points.map(([value]) => value));
   const whole = !isTime && points.every(([value]) => Number.isInteger(value));
@@ -121,7 +105,7 @@ export function histogram({ name, isTime, count, mean, histogram: points }) {
   const edges = extent([...bins.keys()]);
   const x = { label: name, min: edges.min - shift, max: edges.max + width - shift, isTime, whole, exact: true };
   const y = { label: "samples", min: 0, max: extent([...bins.values()]).max, whole: true };
-  const show = isTime ? time : number;
+  const show = (/** @type {number} */ value) => (isTime ? clockTime(data, value) : number(value));
   const key = { label: `mean ${show(mean ?? 0)}`, colour: INK, dash: "4 3", width: 1.25 };
   const plot = new Plot({ x, y, keys: mean === null ? [] : [key] });
   for (const [from, samples] of bins) {
@@ -142,7 +126,8 @@ export function histogram({ name, isTime, count, mean, histogram: points }) {
 }
 
 /** @param {RunData} data */
-export function agentUsage({ usage, simulatedTime }) {
+export function agentUsage(data) {
+  const { usage, simulatedTime } = data;
   const rows = usage.map((bar) => bar.name);
   const means = usage.some((bar) => bar.agents > 1) ? " A range of agents shows their mean." : "";
   const colours = [COLOURS[1], COLOURS[2], COLOURS[0], "#cfcfcf", "#efefef"];
@@ -157,6 +142,7 @@ export function agentUsage({ usage, simulatedTime }) {
   const key = isTime ? keys[0] : { label: "steps", colour: COLOURS[0], block: true };
   const x = { label: key.label, min: 0, max: extent(work.flat()).max, isTime, whole: !isTime };
   const spent = stackedBars(
+    data,
     rows,
     usage.map((bar) => bar.spent),
     keys,
@@ -164,7 +150,7 @@ export function agentUsage({ usage, simulatedTime }) {
   );
   return [
     simulatedTime > 0 && figure("busy", `How each agent spent the run.${means}`, spent),
-    figure("work", `How much each did.${means}`, stackedBars(rows, work, [key], x)),
+    figure("work", `How much each did.${means}`, stackedBars(data, rows, work, [key], x)),
   ];
 }
 

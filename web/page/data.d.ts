@@ -12,6 +12,8 @@ interface Sent {
   bytes: number;
   /** Null if it was lost. */
   arrival: Instant | null;
+  /** When a timer was withdrawn. */
+  cancelled?: Instant;
 }
 
 interface Step {
@@ -60,13 +62,26 @@ interface RunData {
   summary: [label: string, lines: string[]][];
   failure: string | null;
   simulatedTime: number;
+  /** Whether its times come from the `cpu` clock. */
+  isMeasured: boolean;
   steps: number;
   messages: string[];
   sites: Record<number, { at: string; function: string; line: string }>;
-  /** One window if nothing was left out between the first steps and the last. */
-  sequence: { agents: string[]; allAgents: number; windows: Step[][] };
+  sequence: {
+    agents: string[];
+    /** The names of the variables that the first agents stand for. */
+    variables: string[];
+    /** An agent of which there is only the step that failed. */
+    latecomer: string | null;
+    allAgents: number;
+    /** One window if nothing was left out between the first steps and the last. */
+    windows: Step[][];
+    /** Earlier steps whose waits, sleeps, stops and messages reach into the last window. */
+    lingering: Step[];
+  };
   critical: { steps: number; parts: [PathPart, number][] };
-  curve: Point[] | null;
+  /** From a point without a cost on, the assignment was infeasible. */
+  curve: [time: number, cost: number | null][] | null;
   objective: "min" | "max" | null;
   metrics: MetricData[];
   /** `spent` is computing, sleeping, blocked, idle and stopped, as means over `agents`. */

@@ -9,6 +9,7 @@ import { caption, clipped, GREY, INK, nthPen, Plot, polyline, stroke, textWidth 
 const WIDTH = 1060;
 const MOST_LABELS = 48;
 const ALARM = "#c00000";
+const SELECTION = "#7fd0ff";
 
 /** @satisfies {Record<string, import("./plot.js").Key>} */
 const LOOKS = {
@@ -16,6 +17,7 @@ const LOOKS = {
   wait: { label: "blocked", colour: "#b9b9b9", width: 4 },
   sleep: { label: "asleep", colour: "#555555", dash: "2 2", width: 4 },
   join: { label: "join", colour: "#555555", dash: "5 3", width: 1.25 },
+  cancelled: { label: "cancelled timer", colour: GREY, dash: "1.5 2.5", width: 1.25 },
   step: { label: "step", colour: INK, width: 10 },
   error: { label: "error", colour: ALARM, width: 2.5 },
 };
@@ -55,48 +57,66 @@ function course(mark, [x0, y0], [x1, y1], row) {
       [x0 - 1, y0],
       [x1 + 1, y0],
     ];
-  if (mark.kind !== "message" || y0 !== y1)
+  if (!mark.sent || y0 !== y1)
     return [
       [x0, y0],
       [x1, y1],
     ];
   // A message to self is an arch over the lifeline.
   const rise = Math.min(row * 0.45, 22);
-  return [0, 0.04, 0.15, 0.3, 0.5, 0.7, 0.85, 0.96, 1].map((t) => [x0 + t * (x1 - x0), y0 - 4 * rise * t * (1 - t)]);
+  // A cancelled one ends at its top, and never comes down.
+  const reach = mark.kind === "cancelled" ? 0.5 : 1;
+  return [0, 0.04, 0.15, 0.3, 0.5, 0.7, 0.85, 0.96, 1].map((t) => [
+    x0 + t * (x1 - x0),
+    y0 - 4 * rise * t * reach * (1 - t * reach),
+  ]);
 }
 
 /**
  * @param {Placed[]} marks Those to draw, all between the agents in `rows`.
- * @param {string[]} rows
+ * @param {import("./filter.js").Lifeline[]} rows
  * @param {import("./plot.js").Axis} x
- * @param {string[]} types The names of the message types.
- * @param {boolean} showsPath Whether to mark the critical path.
+ * @param {object} options
+ * @param {string[]} options.types The names of the message types.
+ * @param {boolean} options.showsPath Whether to mark the critical path.
+ * @param {Placed | null} options.selected
  * @returns {{plot: Plot, drawn: Drawn[]}}
  */
-export function diagram(marks, rows, x, types, showsPath) {
+export function diagram(marks, rows, x, { types, showsPath, selected }) {
   const row = Math.max(5, Math.min(80, 480 / Math.max(rows.length, 1)));
-  const y = { label: "", min: 0, max: rows.length, rows };
+  const names = rows.map(({ name, variable }) => (variable === undefined ? name : `${name} "${variable}"`));
+  const y = { label: "", min: 0, max: rows.length, rows: names };
   const plot = new Plot({ x, y, keys: legend(marks, types, showsPath), width: WIDTH, height: row * rows.length });
-  const heights = new Map(rows.map((name, index) => [name, plot.y(index)]));
+  const heights = new Map(rows.map(({ name }, index) => [name, plot.y(index)]));
   const height = (/** @type {string} */ agent) => heights.get(agent) ?? 0;
   const drawn = marks.map((mark) => {
-    const pixels = course(mark, [plot.x(mark.x0), height(mark.agent)], [plot.x(mark.x1), height(mark.target)], row);
-    return { mark, pixels };
+    // A browser gives up on the dashes of a line that reaches far beyond the view.
+    const isLevel = !mark.sent && mark.agent === mark.target;
+    const [x0, x1] = [mark.x0, mark.x1].map((at) => (isLevel ? Math.max(0, Math.min(plot.x(at), WIDTH)) : plot.x(at)));
+    return { mark, pixels: course(mark, [x0, height(mark.agent)], [x1, height(mark.target)], row) };
   });
 
   const stops = new Map(marks.filter((it) => it.kind === "stop").map((it) => [it.agent, plot.x(it.x0)]));
-  const lifelines = rows.map((it) =>
+  const lifelines = rows.map(({ name }) =>
     polyline([
-      [plot.left, height(it)],
-      [stops.get(it) ?? plot.right, height(it)],
+      [plot.left, height(name)],
+      [Math.max(plot.left, stops.get(name) ?? plot.right), height(name)],
     ]),
   );
-  const area = { x: plot.left - 5, y: plot.top, width: plot.right - plot.left + 12, height: plot.bottom - plot.top };
+  const gone = [...stops].filter(([, at]) => at < plot.left - 5 && row >= 12);
+  const notes = gone.map(([agent]) => caption(plot.left, height(agent) + 4, "stopped earlier", "start"));
+  const area = { x: plot.left - 5, y: plot.top, width: plot.right - plot.left + 15, height: plot.bottom - plot.top };
   const layers = svg(
     "g",
     { "clip-path": "url(#diagram-area)" },
     stroke({ colour: GREY, width: 0.6 }, lifelines.join("")),
   );
+  const picked = drawn.find((it) => it.mark === selected);
+  if (picked) {
+    const halo = stroke({ colour: SELECTION, width: picked.mark.sent ? 7 : 18 }, polyline(picked.pixels));
+    layers.append(svg("g", { class: "selection", "stroke-linecap": "round" }, halo));
+  }
+  layers.append(svg("g", { fill: GREY, "font-size": 11.5 }, ...notes));
   paint(layers, drawn, Math.min(1, row / 20), showsPath);
   layers.append(...labels(drawn, plot));
   plot.root.append(svg("clipPath", { id: "diagram-area" }, svg("rect", area)), layers);
@@ -112,7 +132,7 @@ function legend(marks, types, showsPath) {
   /** @type {Set<string>} */
   const kinds = new Set(marks.map((mark) => mark.kind));
   if (showsPath && marks.some((mark) => mark.critical)) kinds.add("critical");
-  const sent = new Set(marks.map((mark) => mark.sent?.type));
+  const sent = new Set(marks.map((mark) => mark.kind !== "cancelled" && mark.type));
   const arrows = types.flatMap((label, type) => (sent.has(type) ? [{ label, ...nthPen(type) }] : []));
   return [...arrows, ...Object.entries(LOOKS).flatMap(([kind, key]) => (kinds.has(kind) ? [key] : []))];
 }
@@ -140,7 +160,13 @@ function paint(layers, drawn, scale, showsPath) {
   for (const kind of /** @type {const} */ (["wait", "sleep", "join"])) trace(LOOKS[kind], all(kind));
   layers.append(svg("path", { d: path(all("join"), (it) => arrowhead(it, 8)), fill: LOOKS.join.colour }));
 
-  const messages = drawn.filter((it) => it.mark.sent);
+  const bar = (/** @type {Point[]} */ pixels) => `${polyline(pixels.slice(-1))}m0 -4v8`;
+  layers.append(
+    stroke(LOOKS.cancelled, path(all("cancelled"), polyline)),
+    stroke({ colour: GREY, width: 1.5 }, path(all("cancelled"), bar)),
+  );
+
+  const messages = drawn.filter((it) => it.mark.sent && it.mark.kind !== "cancelled");
   const width = Math.max(0.15, Math.min(1.4, 18 / Math.sqrt(messages.length)));
   for (const type of new Set(messages.map((it) => it.mark.sent?.type ?? 0))) {
     const [{ colour, dash }, own] = [nthPen(type), messages.filter((it) => it.mark.sent?.type === type)];

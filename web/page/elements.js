@@ -58,7 +58,7 @@ export function button(label, action) {
  * @param {(checked: boolean) => void} change
  */
 export function checkbox(label, checked, change) {
-  const input = html("input", { type: "checkbox" });
+  const input = html("input", { type: "checkbox", autocomplete: "off" });
   input.checked = checked;
   input.addEventListener("change", () => change(input.checked));
   return html("label", {}, input, label);
@@ -71,7 +71,9 @@ export function checkbox(label, checked, change) {
  * @param {(index: number) => void} change
  */
 export function menu(label, choices, chosen, change) {
-  const select = html("select", { "aria-label": label }, ...choices.map((it) => html("option", {}, it)));
+  // After Back, a browser would otherwise restore the choice, but not what the page showed for it.
+  const attributes = { "aria-label": label, autocomplete: "off" };
+  const select = html("select", attributes, ...choices.map((it) => html("option", {}, it)));
   select.selectedIndex = chosen;
   select.addEventListener("change", () => change(select.selectedIndex));
   return html("label", {}, label, select);

@@ -32,6 +32,15 @@ export function time(ns, digits = 4) {
 }
 
 /**
+ * A simulated time, to no more digits than the run's clock bears.
+ * @param {{isMeasured: boolean}} run
+ * @param {number} ns
+ */
+export function clockTime({ isMeasured }, ns, digits = 4) {
+  return time(isMeasured ? Number(ns.toPrecision(3)) : ns, digits);
+}
+
+/**
  * @param {number} count
  * @param {string} noun
  */

@@ -1,13 +1,14 @@
 // The page of one run.
 
-import { agentUsage, costCurve, criticalPath, histogram, workerPlots } from "./charts.js";
+import { agentUsage, costCurve, histogram, workerPlots } from "./charts.js";
+import { criticalPath } from "./critical.js";
 import { gallery, html, pageData, section } from "./elements.js";
 import { counted } from "./format.js";
 import { Sequence } from "./sequence.js";
 
 const run = /** @type {RunData} */ (pageData());
 const hasSteps = run.sequence.windows[0].length > 0;
-const results = [costCurve(run), ...run.metrics.map(histogram)].filter(Boolean);
+const results = [costCurve(run), ...run.metrics.map((metric) => histogram(run, metric))].filter(Boolean);
 const facts = run.summary.flatMap(([label, lines]) => [
   html("dt", {}, label),
   html("dd", { class: label }, lines.join("\n")),
@@ -24,7 +25,7 @@ document.body.append(
     html("h1", {}, run.headline),
     run.failure && html("pre", { class: "failure" }, run.failure.trimEnd()),
     html("dl", {}, ...facts),
-    hasSteps && section("Sequence diagram", ...new Sequence(run).elements()),
+    hasSteps && section("Sequence diagram", new Sequence(run).element()),
     hasSteps && section("Critical path", ...criticalPath(run)),
     results.length > 0 && section("Results", gallery(...results)),
     hasSteps && section("Agents", gallery(...agentUsage(run))),

@@ -1,9 +1,9 @@
 // Turns steps into the marks of a sequence diagram, in simulated time and by agent.
 
-import { counted, time } from "./format.js";
+import { clockTime, counted } from "./format.js";
 
 /**
- * @typedef {"wait" | "sleep" | "join" | "message" | "lost" | "step" | "stop" | "error"} Kind
+ * @typedef {"wait" | "sleep" | "join" | "message" | "lost" | "cancelled" | "step" | "stop" | "error"} Kind
  *
  * @typedef {object} Mark
  * @property {Kind} kind
@@ -12,6 +12,7 @@ import { counted, time } from "./format.js";
  * @property {Instant} from
  * @property {Instant} to
  * @property {boolean} critical
+ * @property {number} [type] Of a message.
  * @property {Sent} [sent]
  * @property {() => string[]} tip
  */
@@ -25,15 +26,18 @@ const advanced = ([ns, microstep], delay) => (delay > 0 ? [ns + delay, 0] : [ns,
 /** @type {(step: Step) => Instant} */
 const endOf = (step) => (step.cost > 0 ? advanced(step.start, step.cost) : step.start);
 
-/** @type {(instant: Instant) => string} */
-const moment = ([ns, microstep]) => time(ns, 15) + (microstep > 0 ? ` (microstep ${microstep})` : "");
+/** @type {(data: RunData, instant: Instant) => string} */
+const moment = (data, [ns, microstep]) => clockTime(data, ns, 15) + (microstep > 0 ? ` (microstep ${microstep})` : "");
+
+/** @type {(data: RunData, site: number) => string} */
+const sourceLine = ({ sites }, site) => `${sites[site].at}: ${sites[site].line}`;
 
 /**
  * @param {RunData} data
  * @param {Step} step
  */
 function describe(data, step) {
-  const [from, to] = [data.sites[step.from], data.sites[step.to]];
+  const from = data.sites[step.from];
   const causes = {
     start: "starts",
     resumed: "resumes",
@@ -44,60 +48,62 @@ function describe(data, step) {
   const endings = {
     return: "returns",
     send: `sends ${step.sent?.text} to ${step.sent?.target}`,
-    sleep: `sleeps for ${time(step.sleep ?? 0)}`,
+    sleep: `sleeps for ${clockTime(data, step.sleep ?? 0)}`,
     wait: "waits for a message",
     pending: "counts its mailbox",
     join: `joins ${step.joins}`,
     stop: "stops",
     error: "fails",
   };
-  const computing = step.cost > 0 ? `computes for ${time(step.cost)} and ` : "";
+  const computing = step.cost > 0 ? `computes for ${clockTime(data, step.cost)} and ` : "";
   return [
-    `${step.agent} ${causes[step.cause]} at ${moment(step.start)}`,
+    `${step.agent} ${causes[step.cause]} at ${moment(data, step.start)}`,
     `in ${from.function}, ${from.at}`,
-    `${computing}${endings[step.ending]}${step.ending === "return" ? "" : `, ${to.at}`}`,
+    `${computing}${endings[step.ending]}`,
+    // A step that returns or fails names no operation at which it ended.
+    ...(step.to === step.from && ["return", "stop", "error"].includes(step.ending) ? [] : [sourceLine(data, step.to)]),
   ];
 }
 
 /**
+ * @param {RunData} data
  * @param {Step} step
  * @param {Sent} sent
  * @param {Step | undefined} taker
  * @returns {Mark}
  */
-function arrow(step, sent, taker) {
-  const { arrival, target } = sent;
+function arrow(data, step, sent, taker) {
+  const { arrival, cancelled, target, type } = sent;
+  const from = endOf(step);
+  const isWithdrawn = cancelled && arrival && compare(cancelled, arrival) < 0;
+  const to = (isWithdrawn ? cancelled : arrival) ?? from;
+  const later = (/** @type {Instant} */ at) => `${moment(data, at)}, ${clockTime(data, at[0] - from[0])} later`;
   const tip = () => [
     sent.text,
     `${step.agent} → ${target}, ${counted(sent.bytes, "byte")}`,
-    `sent at ${moment(endOf(step))}`,
-    arrival ? `arrives at ${moment(arrival)}` : "lost",
-    ...(taker && arrival && compare(taker.start, arrival) > 0 ? [`taken at ${moment(taker.start)}`] : []),
+    `sent at ${moment(data, from)}`,
+    arrival ? `${isWithdrawn ? "was due" : "arrives"} at ${later(arrival)}` : "lost",
+    ...(cancelled ? [`cancelled at ${moment(data, cancelled)}`] : []),
+    ...(taker && arrival && compare(taker.start, arrival) > 0 ? [`taken at ${moment(data, taker.start)}`] : []),
+    sourceLine(data, step.to),
   ];
-  const [from, critical] = [endOf(step), taker?.critical === "awaited"];
-  return {
-    kind: arrival ? "message" : "lost",
-    agent: step.agent,
-    target,
-    from,
-    to: arrival ?? from,
-    critical,
-    sent,
-    tip,
-  };
+  const kind = cancelled ? "cancelled" : arrival ? "message" : "lost";
+  return { kind, agent: step.agent, target, from, to, critical: taker?.critical === "awaited", type, sent, tip };
 }
 
 /**
  * @param {RunData} data
- * @param {Step[]} steps In order of their starts.
- * @param {boolean} reachesEnd Whether the run ends with them.
+ * @param {number} part Which of its windows.
  * @returns {{marks: Mark[], first: Instant, last: Instant}}
  */
-export function scene(data, steps, reachesEnd) {
+export function scene(data, part) {
+  const { agents, windows, lingering } = data.sequence;
+  const steps = [...(part > 0 ? lingering : []), ...windows[part]];
   /** @type {Instant} */
   const origin = [0, 0];
-  const ends = [...steps.map(endOf), reachesEnd ? /** @type {Instant} */ ([data.simulatedTime, 0]) : origin];
-  const last = ends.reduce((a, b) => (compare(a, b) < 0 ? b : a));
+  const ends = steps.map(endOf);
+  if (part === windows.length - 1) ends.push([data.simulatedTime, 0]);
+  const last = ends.reduce((a, b) => (compare(a, b) < 0 ? b : a), origin);
   const takers = new Map(steps.flatMap((it) => (it.took ? [[`${it.took[0]} ${it.took[1]}`, it]] : [])));
   const stops = new Map(steps.filter((it) => it.ending === "stop").map((it) => [it.agent, it]));
   /** @type {Map<string, Step>} */
@@ -111,7 +117,17 @@ export function scene(data, steps, reachesEnd) {
     const own = { agent, target: agent, critical: false, tip: () => describe(data, step) };
     const held = { ...own, from: end, critical: next?.critical === "own" };
     marks.push({ ...own, kind: "step", from: step.start, to: end, critical: Boolean(step.critical) });
-    if (sent) marks.push(arrow(step, sent, takers.get(`${agent} ${sent.serial}`)));
+    if (sent) marks.push(arrow(data, step, sent, takers.get(`${agent} ${sent.serial}`)));
+    // Its sender has no lifeline, so it is only counted.
+    if (step.took && !agents.includes(step.took[0]))
+      marks.push({
+        ...own,
+        kind: "message",
+        agent: step.took[0],
+        type: step.took[2],
+        from: step.start,
+        to: step.start,
+      });
     if (ending === "sleep") marks.push({ ...held, kind: "sleep", to: advanced(end, step.sleep ?? 0) });
     if (ending === "wait" || ending === "join") marks.push({ ...held, kind: "wait", to: next?.start ?? last });
     if (ending === "stop" || ending === "error") marks.push({ ...own, kind: ending, from: end, to: end });
@@ -121,7 +137,7 @@ export function scene(data, steps, reachesEnd) {
       marks.push({ ...own, kind: "join", agent: stop.agent, from: endOf(stop), to: step.start, critical });
     }
   }
-  return { marks: marks.reverse(), first: steps[0]?.start ?? origin, last };
+  return { marks: marks.reverse(), first: windows[part][0]?.start ?? origin, last };
 }
 
 /**

@@ -1,94 +1,93 @@
-// The sequence diagram's controls: zoom, pan, filters and the tip under the pointer.
+// The sequence diagram's state and controls: what is in view, what is filtered and what is selected.
 
 import { diagram, markAt } from "./diagram.js";
 import { button, checkbox, figure, html, menu } from "./elements.js";
+import { chooseAgents, firstOfEach, lifelinesOf } from "./filter.js";
 import { counted, number } from "./format.js";
+import { followKeys, followPointer } from "./gestures.js";
 import { ranking, scene } from "./scene.js";
+
+/** @typedef {import("./diagram.js").Placed} Placed */
 
 /** The view opens on about so many messages for each agent. */
 const MESSAGES_AN_AGENT = 20;
 /** Past both of these, arrows hide each other, and the view opens on a few agents of each type. */
-const CROWD = { agents: 24, messages: 1000 };
+const CROWD = { agents: 24, messages: 1000, shown: 16 };
 
 /** @param {RunData["sequence"]} sequence */
-function firstFilter({ agents, windows }) {
+function firstFilter(sequence) {
+  const { agents, windows } = sequence;
   if (agents.length <= CROWD.agents || windows[0].filter((step) => step.sent).length <= CROWD.messages) return "";
-  const types = [...new Set(agents.map((agent) => agent.replace(/\[.*/, "[]")))];
-  return types.map((type) => type.replace("[]", `[0..${Math.ceil(16 / types.length)}]`)).join(", ");
-}
-
-/**
- * Reads a filter such as `Node[3], Node[10..20], Server`.
- * @param {string} filter
- * @param {string} agent
- */
-function passes(filter, agent) {
-  const [type, index] = agent.toLowerCase().split(/[[\]]/);
-  const terms = filter
-    .toLowerCase()
-    .split(/[\s,]+/)
-    .filter(Boolean);
-  const fits = (/** @type {string} */ term) => {
-    const [name, range] = term.split(/[[\]]/);
-    if (!range) return type.startsWith(name);
-    const [from, to] = range.split("..");
-    if (to === undefined) return type === name && index === from;
-    return type === name && Number(index) >= Number(from) && (to === "" || Number(index) < Number(to));
-  };
-  return terms.length === 0 || terms.some(fits);
+  const failed = windows.flat().filter((step) => step.ending === "error");
+  return [firstOfEach(lifelinesOf(sequence), CROWD.shown), ...failed.map((step) => step.agent)].join(", ");
 }
 
 export class Sequence {
   /** @param {RunData} data */
   constructor(data) {
     this.data = data;
-    this.part = 0;
+    this.lifelines = lifelinesOf(data.sequence);
+    this.part = data.failure ? data.sequence.windows.length - 1 : 0;
     this.byOrder = data.simulatedTime === 0;
     this.filter = firstFilter(data.sequence);
     /** @type {Set<number>} */
     this.hiddenTypes = new Set();
     this.showsPath = true;
-    /** @type {import("./diagram.js").Placed[]} */
+    /** @type {Placed[]} */
     this.marks = [];
+    /** @type {Placed | null} */
+    this.selected = null;
     this.whole = { min: 0, max: 1 };
     this.view = this.whole;
     /** @type {ReturnType<typeof diagram> | null} */
     this.shown = null;
-    this.canvas = html("div", { class: "diagram" });
+    this.canvas = html("div", { class: "diagram", tabindex: 0, role: "group", "aria-label": "Sequence diagram" });
     this.status = html("span", { id: "in-view" });
+    this.undrawn = html("span", { id: "not-drawn" });
+    this.unmatched = html("p", { id: "unmatched", role: "status" });
+    this.details = html("pre", { id: "selected" });
     this.tip = html("div", { class: "tip", role: "tooltip", hidden: "" });
-    this.listen();
+    followPointer(this);
     this.lay();
   }
 
-  elements() {
-    const help = " Drag to pan, and zoom with Ctrl and the wheel. Point at anything for its details.";
-    const caption = html("span", {}, this.status, help, this.leftOut());
-    return [...this.controls(), figure("sequence", caption, this.canvas), this.tip];
+  element() {
+    const help =
+      " Drag or press ← and → to pan; zoom with + and −, or Ctrl and the wheel." +
+      " Point at anything for its details, and click to select it.";
+    const caption = html("span", {}, this.status, this.undrawn, help, this.leftOut());
+    const plot = figure("sequence", caption, this.canvas);
+    const all = html("div", {}, ...this.controls(), this.unmatched, plot, this.details, this.tip);
+    followKeys(this, all);
+    return all;
   }
 
   leftOut() {
-    const { agents, allAgents, windows } = this.data.sequence;
+    const { agents, allAgents, windows, latecomer } = this.data.sequence;
     const kept = windows.reduce((sum, steps) => sum + steps.length, 0);
     if (kept >= this.data.steps) return null;
     const which =
       windows.length > 1 ? `the first ${number(windows[0].length)} and last ${number(windows[1].length)}` : "all";
-    const whose = agents.length < allAgents ? ` of ${agents.length} of the ${number(allAgents)} agents` : "";
-    const text = ` Left out: ${counted(this.data.steps - kept, "step")}. The diagram has ${which} steps${whose}; --trace writes them all.`;
+    const followed = agents.length - (latecomer ? 1 : 0);
+    const whose = followed < allAgents ? ` of ${followed} of the ${number(allAgents)} agents` : "";
+    const failed = latecomer ? `, and of ${latecomer} only the one that failed` : "";
+    const text = ` Left out: ${counted(this.data.steps - kept, "step")}. The diagram has ${which} steps${whose}${failed}; --trace writes them all.`;
     return html("strong", { id: "left-out" }, text);
   }
 
   controls() {
     const { messages, sequence } = this.data;
-    const filter = html("input", { type: "search", placeholder: "Node[0..4], Server", size: 20, value: this.filter });
+    const placeholder = "Node[0..4], Server";
+    const filter = html("input", { type: "search", placeholder, size: 24, value: this.filter, autocomplete: "off" });
     filter.addEventListener("input", () => this.change({ filter: filter.value }).draw());
-    const sent = new Set(sequence.windows.flat().map((step) => step.sent?.type));
+    const sent = new Set([...sequence.windows.flat(), ...sequence.lingering].map((step) => step.sent?.type));
     const toggle = (/** @type {string} */ name, /** @type {number} */ type) =>
       checkbox(name, true, (shown) => {
         this.hiddenTypes[shown ? "delete" : "add"](type);
         this.draw();
       });
     const axes = ["simulated time", "order of events"];
+    const choosePart = (/** @type {number} */ part) => this.change({ part, selected: null }).lay();
     return [
       html(
         "div",
@@ -97,7 +96,7 @@ export class Sequence {
         button("Zoom out", () => this.zoom(2)),
         button("Fit", () => this.change({ view: this.whole }).draw()),
         menu("Axis", axes, Number(this.byOrder), (at) => this.change({ byOrder: at === 1 }).lay()),
-        sequence.windows.length > 1 && menu("Steps", ["first", "last"], 0, (part) => this.change({ part }).lay()),
+        sequence.windows.length > 1 && menu("Steps", ["first", "last"], this.part, choosePart),
         html("label", {}, "Agents", filter),
         checkbox("Critical path", true, (showsPath) => this.change({ showsPath }).draw()),
       ),
@@ -112,102 +111,107 @@ export class Sequence {
 
   /** Places the chosen steps on the chosen axis. */
   lay() {
-    const { windows } = this.data.sequence;
-    const { marks, first, last } = scene(this.data, windows[this.part], this.part === windows.length - 1);
+    const { marks, first, last } = scene(this.data, this.part);
     const instants = () => [first, last, ...marks.flatMap((mark) => [mark.from, mark.to])];
     const place = this.byOrder ? ranking(instants()) : (/** @type {Instant} */ [ns]) => ns;
+    // One scene always has the same marks in the same order.
+    const selected = this.selected ? this.marks.indexOf(this.selected) : -1;
     this.marks = marks.map((mark) => ({ ...mark, x0: place(mark.from), x1: place(mark.to) }));
-    const { rows, marks: chosen } = this.filtered();
-    const arrivals = chosen.filter((mark) => mark.sent).map((mark) => mark.x1);
-    arrivals.sort((a, b) => a - b);
+    this.selected = this.marks[selected] ?? this.marks.find((mark) => mark.kind === "error") ?? null;
+
     const min = place(first);
+    const { rows, marks: chosen } = this.filtered();
+    const messages = chosen.filter((mark) => mark.sent && mark.x0 >= min);
+    const arrivals = messages.map((mark) => mark.x1).sort((a, b) => a - b);
     // If no time passes among the steps, their messages' arrivals give the axis its length.
-    this.whole = { min, max: place(last) > min ? place(last) : Math.max(min + 1, arrivals.at(-1) ?? 0) };
-    const opening = Math.min(arrivals[MESSAGES_AN_AGENT * rows.length] ?? Infinity, this.whole.max);
-    this.view = opening > min ? { min, max: opening } : this.whole;
-    this.draw();
+    const max = place(last) > min ? place(last) : Math.max(min + 1, arrivals.at(-1) ?? 0);
+    this.whole = { min, max };
+    const enough = MESSAGES_AN_AGENT * rows.length;
+    if (this.part > 0 || (this.data.failure && this.data.sequence.windows.length === 1)) {
+      const departures = messages.map((mark) => mark.x0).sort((a, b) => b - a);
+      const opening = departures[enough] ?? min;
+      this.view = opening < max ? { min: opening, max } : this.whole;
+    } else {
+      const opening = Math.min(arrivals[enough] ?? Infinity, max);
+      this.view = opening > min ? { min, max: opening } : this.whole;
+    }
+    // This moves the view only if the selection lies outside it.
+    this.zoom(1);
   }
 
-  /** The agents and marks that the filters leave. */
+  /** The agents and marks that the filters leave, and the messages with one end among those agents. */
   filtered() {
-    const rows = this.data.sequence.agents.filter((agent) => passes(this.filter, agent));
-    const hasRow = new Set(rows);
-    const marks = this.marks.filter(
-      (mark) => hasRow.has(mark.agent) && hasRow.has(mark.target) && !this.hiddenTypes.has(mark.sent?.type ?? -1),
+    const { chosen: rows, unmatched } = chooseAgents(this.lifelines, this.filter);
+    const hasRow = new Set(rows.map((row) => row.name));
+    const wanted = this.marks.filter((mark) => !this.hiddenTypes.has(mark.type ?? -1));
+    const marks = wanted.filter((mark) => hasRow.has(mark.agent) && hasRow.has(mark.target));
+    const crossing = wanted.filter((it) => it.type !== undefined && hasRow.has(it.agent) !== hasRow.has(it.target));
+    const [outgoing, incoming] = [true, false].map((leaves) =>
+      crossing.filter((it) => hasRow.has(it.agent) === leaves),
     );
-    return { rows, marks };
+    return { rows, unmatched, marks, outgoing, incoming };
   }
 
   draw() {
     const { min, max } = this.view;
-    const { rows, marks: chosen } = this.filtered();
-    const marks = chosen.filter((mark) => (mark.x1 >= min || mark.kind === "stop") && mark.x0 <= max);
+    const { rows, unmatched, outgoing, incoming, marks: chosen } = this.filtered();
+    const isInView = (/** @type {Placed} */ mark) => (mark.x1 >= min || mark.kind === "stop") && mark.x0 <= max;
+    const marks = chosen.filter(isInView);
     const axis = this.byOrder ? { label: "order of events", whole: true } : { label: "simulated time", isTime: true };
-    this.shown = diagram(marks, rows, { ...axis, min, max, exact: true }, this.data.messages, this.showsPath);
+    const options = { types: this.data.messages, showsPath: this.showsPath, selected: this.selected };
+    this.shown = diagram(marks, rows, { ...axis, min, max, exact: true }, options);
     this.canvas.replaceChildren(this.shown.plot.root);
+
     const steps = counted(marks.filter((mark) => mark.kind === "step").length, "step");
     const messages = counted(marks.filter((mark) => mark.sent).length, "message");
     this.status.textContent = `In view: ${counted(rows.length, "agent")}, ${steps} and ${messages}.`;
+    const [to, from] = [outgoing, incoming].map((some) => some.filter(isInView).length);
+    this.undrawn.textContent =
+      to + from > 0 ? ` Not drawn: ${counted(to, "message")} to and ${number(from)} from agents not shown.` : "";
+    this.unmatched.hidden = unmatched.length === 0;
+    this.unmatched.textContent = `No agent matches ${unmatched.join(", ")}. The diagram has ${firstOfEach(this.lifelines)}.`;
+    this.details.hidden = !this.selected;
+    this.details.textContent = this.selected?.tip().join("\n") ?? "";
   }
 
-  /**
-   * @param {number} min
-   * @param {number} span
-   */
-  look(min, span) {
+  /** @param {Placed | null} selected */
+  select(selected) {
+    this.change({ selected }).draw();
+  }
+
+  span() {
+    return this.view.max - this.view.min;
+  }
+
+  /** @param {number} min */
+  look(min, span = this.span()) {
     const start = Math.max(this.whole.min, Math.min(min, this.whole.max - span));
     this.change({ view: { min: start, max: start + span } }).draw();
   }
 
   /**
+   * What is selected stays in place, or comes to the middle if it is out of view.
    * @param {number} factor
-   * @param {number} anchor The share of the way across that stays in place.
+   * @param {number} [pointer] Its share of the way across, which then stays in place instead.
    */
-  zoom(factor, anchor = 0.5) {
-    const { min, max } = this.view;
-    const least = Math.max(1, max * 1e-12);
-    const span = Math.min(Math.max((max - min) * factor, least), this.whole.max - this.whole.min);
-    this.look(min + anchor * (max - min - span), span);
+  zoom(factor, pointer) {
+    const { view, whole, selected } = this;
+    const least = Math.max(1, view.max * 1e-12);
+    const span = Math.min(Math.max(this.span() * factor, least), whole.max - whole.min);
+    if (!selected || pointer !== undefined) return this.look(view.min + (pointer ?? 0.5) * (this.span() - span), span);
+    const isInView = selected.x1 >= view.min && selected.x0 <= view.max;
+    const { min, max } = isInView ? view : whole;
+    const middle = (Math.max(selected.x0, min) + Math.min(selected.x1, max)) / 2;
+    this.look(middle - span * (isInView ? (middle - view.min) / this.span() : 0.5), span);
   }
 
   /**
-   * The pointer in the drawing's pixels, and its share of the way across.
+   * The mark under the pointer, and the pointer's share of the way across.
    * @param {MouseEvent} event
    */
   locate(event) {
     const { left = 0, right = 1, root } = this.shown?.plot ?? {};
     const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(root?.getScreenCTM()?.inverse());
-    return { x, y, share: (x - left) / (right - left) };
-  }
-
-  listen() {
-    const { canvas, tip } = this;
-    /** @type {number | null} */
-    let grabbed = null;
-    const span = () => this.view.max - this.view.min;
-    canvas.addEventListener("wheel", (event) => {
-      if (!event.ctrlKey && !event.metaKey) return;
-      event.preventDefault();
-      this.zoom(2 ** Math.max(-0.5, Math.min(0.5, event.deltaY / 50)), this.locate(event).share);
-    });
-    canvas.addEventListener("pointerdown", (event) => {
-      grabbed = this.view.min + this.locate(event).share * span();
-      canvas.setPointerCapture(event.pointerId);
-    });
-    canvas.addEventListener("lostpointercapture", () => {
-      grabbed = null;
-    });
-    canvas.addEventListener("pointerleave", () => {
-      tip.hidden = true;
-    });
-    canvas.addEventListener("pointermove", (event) => {
-      const { x, y, share } = this.locate(event);
-      if (grabbed !== null) this.look(grabbed - share * span(), span());
-      const mark = grabbed === null ? markAt(this.shown?.drawn ?? [], [x, y]) : null;
-      tip.hidden = !mark;
-      tip.textContent = mark?.tip().join("\n") ?? "";
-      tip.style.left = `${Math.max(0, Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20))}px`;
-      tip.style.top = `${Math.min(event.clientY + 16, innerHeight - tip.offsetHeight - 4)}px`;
-    });
+    return { mark: markAt(this.shown?.drawn ?? [], [x, y]), share: (x - left) / (right - left) };
   }
 }

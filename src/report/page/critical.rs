@@ -92,10 +92,7 @@ impl Chains {
         let chain = Arc::make_mut(&mut self.agents[agent]);
         chain.spend(kind, chain.ended_at, chain.ended_at, step.start.time - chain.end.time);
         chain.spend(Kind::Computing, step.from, step.to, step.cost);
-        chain.end = match step.cost {
-            0 => step.start,
-            cost => Instant::at(step.start.time.saturating_add(cost)),
-        };
+        chain.end = step.end();
         chain.ended_at = step.to;
         chain.steps += 1;
         keep(&mut chain.ancestry, awaited);

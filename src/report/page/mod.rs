@@ -25,7 +25,8 @@ const POLICY: &str =
     "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:";
 
 pub fn of_run(ended: Ended, recorder: &Recorder) -> String {
-    let scripts = web!("scene.js", "diagram.js", "sequence.js", "charts.js", "run.js");
+    let diagram = web!("scene.js", "diagram.js", "filter.js", "gestures.js", "sequence.js");
+    let scripts = [&diagram[..], &web!("critical.js", "charts.js", "run.js")].concat();
     assemble(&recorder.data(ended), &scripts)
 }
 

@@ -64,7 +64,7 @@ impl Observer for Recorder {
 impl Recorder {
     /// `web/page/data.d.ts` declares its shape.
     pub(super) fn data(&self, ended: Ended) -> Value {
-        let Ended { model, run, .. } = ended;
+        let Ended { model, request, run } = ended;
         let summary = Summary::of(ended);
         let path = self.chains.longest();
         let sites: HashSet<_> = self.sequence.sites().chain(path.sites()).collect();
@@ -73,16 +73,20 @@ impl Recorder {
             failure.message = words::clipped(&failure.message, FAILURE_CHARS);
             model.sources.render(&[failure], false)
         });
+        // Agent `i` of the first type stands for variable `i`, if their numbers agree.
+        let first_type = run.roster.types.first().map(|members| members.ids.len());
+        let variables = request.problem.as_deref().filter(|it| first_type == Some(it.variables()));
         json!({
             "title": model.short_name(),
             "headline": summary.headline,
             "summary": summary.sections,
             "failure": failure,
             "simulatedTime": run.outcome.simulated_time,
+            "isMeasured": ended.is_measured(),
             "steps": run.outcome.steps,
             "messages": self.messages,
             "sites": sites,
-            "sequence": self.sequence.data(&run.roster, path.ancestry),
+            "sequence": self.sequence.data(&run.roster, path.ancestry, variables),
             "critical": path.data(),
             "curve": run.outcome.solution.as_ref().map(|solution| &solution.curve),
             "objective": run.outcome.solution.as_ref().map(|solution| solution.objective),
