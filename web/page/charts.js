@@ -55,7 +55,7 @@ export function costCurve({ curve, objective, simulatedTime }) {
     return [ns, best];
   });
   // The best lies on the current wherever they are equal, so it is thin and dashed.
-  const current = { label: "current", colour: COLOURS[5], width: 3 };
+  const current = { label: "current", colour: COLOURS[5], width: 2.5 };
   const bestSoFar = { label: "best so far", colour: INK, dash: "5 3", width: 1.25 };
   const label = objective === "max" ? "utility" : "cost";
   const whole = costs.every(([, cost]) => Number.isInteger(cost));
@@ -64,7 +64,7 @@ export function costCurve({ curve, objective, simulatedTime }) {
   plot.root.append(stroke(current, stretches.map((it) => plot.outline(staircase(it.points, it.until))).join("")));
   plot.line(staircase(bests, end), bestSoFar);
   plot.dots(bests.filter(([, cost]) => cost === best).slice(0, 1), INK);
-  const gaps = costs.length < curve.length ? " Where the current one is missing, a hard constraint was broken." : "";
+  const gaps = costs.length < curve.length ? " Where the current one is missing, the assignment was infeasible." : "";
   const caption = `The ${label} of each complete and feasible assignment. The best is ${number(best, 12)}.${gaps}`;
   return figure("cost", caption, plot.root);
 }
@@ -139,7 +139,7 @@ export function agentUsage(data) {
   // Beside long waits, computing is too thin to compare, so it gets a plot of its own.
   const isTime = usage.some((bar) => bar.spent[0] > 0);
   const work = usage.map((bar) => [isTime ? bar.spent[0] : bar.steps]);
-  const key = isTime ? keys[0] : { label: "steps", colour: COLOURS[0], block: true };
+  const key = isTime ? keys[0] : { label: "steps", colour: COLOURS[6], block: true };
   const x = { label: key.label, min: 0, max: extent(work.flat()).max, isTime, whole: !isTime };
   const spent = stackedBars(
     data,

@@ -56,7 +56,7 @@ export function criticalPath(data) {
   const rest = lines.splice(LINES_SHOWN);
   if (rest.length > 0)
     lines.push({ where: counted(rest.length, "other line"), source: "", parts: rest.flatMap((it) => it.parts) });
-  const show = (/** @type {number} */ ns) => (ns > 0 ? clockTime(data, ns) : "");
+  const show = (/** @type {number} */ ns) => (ns > 0 ? clockTime(data, ns, 15) : "");
   const rows = [...lines, { where: "whole path", source: "", parts }].map((line) => [
     line.where,
     html("code", {}, line.source),

@@ -1,12 +1,13 @@
 //! The steps that the sequence diagram shows: the first and the last of some of the agents.
 
-use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 
 use dcop_runtime::instant::Instant;
 use dcop_runtime::observer::{Cause, Ending, Step};
 use dcop_runtime::outcome::Site;
 use dcop_runtime::problem::Problem;
 use dcop_runtime::roster::Roster;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
 use crate::report::{cause_word, ending_word, words};
@@ -50,7 +51,7 @@ pub struct Sequence {
     offered: u64,
     /// The timers that kept steps have set: those not yet taken, and when the others were cancelled.
     running: BTreeSet<Timer>,
-    cancelled: HashMap<Timer, Instant>,
+    cancelled: FxHashMap<Timer, Instant>,
 }
 
 impl Sequence {
@@ -110,7 +111,7 @@ impl Sequence {
 
     /// Drops what can no longer show, so that memory does not grow with the run.
     fn forget(&mut self) {
-        let lingering: HashSet<_> = self.lingering().iter().map(|kept| kept.number).collect();
+        let lingering: FxHashSet<_> = self.lingering().iter().map(|kept| kept.number).collect();
         for kept in self.between.extract_if(.., |kept| !lingering.contains(&kept.number)) {
             if let Some(timer) = kept.timer() {
                 self.running.remove(&timer);
@@ -123,7 +124,7 @@ impl Sequence {
     /// what it is doing, and those whose messages are still on their way.
     fn lingering(&self) -> Vec<&Kept> {
         let Some(begin) = self.last.front().map(|kept| kept.step.start) else { return Vec::new() };
-        let (mut agents, mut messages) = (HashSet::new(), 0);
+        let (mut agents, mut messages) = (FxHashSet::default(), 0);
         let lingers = |kept: &&Kept| {
             let Ending::Send(sent) = &kept.step.ending else {
                 return agents.insert(kept.step.agent);
@@ -153,8 +154,8 @@ impl Sequence {
         self.offered - self.last.len() as u64
     }
 
-    fn numbers_on(&self, path: Ancestry) -> HashSet<u64> {
-        let mut numbers = HashSet::new();
+    fn numbers_on(&self, path: Ancestry) -> FxHashSet<u64> {
+        let mut numbers = FxHashSet::default();
         let mut next = path.latest;
         while let Some(number) = next {
             let kept = match number.checked_sub(self.last_begins()) {
