@@ -59,7 +59,8 @@ impl RequestFlags {
     pub fn read(&self, model: &Model) -> Done<(Request, Vec<PathBuf>)> {
         let arguments = params::arguments(model.compiled.model(), &self.set)?;
         let overrides = self.settings.single()?;
-        let request = Request { arguments, overrides, ..self.execution.request() };
+        let warnings = model.replaced_settings(&overrides);
+        let mut request = Request { arguments, overrides, warnings, ..self.execution.request() };
         if self.problem.is_empty() {
             return Ok((request, Vec::new()));
         }
@@ -67,7 +68,8 @@ impl RequestFlags {
         if model.reads_problem().is_none() {
             terminal::warning(format!("{} never reads the problem that it is given", model.name));
         }
-        Ok((Request { problem: Some(Arc::new(problem)), warnings, ..request }, files))
+        request.warnings.extend(warnings);
+        Ok((Request { problem: Some(Arc::new(problem)), ..request }, files))
     }
 }
 

@@ -65,7 +65,7 @@ pub struct Request {
     pub arguments: Vec<(GlobalId, Argument)>,
     /// There must be one if the model uses it.
     pub problem: Option<Arc<Problem>>,
-    /// What the problem's reader warned of.
+    /// What the problem's reader warned of, and which of the model's expressions a flag replaces.
     pub warnings: Vec<String>,
     /// They must be in range.
     pub overrides: Overrides,

@@ -161,6 +161,8 @@ impl Options {
             ..self.overrides.clone()
         };
         let memory = self.max_memory.or_else(memory::default_limit);
+        let mut warnings = model.replaced_settings(&overrides);
+        warnings.extend(self.problem.iter().flat_map(|problem| problem.warnings.clone()));
         Ok(Request {
             engine: match self.engine {
                 Engine::Jit => driver::Engine::Jit,
@@ -168,7 +170,7 @@ impl Options {
             },
             arguments: params::arguments(model.compiled.model(), &self.params)?,
             problem: self.problem.as_ref().map(|problem| problem.problem.clone()),
-            warnings: self.problem.iter().flat_map(|problem| problem.warnings.clone()).collect(),
+            warnings,
             overrides,
             limits: Limits { timeout: self.timeout, memory, ..Limits::default() },
             is_last: false,

@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use dcop_runtime::outcome::Site;
+use dcop_runtime::settings::Overrides;
 
 use crate::diagnostic::{Diagnostic, Sources, wording};
 use crate::driver::Compiled;
 use crate::formats::Format;
+use crate::typed::SettingKey;
 use crate::{bundled, check};
 
 /// Keeps a wrong file, or an endless one, from being read whole.
@@ -186,6 +188,25 @@ impl Model {
     /// `ring.dcop:31`.
     pub fn location(&self, site: Site) -> String {
         self.sources.location(self.compiled.site(site).0)
+    }
+
+    /// A warning for each expression of the model's that a flag takes the place of. These two can
+    /// say what no flag can, such as that only some links lose messages.
+    pub fn replaced_settings(&self, flags: &Overrides) -> Vec<String> {
+        let replaced = self.compiled.model().settings.iter().filter_map(|setting| {
+            let (name, instead) = match setting.key {
+                SettingKey::Loss if flags.loss.is_some() => ("loss", "one probability"),
+                SettingKey::Jitter if flags.jitter.is_some() => ("jitter", "one uniform draw"),
+                _ => return None,
+            };
+            let own: Vec<_> = self.sources.snippet(setting.span).split_whitespace().collect();
+            let (own, place) = (own.join(" "), self.sources.location(setting.span));
+            Some(format!(
+                "--{name} replaces the model's own `{name}: {own}` ({place}) with {instead} for \
+                 all links"
+            ))
+        });
+        replaced.collect()
     }
 
     /// Where it first reads `problem`, if it does.

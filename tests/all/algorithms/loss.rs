@@ -47,10 +47,7 @@ fn a_link_that_never_delivers_ends_at_until_or_is_an_error() {
     let model = Model::from_source("outage", OUTAGE).unwrap();
     let options = Options::new().clock(Clock::Free).loss(1.0);
     let results = model.run(&options.clone().until(Duration::from_millis(50))).unwrap();
-    assert_eq!(
-        (results.status, results.messages, results.lost),
-        (Status::Until, 8, 8)
-    );
+    assert_eq!((results.status, results.messages, results.lost), (Status::Until, 8, 8));
     assert!(model.run(&options).unwrap().error.unwrap().contains("1000000 times in a row"));
 }
 
@@ -77,4 +74,14 @@ fn a_module_brings_the_reliable_links_that_it_needs_and_sets_nothing_else() {
     assert_eq!(folder.run(&["--loss", "0.5"]).exits(0).stdout, "20\n");
     folder.write("link.dcop", "network { latency: 1ms }");
     folder.run(&[]).exits(1).says("a module cannot set `latency`");
+}
+
+#[test]
+fn a_flag_says_when_it_replaces_the_models_own_expression() {
+    let folder = Folder::with_model(OUTAGE);
+    let told = "--loss replaces the model's own `loss: if now() < heals { 1.0 } else { 0.0 }`";
+    folder.run(&["--loss", "0.1"]).exits(0).says(told);
+    let json = folder.run(&["--loss", "0.1", "--jitter", "1ms", "--json"]).json();
+    let warnings = json["execution"]["warnings"].as_array().unwrap();
+    assert!(matches!(&warnings[..], [only] if only.as_str().unwrap().starts_with(told)));
 }
