@@ -211,7 +211,7 @@ mod tests {
     #[test]
     fn the_measuring_is_taken_to_cost_what_empty_steps_have_lately_read() {
         let mut watch = Stopwatch::new(Scripted::default());
-        let step = |watch: &mut Stopwatch<Scripted>, ns| {
+        let step = |watch: &mut Stopwatch<Scripted>, ns: u64| {
             watch.start();
             watch.clocks.work(ns + 6);
             watch.pause()
