@@ -83,7 +83,7 @@ fn a_readers_warning_is_told_once_and_is_in_the_json_and_the_page() {
         "p.yaml",
         "{objective: min, domains: {d: {values: [0]}}, variables: {x: {domain: d}}}",
     );
-    let warning = "p.yaml: the problem has no `constraints`";
+    let warning = "p.yaml: the problem has no `constraints`: is the file cut short?";
     for flags in [&[][..], &["--quiet"], &["--set", "ok=false"], &["--message-format", "json"]] {
         let outputs = ["--problem", "p.yaml", "--json", "--report", "run.html"];
         let ran = folder.run(&[&outputs, flags].concat());

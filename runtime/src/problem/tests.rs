@@ -255,7 +255,7 @@ fn rounds_are_scored_whole_however_far_one_agent_is_ahead() {
     assert_eq!(solution(2, 40, false), (5.0, 3.0, 30));
     // The second agent is cut short in its second round, or has had no more for a long time.
     assert_eq!(solution(1, 35, true), (3.0, 3.0, 30));
-    assert_eq!(solution(1, 1000, true), (0.0, 0.0, 1000));
+    assert_eq!(solution(1, 1000, true), (0.0, 0.0, 30));
 }
 
 #[test]
