@@ -30,6 +30,7 @@ struct Simulated<'a> {
     metrics: &'a [Metric],
     #[serde(serialize_with = "blocked")]
     blocked: Ended<'a>,
+    deadlocked: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     solution: Option<&'a Solution>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -47,6 +48,7 @@ pub fn document<'a>(ended: Ended<'a>, output: &'a [String]) -> Document<'a> {
         output,
         metrics: &outcome.metrics,
         blocked: ended,
+        deadlocked: ended.deadlocked(),
         solution: outcome.solution.as_ref(),
         error: outcome.failure.as_ref().map(|failure| error(ended, failure)),
         digest: format!("{:016x}", outcome.digest),

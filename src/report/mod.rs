@@ -1,12 +1,15 @@
 //! A run's results, for people and for programs. Nothing here opens a file or a terminal.
 
 mod blocked;
+mod deadlock;
 mod failure;
 mod hints;
 pub mod json;
 pub mod page;
+mod serving;
 pub mod summary;
 pub mod trace;
+mod walk;
 pub mod words;
 
 use dcop_runtime::instant::Time;

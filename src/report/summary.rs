@@ -68,13 +68,20 @@ impl Summary {
     }
 }
 
-fn ending(Ended { run, .. }: Ended) -> String {
+fn ending(ended @ Ended { run, .. }: Ended) -> String {
+    let end = Time(run.outcome.simulated_time);
     match (run.outcome.status, run.outcome.blocked.len() as u64) {
+        (Status::Finished, blocked) if ended.deadlocked() => {
+            format!("ended in a deadlock, with {} blocked", counted(blocked, "agent"))
+        }
+        (Status::Until, _) if ended.deadlocked() => {
+            format!("ran until {end}, with some agents in a deadlock")
+        }
         (Status::Finished, 0) => "finished: no agent has anything left to do".into(),
         (Status::Finished, blocked) => {
             format!("finished with {} blocked", counted(blocked, "agent"))
         }
-        (Status::Until, _) => format!("ran until {}", Time(run.outcome.simulated_time)),
+        (Status::Until, _) => format!("ran until {end}"),
         (Status::Error, _) => "failed with a run-time error".into(),
         (Status::Memory, _) => "reached the memory limit".into(),
         (Status::Timeout, _) => "timed out".into(),
