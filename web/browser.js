@@ -1,11 +1,14 @@
 // Makes pages with dcopc and opens them in headless Chromium.
 
+import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
+
+/** @typedef {import("playwright-core").Page} Page */
 
 export const repository = fileURLToPath(new URL("..", import.meta.url));
 export const scratch = mkdtempSync(join(tmpdir(), "dcopc-pages-"));
@@ -54,6 +57,27 @@ export async function saved(page, name) {
   const download = page.waitForEvent("download");
   await page.locator(`figure[data-name="${name}"] button`).click();
   return await download;
+}
+
+/** @type {(page: Page) => Promise<(string | undefined)[]>} */
+export const plots = (page) => page.$$eval("figure", (all) => all.map((it) => it.dataset.name));
+
+/** @type {(page: Page, name: string) => Promise<void>} */
+export const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
+
+/**
+ * No plot has a coordinate that is not a number, and the console and the network stayed quiet.
+ * @param {{page: Page, faults: string[]}} opened
+ */
+export async function sound({ page, faults }) {
+  assert.deepEqual(faults, []);
+  assert.doesNotMatch(await page.innerHTML("main"), /NaN|Infinity|undefined/);
+}
+
+/** @type {(name: string, text: string) => string} */
+export function file(name, text) {
+  writeFileSync(join(scratch, name), text);
+  return join(scratch, name);
 }
 
 export async function close() {

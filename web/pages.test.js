@@ -1,10 +1,9 @@
 // Works the pages as a reader would.
 
 import assert from "node:assert/strict";
-import { readFileSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync, statSync } from "node:fs";
 import { after, test } from "node:test";
-import { close, report, saved, scratch } from "./browser.js";
+import { close, file, plots, press, report, saved, sound } from "./browser.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -16,27 +15,6 @@ const HOSTILE = "</script><script>console.error(1)</script><!--<img src=x onerro
 /** @type {(page: Page) => Promise<number[]>} The agents, steps and messages in view. */
 const inView = async (page) =>
   [...(await page.innerText("#in-view")).matchAll(/\d[\d,]*/g)].map(([it]) => Number(it.replaceAll(",", "")));
-
-/** @type {(page: Page) => Promise<(string | undefined)[]>} */
-const plots = (page) => page.$$eval("figure", (all) => all.map((it) => it.dataset.name));
-
-/** @type {(page: Page, name: string) => Promise<void>} */
-const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
-
-/**
- * No plot has a coordinate that is not a number, and the console and the network stayed quiet.
- * @param {{page: Page, faults: string[]}} opened
- */
-async function sound({ page, faults }) {
-  assert.deepEqual(faults, []);
-  assert.doesNotMatch(await page.innerHTML("main"), /NaN|Infinity|undefined/);
-}
-
-/** @type {(name: string, text: string) => string} */
-function file(name, text) {
-  writeFileSync(join(scratch, name), text);
-  return join(scratch, name);
-}
 
 test("the diagram zooms, pans and filters", async () => {
   const opened = await report("retransmit --run --set packets=40");
@@ -258,19 +236,4 @@ test("a model's strings and a file's name stay text", async () => {
     assert.equal(await opened.page.locator("img").count(), 0);
     await sound(opened);
   }
-});
-
-test("a sweep has means, curves and comparisons", async () => {
-  const opened = await report(`sweep dsa ${COLOURING} --set p=0.3,0.7 --set variant=A,B --set rounds=20 --seeds 5`);
-  const { page } = opened;
-  assert.equal(await page.locator("#means tbody tr").count(), 4);
-  assert.deepEqual((await plots(page)).slice(0, 2), ["anytime", "cost"]);
-  const curves = page.locator('figure[data-name="anytime"]');
-  assert.match(await curves.innerHTML(), /dsa p=0.3 variant=B/);
-  await page.getByLabel("dsa p=0.3 variant=B").uncheck();
-  await page.getByLabel("Logarithmic time").check();
-  assert.doesNotMatch(await curves.innerHTML(), /dsa p=0.3 variant=B/);
-  assert.equal((await saved(page, "anytime")).suggestedFilename(), "anytime.svg");
-  await sound(opened);
-  await sound(await report("sweep ping_pong retransmit --seeds 3"));
 });

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use dcop_runtime::problem::Problem;
 use dcop_runtime::settings::{Advance, Clock, Forecast, Limits, Overrides, Protocol, Window};
 
 use super::{Done, Exit, ranks, terminal};
@@ -113,12 +112,6 @@ pub struct ProblemFlags {
 impl ProblemFlags {
     pub fn read(&self, files: &[PathBuf]) -> Result<Loaded, String> {
         formats::load(files, self.format, self.colors).map_err(|it| it.to_string())
-    }
-
-    pub fn load(&self, files: &[PathBuf]) -> Result<Arc<Problem>, String> {
-        let loaded = self.read(files)?;
-        loaded.warnings.iter().for_each(terminal::warning);
-        Ok(Arc::new(loaded.problem))
     }
 }
 

@@ -7,6 +7,8 @@ mod generate;
 mod lsp;
 mod models;
 mod run;
+mod show;
+mod survey;
 mod sweep;
 
 mod exit;
@@ -54,6 +56,10 @@ enum Command {
     Bench(Box<bench::Args>),
     /// Run every combination of models, problems, values and seeds
     Sweep(Box<sweep::Args>),
+    /// Give the means and the page of a sweep's table
+    Show(show::Args),
+    #[command(hide = true)]
+    SurveyProblems(survey::Args),
     /// Write a random constraint problem
     Generate(generate::Args),
     /// Format models in place
@@ -110,6 +116,8 @@ fn dispatch(cli: Cli) -> Done {
         Some(Command::Models(args)) => models::main(args),
         Some(Command::Bench(args)) => bench::main(*args),
         Some(Command::Sweep(args)) => sweep::main(*args),
+        Some(Command::Show(args)) => show::main(args),
+        Some(Command::SurveyProblems(args)) => survey::main(args),
         Some(Command::Generate(args)) => generate::main(args),
         Some(Command::Fmt(args)) => fmt::main(args),
         Some(Command::Lsp(args)) => lsp::main(args),

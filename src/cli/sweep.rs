@@ -1,6 +1,5 @@
 //! `dcopc sweep MODEL...`.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -11,15 +10,13 @@ use dcop_runtime::settings::{Advance, Protocol, Window};
 use super::flags::{self, ExecutionFlags, ProblemFlags, SettingFlags};
 use super::output::{self, OutputFile};
 use super::progress::Progress;
-use super::{Done, Exit, ranks, terminal};
-use crate::driver::Request;
-use crate::formats::Format;
+use super::{Done, Exit, ranks, show, survey, terminal};
+use crate::driver::{Engine, Request};
 use crate::mpi::Terms;
-use crate::report::{page, words};
-use crate::setup::{Model, values};
-use crate::sweep::{
-    self, Design, Existing, Factor, Instance, Means, Plan, ProblemSet, Row, Rows, Table,
-};
+use crate::report::{engine_word, words};
+use crate::setup::values;
+use crate::sweep::resume::{self, Changes};
+use crate::sweep::{self, Design, Factor, Means, Outline, Plan, Row, Sheet, Table};
 
 const EXAMPLES: &str = "\
 Every setting but --seed may be given several values, with commas between them. Within a string
@@ -82,29 +79,32 @@ struct OutputFlags {
 }
 
 pub fn main(args: Args) -> Done {
-    let plan = Plan::new(args.design()?)?;
-    let interrupt = &plan.design.base.limits.interrupt;
-    super::signals::catch(interrupt)?;
-    if let Some(job) = ranks::job() {
-        ranks::confirm(job, &plan.design.base, Terms::of_sweep(&plan))?;
-        if !job.leads() {
-            return Ok(job.serve(&plan, args.jobs().min(plan.runs()))?);
+    let mut inputs = args.models.clone();
+    let plan = args.design(&mut inputs).and_then(|design| Ok(Plan::new(design)?));
+    if let Ok(plan) = &plan {
+        super::signals::catch(&plan.design.base.limits.interrupt)?;
+        if let Some(job) = ranks::job() {
+            ranks::confirm(job, &plan.design.base, Terms::of_sweep(plan))?;
+            if !job.leads() {
+                return Ok(job.serve(plan, args.jobs().min(plan.runs()))?);
+            }
         }
     }
-    let [csv, report] = [&args.output.csv, &args.output.report].map(Option::as_deref);
-    let problems = plan.design.sets.iter().flat_map(|set| &set.instances);
-    let models = args.models.iter().map(PathBuf::as_path);
-    let inputs: Vec<_> = problems.map(|it| it.path.as_path()).chain(models).collect();
-    output::require_distinct(&inputs, &Vec::from_iter(csv.into_iter().chain(report)))?;
+    let [csv, report] = args.output.paths();
+    let complete = args.complete_table(plan.as_ref());
+    let outputs = Vec::from_iter(csv.into_iter().chain(report));
+    if let Some(sheet) = &complete {
+        inputs.extend(show::possible_inputs(sheet, &outputs));
+        output::require_distinct(&paths(&inputs), &outputs)?;
+        return show::present(&Means::of(sheet), report, args.output.quiet);
+    }
+    let plan = plan?;
+    output::require_distinct(&paths(&inputs), &outputs)?;
     report.map(OutputFile::probe).transpose()?;
 
-    let rows = args.fill(&plan, csv)?;
-    let means = Means::of(&plan, &rows);
-    let reported = report.map(|path| OutputFile::write(path, &page::of_sweep(&means)));
-    let printed = if args.output.quiet { Ok(()) } else { terminal::print(means.render()) };
-    reported.transpose()?;
-    printed?;
-    if interrupt.load(Ordering::Relaxed) && rows.len() < plan.runs() {
+    let sheet = args.fill(&plan)?;
+    show::present(&Means::of(&sheet), report, args.output.quiet)?;
+    if sheet.rows.len() < plan.runs() {
         let advice = match csv {
             None => "",
             Some(_) if args.output.overwrite => "; --resume in place of --overwrite completes it",
@@ -116,23 +116,28 @@ pub fn main(args: Args) -> Done {
     Ok(())
 }
 
+fn paths(files: &[PathBuf]) -> Vec<&Path> {
+    files.iter().map(PathBuf::as_path).collect()
+}
+
+impl OutputFlags {
+    fn paths(&self) -> [Option<&Path>; 2] {
+        [&self.csv, &self.report].map(Option::as_deref)
+    }
+}
+
 impl Args {
-    fn design(&self) -> Done<Design> {
-        let models: Vec<Model> =
-            self.models.iter().map(|it| flags::checked_model(it)).collect::<Done<_>>()?;
-        for model in &models {
-            flags::require_problem(model, !self.problem.is_empty())?;
+    /// Adds the files that it reads to `inputs`.
+    fn design(&self, inputs: &mut Vec<PathBuf>) -> Done<Design> {
+        let mut models = Vec::new();
+        for path in &self.models {
+            let model = flags::checked_model(path)?;
+            inputs.extend(model.files());
+            flags::require_problem(&model, !self.problem.is_empty())?;
+            models.push(model);
         }
         if !self.problem.is_empty() && models.iter().all(|model| model.reads_problem().is_none()) {
             return Err("--problem is given, but no model reads a problem".to_owned().into());
-        }
-        let mut params = Vec::<(String, Vec<String>)>::new();
-        for (name, values) in &self.set {
-            let values = listed(values);
-            match params.iter_mut().find(|(known, _)| known == name) {
-                Some((_, known)) => known.extend(values),
-                None => params.push((name.clone(), values)),
-            }
         }
         let is_parallel = self.settings.protocol.iter().any(|&it| it != Protocol::Sequential);
         if is_parallel && self.execution.threads.is_none() {
@@ -141,54 +146,68 @@ impl Args {
             );
         }
         let threads = Some(self.execution.threads.unwrap_or(1));
+        let base = Request { threads, ..self.execution.request() };
+        let Outline { reading, params, settings, options, .. } = self.outline();
+        let outputs = Vec::from_iter(self.output.paths().into_iter().flatten());
+        let own = [paths(inputs), outputs.clone()].concat();
+        let sets = survey::problem_sets(&self.problem, reading, &base.limits, &own)?;
+        for instance in sets.iter().flat_map(|set| &set.instances) {
+            let pulled_in = instance.survey.iter().flat_map(|survey| &survey.files);
+            inputs.extend(pulled_in.map(PathBuf::from).chain([instance.path.clone()]));
+            if instance.survey.is_err() {
+                inputs.extend(output::sources_beside(&[&outputs[..], &[&instance.path]].concat()));
+            }
+        }
+        let memory = self.execution.max_memory.map(|bytes| ("max-memory", bytes.to_string()));
         Ok(Design {
             models,
-            sets: self
-                .problem
-                .iter()
-                .map(|path| self.problem_set(path))
-                .collect::<Result<_, _>>()?,
+            sets,
+            reading,
             params,
-            settings: factors(&self.settings),
+            settings,
             first_seed: self.settings.seed,
             seeds: self.seeds,
-            base: Request { threads, ..self.execution.request() },
+            base,
+            execution_flags: self.execution_flags().into_iter().chain(memory).collect(),
+            options,
         })
     }
 
-    /// In a folder, a file that cannot be read costs only its own runs.
-    fn problem_set(&self, path: &Path) -> Result<ProblemSet, String> {
-        let name = path.display().to_string();
-        let mut files = vec![path.to_owned()];
-        if path.is_dir() {
-            let entries =
-                path.read_dir().and_then(|it| it.map(|entry| Ok(entry?.path())).collect());
-            files = entries.map_err(|error| format!("cannot read {name}: {error}"))?;
-            files.retain(|file| {
-                let is_hidden = file.file_name().is_some_and(|it| it.as_encoded_bytes()[0] == b'.');
-                let has_format = self.reading.format.or(Format::of_extension(file)).is_some();
-                has_format && !is_hidden && !file.is_dir()
-            });
-            files.sort();
+    /// Those that were given and bear on a row.
+    fn execution_flags(&self) -> Vec<(&'static str, String)> {
+        let ExecutionFlags { engine, threads, timeout, .. } = self.execution;
+        let flags = [
+            (engine != Engine::default()).then(|| ("engine", engine_word(engine).into())),
+            threads.filter(|&it| it > 1).map(|it| ("threads", it.to_string())),
+            timeout.map(|it| ("timeout", Time(it.as_nanos() as i64).to_string())),
+        ];
+        flags.into_iter().flatten().collect()
+    }
+
+    fn outline(&self) -> Outline<'_> {
+        let mut params = Vec::<(String, Vec<String>)>::new();
+        for (name, values) in &self.set {
+            let values = listed(values);
+            match params.iter_mut().find(|(known, _)| known == name) {
+                Some((_, known)) => known.extend(values),
+                None => params.push((name.clone(), values)),
+            }
         }
-        let load = |file: &PathBuf| Instance {
-            path: file.clone(),
-            problem: self.reading.load(std::slice::from_ref(file)),
-        };
-        let instances: Vec<_> = files.iter().map(load).collect();
-        let mut errors = instances.iter().filter_map(|instance| instance.problem.as_ref().err());
-        if instances.iter().all(|instance| instance.problem.is_err()) {
-            let none = || format!("{name} holds no .col, .yaml, .yml, .xml, .xcsp or .wcsp file");
-            return Err(errors.next().cloned().unwrap_or_else(none));
+        let (reading, settings) = (survey::reading(&self.reading), factors(&self.settings));
+        let seeds = self.seeds.unwrap_or(1) as usize;
+        // What no column of its own tells.
+        let first_seed = self.settings.seed.or(self.seeds.map(|_| 1));
+        let mut options = vec![("seeds", seeds.to_string())];
+        options.extend(first_seed.map(|seed| ("seed", seed.to_string())));
+        for name in ["clock", "protocol"] {
+            let levels = settings.iter().filter(|it| it.name == name).flat_map(|it| &it.levels);
+            let given = Vec::from_iter(levels.map(|level| level.typed.as_str()));
+            options.extend((!given.is_empty()).then(|| (name, given.join("/"))));
         }
-        errors.for_each(|error| {
-            terminal::warning(format!("{error}\nIts runs are marked `invalid`."))
-        });
-        let objectives = instances.iter().flat_map(|it| &it.problem).map(|it| it.objective());
-        if objectives.collect::<HashSet<_>>().len() > 1 {
-            terminal::warning(format!("the means of {name} mix costs with utilities to maximise"));
-        }
-        Ok(ProblemSet { name, instances })
+        options.extend(reading.flags().into_iter().chain(self.execution_flags()));
+        let options = Vec::from_iter(options.iter().map(|(name, value)| format!("{name}={value}")));
+        let (models, problems, options) = (&self.models, &self.problem, options.join(" "));
+        Outline { models, problems, reading, params, settings, first_seed, seeds, options }
     }
 
     fn jobs(&self) -> usize {
@@ -196,39 +215,85 @@ impl Args {
         self.jobs.unwrap_or((cores / self.execution.threads.unwrap_or(1)).max(1))
     }
 
+    /// The table to resume, if this command has completed it, whatever has changed since. The file
+    /// is only read.
+    fn complete_table(&self, plan: Result<&Plan, &Exit>) -> Option<Sheet> {
+        let is_stored = |path: &&Path| self.output.resume && !output::is_stream(path);
+        let path = self.output.csv.as_deref().filter(is_stored)?;
+        let sheet = Sheet::parse(&std::fs::read(path).ok()?).ok()??;
+        let cause = match plan.map(|plan| (plan, resume::misfit(plan, &sheet))) {
+            Ok((plan, None)) if sheet.rows.len() < plan.runs() => return None,
+            Ok((plan, None)) => {
+                Changes::of(plan, &sheet).warning(plan).into_iter().for_each(terminal::warning);
+                return Some(resume::widened(plan, &sheet));
+            }
+            Ok((_, Some(misfit))) => misfit,
+            Err(Exit::Usage(error)) => error.clone(),
+            Err(_) => "The sweep can no longer be run.".into(),
+        };
+        self.outline().has_completed(&sheet).then(|| {
+            terminal::warning(format!(
+                "the models or problems have changed since the table was made; its rows are shown \
+                 as they are\n{cause}"
+            ));
+            sheet
+        })
+    }
+
+    /// The table, with its header and the rows to keep written.
+    fn open(&self, plan: &Plan, path: &Path) -> Done<(Table, Sheet)> {
+        let failed = |error| output::cannot_write(path, error);
+        let refused = |why: String| format!("cannot resume {}: {why}", path.display());
+        let opened = match output::is_stream(path) {
+            true => output::open_stream(path).map(Table::stream),
+            false => Table::open(path),
+        };
+        let (mut table, mut sheet) = (opened.map_err(failed)?, plan.empty_sheet());
+        if self.output.resume {
+            let stored = Sheet::parse(&table.contents().map_err(failed)?);
+            if let Some(stored) = stored.map_err(refused)? {
+                let continued = resume::continued(plan, stored);
+                if plan.design.base.limits.interrupt.load(Ordering::Relaxed) {
+                    terminal::error("the sweep was interrupted");
+                    return Err(Exit::Interrupted);
+                }
+                let notes;
+                (sheet, notes) = continued.map_err(refused)?;
+                notes.iter().for_each(terminal::warning);
+            }
+        } else if !self.output.overwrite && !table.is_empty() {
+            let advice = "it exists; --resume completes it, and --overwrite replaces it";
+            return Err(failed(std::io::Error::other(advice)));
+        }
+        table.begin(&sheet).map_err(failed)?;
+        Ok((table, sheet))
+    }
+
     /// Does the runs that the table lacks, and gives all rows.
-    fn fill(&self, plan: &Plan, csv: Option<&Path>) -> Done<Rows> {
+    fn fill(&self, plan: &Plan) -> Done<Sheet> {
+        let csv = self.output.csv.as_deref();
         let failed = |error| match csv {
             Some(path) => output::cannot_write(path, error),
             None => format!("cannot start a thread: {error}").into(),
         };
-        let existing = match self.output {
-            OutputFlags { resume: true, .. } => Existing::Resume,
-            OutputFlags { overwrite: true, .. } => Existing::Overwrite,
-            _ => Existing::Refuse,
-        };
-        let open = |path| {
-            if output::is_stream(path) {
-                return Ok((Table::stream(output::open_stream(path)?, plan)?, Rows::new()));
-            }
-            Table::open(path, plan, existing)
-        };
-        let (mut table, rows) = csv.map(open).transpose().map_err(failed)?.unzip();
-        let mut rows = rows.unwrap_or_default();
-        let missing: Vec<_> = (0..plan.runs()).filter(|run| !rows.contains_key(run)).collect();
+        let (mut table, sheet) = csv.map(|path| self.open(plan, path)).transpose()?.unzip();
+        let mut sheet = sheet.unwrap_or_else(|| plan.empty_sheet());
+        let missing: Vec<_> = (0..plan.runs()).filter(|it| !sheet.rows.contains_key(it)).collect();
 
         let (jobs, begun) = (self.jobs().min(missing.len()), AtomicUsize::new(0));
         let next = || missing.get(begun.fetch_add(1, Ordering::Relaxed)).copied();
         let mut progress = Progress::new(self.output.quiet);
         progress.set_length(missing.len() as u64);
-        let resumed = rows.len();
+        let resumed = sheet.rows.len();
         let take = |finished: Option<(usize, Row)>| {
             if let Some((run, row)) = finished {
+                let row = sheet.conformed(&row, &plan.columns);
                 table.iter_mut().try_for_each(|table| table.add(&row))?;
-                rows.insert(run, row);
+                sheet.rows.insert(run, row);
             }
-            let [done, all] = [rows.len(), plan.runs()].map(|runs| words::count(runs as u64));
-            progress.update((rows.len() - resumed) as u64, || format!("{done} of {all} runs"));
+            let [done, all] = [sheet.rows.len(), plan.runs()].map(|it| words::count(it as u64));
+            progress
+                .update((sheet.rows.len() - resumed) as u64, || format!("{done} of {all} runs"));
             Ok(())
         };
         let executed = match ranks::job() {
@@ -236,15 +301,8 @@ impl Args {
             None => sweep::execute(plan, &next, jobs, take),
         };
         executed.map_err(failed)?;
-
-        // In order, a table does not depend on which run ended first.
-        if let Some(path) = csv.filter(|path| !output::is_stream(path)) {
-            let mut sorted = OutputFile::create(path)?;
-            let header = plan.columns.header();
-            let written = Table::write(sorted.writer(), [&header].into_iter().chain(rows.values()));
-            sorted.finish(written)?;
-        }
-        Ok(rows)
+        table.iter_mut().try_for_each(|table| table.rewrite(&sheet)).map_err(failed)?;
+        Ok(sheet)
     }
 }
 

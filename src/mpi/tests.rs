@@ -153,16 +153,9 @@ fn the_lowest_rank_that_fails_ends_the_job() {
 
 #[test]
 fn a_sweep_does_each_run_once() {
-    let plan = Plan::new(Design {
-        models: vec![model(GOSSIP)],
-        sets: Vec::new(),
-        params: Vec::new(),
-        settings: Vec::new(),
-        first_seed: None,
-        seeds: Some(20),
-        base: Request::default(),
-    })
-    .unwrap();
+    let plan =
+        Plan::new(Design { models: vec![model(GOSSIP)], seeds: Some(20), ..Design::default() })
+            .unwrap();
     let begun = AtomicUsize::new(0);
     let next = || Some(begun.fetch_add(1, Relaxed)).filter(|&run| run < plan.runs());
     let tables = on_three_ranks(|job, _| {

@@ -35,6 +35,11 @@ pub fn give_back() {
     mi_collect(true);
 }
 
+/// The bytes that are resident now.
+pub fn resident() -> Option<u64> {
+    about_this_process(|process| Some(process.memory()))
+}
+
 /// The most bytes that have been resident at once. `getrusage` would count those of the program
 /// that started this one as well.
 #[cfg(target_os = "linux")]
@@ -47,7 +52,7 @@ pub fn peak() -> Option<u64> {
 /// The bytes resident now, which is all that other systems tell through one interface.
 #[cfg(not(target_os = "linux"))]
 pub fn peak() -> Option<u64> {
-    about_this_process(|process| Some(process.memory()))
+    resident()
 }
 
 fn about_this_process(read: impl FnOnce(&Process) -> Option<u64>) -> Option<u64> {

@@ -5,26 +5,30 @@ use std::collections::{BTreeMap, HashSet};
 use serde::Serialize;
 
 use super::columns::{Columns, Row};
-use super::curve;
 use super::estimate::Estimate;
-use super::plan::{Plan, Variant};
-use super::table::Rows;
+use super::groups::{self, GroupRows, SetRows};
+use super::sheet::Sheet;
+use super::verdict::{self, Verdict};
+use super::{cells, curve, replay};
 use crate::report::words;
-use crate::typed::Type;
 
 /// More curves than this, in one plot, could not be told apart.
 const CURVES_A_SET: usize = 24;
 const TROUBLES_SHOWN: usize = 5;
+const CAUSE_CHARS: usize = 200;
 
-/// `web/page/data.d.ts` declares this shape.
+/// `web/page/sweep-data.d.ts` declares this shape.
 #[derive(Serialize)]
 pub struct Means {
     title: String,
     headline: String,
-    measures: Vec<Measure>,
     sets: Vec<Set>,
-    /// The first few ways in which runs did not reach their end.
+    /// The first few ways in which runs did not reach their end, each with its command.
     troubles: Vec<String>,
+    /// What an older table leaves in doubt.
+    notes: Vec<String>,
+    /// The readers'. At the terminal, a sweep has told them as it began.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -34,14 +38,16 @@ struct Measure {
     is_time: bool,
     /// Whether it is something that a run uses up, and not its result.
     is_amount: bool,
+    /// Whether some run has it below zero.
+    is_signed: bool,
     #[serde(skip)]
     column: String,
     /// Whether it is among the few that a terminal has room for.
     #[serde(skip)]
     is_main: bool,
-    /// The models that have a metric of this name and kind; `None` if it is no metric.
+    /// What the metric's columns begin with, if it is one.
     #[serde(skip)]
-    models: Option<Vec<usize>>,
+    metric: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -50,22 +56,30 @@ struct Set {
     name: String,
     /// What its intervals are taken over.
     basis: String,
+    /// The second is the best cost, which the curves follow.
+    measures: Vec<Measure>,
     groups: Vec<Group>,
+    footnote: Option<String>,
 }
 
 /// The runs of one variant on one set.
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Group {
     label: String,
     model: String,
     /// The factors that vary.
     levels: Vec<Coordinate>,
-    /// `30`, or `27 of 30`, and how many had a cost if not all did.
+    /// `30`, or `27 of 30` and what became of the others.
     runs: String,
-    /// These two have an entry for each measure. An infinite mean is written, but not plotted.
+    /// Whether `until` ended some of its searches.
+    is_cut_short: bool,
+    /// These three have an entry for each measure. An infinite mean is written, but not plotted.
     written: Vec<Option<String>>,
     estimates: Vec<Option<Estimate>>,
+    counts: Vec<usize>,
     curve: Vec<(f64, Estimate)>,
+    curve_runs: usize,
 }
 
 #[derive(Serialize)]
@@ -77,50 +91,24 @@ struct Coordinate {
     number: Option<f64>,
 }
 
-fn reached_its_end(columns: &Columns, row: &Row) -> bool {
-    matches!(columns.cell(row, "status"), "finished" | "until")
-}
-
 impl Means {
-    pub fn of(plan: &Plan, rows: &Rows) -> Means {
-        let columns = &plan.columns;
-        let measures = measures(plan);
-        // By set and variant: for each problem, the rows that count.
-        let mut grouped = BTreeMap::<_, BTreeMap<_, Vec<Vec<&Row>>>>::new();
-        for (index, case) in plan.cases.iter().enumerate() {
-            let runs = rows.range(index * plan.seeds()..(index + 1) * plan.seeds());
-            let runs = runs.map(|(_, row)| row).filter(|row| reached_its_end(columns, row));
-            let set = grouped.entry(case.problem.map(|(set, _)| set)).or_default();
-            set.entry(case.variant).or_default().push(runs.collect());
-        }
-        let set = |(set, variants): (Option<usize>, BTreeMap<usize, Vec<Vec<&Row>>>)| {
-            let set = set.map(|set| &plan.design.sets[set]);
-            let groups = variants.iter().enumerate().map(|(index, (&variant, problems))| {
-                Group::of(plan, &plan.variants[variant], problems, &measures, index < CURVES_A_SET)
-            });
-            let seeds = words::counted(plan.seeds() as u64, "seed");
-            let basis = match set.map_or(&[][..], |set| &set.instances) {
-                [] | [_] => seeds,
-                all => {
-                    let valid = all.iter().filter(|it| it.problem.is_ok()).count() as u64;
-                    format!("{}, each the mean of {seeds}", words::counted(valid, "problem"))
-                }
-            };
-            let name = set.map(|set| words::one_line(&set.name)).unwrap_or_default();
-            Set { name, basis, groups: groups.collect() }
+    pub fn of(sheet: &Sheet) -> Means {
+        let distinct = |column| {
+            let mut seen = HashSet::new();
+            let all = sheet.rows.values().map(|row| sheet.columns.cell(row, column));
+            Vec::from_iter(all.filter(|it| !it.is_empty() && seen.insert(*it)).map(cells::plain))
         };
-        let sets = grouped.into_iter().map(set).collect();
-        let troubles = rows.values().filter(|row| !reached_its_end(columns, row));
-        let mut seen = HashSet::new();
-        let troubles = troubles.filter(|row| {
-            seen.insert(["model", "problem", "error"].map(|it| columns.cell(row, it)))
-        });
+        let mut counts = tally(&sheet.columns, sheet.rows.values());
+        let missing = sheet.missing() as u64;
+        counts.extend((missing > 0).then(|| format!("{} not yet run", words::count(missing))));
+        let runs = words::counted(sheet.rows.len() as u64 + missing, "run");
         Means {
-            title: plan.model_names.join(", "),
-            headline: headline(plan, rows),
-            troubles: troubles.take(TROUBLES_SHOWN).map(|row| trouble(columns, row)).collect(),
-            measures,
-            sets,
+            title: distinct("model").join(", "),
+            headline: format!("{runs}: {}", counts.join(", ")),
+            sets: groups::sets(sheet).into_iter().map(|set| Set::of(&sheet.columns, set)).collect(),
+            troubles: troubles(sheet),
+            notes: notes(sheet),
+            warnings: distinct("warnings"),
         }
     }
 
@@ -129,22 +117,107 @@ impl Means {
         for set in &self.sets {
             let on = if set.name.is_empty() { String::new() } else { format!("{}: ", set.name) };
             text += &format!("{on}means and 95% confidence intervals over {}\n", set.basis);
-            for line in words::columns(&self.cells(set), 1) {
+            for line in words::columns(&set.cells(), 1).iter().chain(&set.footnote) {
                 text += &format!("  {line}\n");
             }
             text.push('\n');
         }
         text += &format!("{}\n", self.headline);
-        self.troubles.iter().fold(text, |text, trouble| format!("{text}  {trouble}\n"))
+        let lines = self.troubles.iter().chain(&self.notes).flat_map(|it| it.lines());
+        lines.fold(text, |text, line| format!("{text}  {line}\n"))
+    }
+}
+
+/// `3 completed`, `2 failed`.
+fn tally<'a>(columns: &Columns, rows: impl Iterator<Item = &'a Row>) -> Vec<String> {
+    let mut counts = BTreeMap::<_, u64>::new();
+    rows.for_each(|row| *counts.entry(Verdict::of(columns, row)).or_default() += 1);
+    counts.into_iter().map(|(it, runs)| format!("{} {}", words::count(runs), it.words())).collect()
+}
+
+fn troubles(sheet: &Sheet) -> Vec<String> {
+    let (columns, mut seen) = (&sheet.columns, HashSet::new());
+    let judged = sheet.rows.values().map(|row| (row, Verdict::of(columns, row)));
+    let mut distinct = judged.filter(|(row, verdict)| {
+        let [model, error] = ["model", "error"].map(|it| columns.cell(row, it));
+        !verdict.counts_in_means() && seen.insert((model, error, *verdict))
+    });
+    let trouble = |(row, verdict): (&Row, Verdict)| {
+        let cell = |column| cells::plain(columns.cell(row, column));
+        let cause = match verdict {
+            Verdict::Deadlocked | Verdict::Blocked => {
+                let [blocked, lost] = ["blocked", "lost"].map(|it| cell(it).parse().unwrap_or(0));
+                let lost = words::counted(lost, "lost message");
+                format!(": {} left waiting, {lost}", words::counted(blocked, "agent"))
+            }
+            _ if cell("error").is_empty() => String::new(),
+            _ => format!(": {}", words::clipped(&cell("error"), CAUSE_CHARS)),
+        };
+        format!("{} {}{cause}\n  {}", cell("model"), verdict.words(), replay::of_row(columns, row))
+    };
+    let mut troubles: Vec<_> = distinct.by_ref().take(TROUBLES_SHOWN).map(trouble).collect();
+    let more = distinct.count() as u64;
+    troubles.extend((more > 0).then(|| format!("and {}", words::counted(more, "other cause"))));
+    troubles
+}
+
+fn notes(sheet: &Sheet) -> Vec<String> {
+    let columns = &sheet.columns;
+    let mut notes = Vec::new();
+    let doubtful = sheet.rows.values().filter(|row| verdict::is_in_doubt(columns, row)).count();
+    if doubtful > 0 {
+        notes.push(format!(
+            "{} left agents blocked, and the table is too old to say whether those were servers. \
+             Such a run is presumed deadlocked if it had a problem or lost a message.",
+            words::counted(doubtful as u64, "run")
+        ));
+    }
+    if sheet.planned.is_none() {
+        notes.push(
+            "The table is too old to say how many runs its sweep has, or which params and metrics \
+             are times. Any that are appear in ns."
+                .into(),
+        );
+    }
+    notes
+}
+
+impl Set {
+    fn of(columns: &Columns, set: SetRows) -> Set {
+        let cases = || set.groups.iter().flat_map(|group| &group.problems);
+        let rows: Vec<_> = cases().flatten().copied().collect();
+        let measures = measures(columns, &rows, set.is_maximised);
+        let group = |(at, rows)| Group::of(columns, rows, &measures, at < CURVES_A_SET);
+        let groups: Vec<_> = set.groups.iter().enumerate().map(group).collect();
+
+        let seeds = words::counted(cases().map(Vec::len).max().unwrap_or(0) as u64, "seed");
+        let problems = |rows: &mut dyn Iterator<Item = &&Row>| {
+            rows.map(|row| columns.cell(row, "problem")).collect::<HashSet<_>>().len() as u64
+        };
+        let basis = if problems(&mut rows.iter()) == 1 {
+            seeds
+        } else {
+            let read =
+                problems(&mut rows.iter().filter(|it| !columns.cell(it, "steps").is_empty()));
+            format!("{}, each the mean of {seeds}", words::counted(read, "problem"))
+        };
+        let footnote = groups.iter().any(|group| group.is_cut_short).then(|| {
+            format!(
+                "* With runs that `until` cut short: the {} that they held by then, which is no \
+                 complete algorithm's answer.",
+                measures[0].label
+            )
+        });
+        Set { name: set.name, basis, measures, groups, footnote }
     }
 
-    fn cells(&self, set: &Set) -> Vec<Vec<String>> {
-        let is_known = |at: usize| set.groups.iter().any(|group| group.written[at].is_some());
+    fn cells(&self) -> Vec<Vec<String>> {
+        let is_known = |at: usize| self.groups.iter().any(|group| group.written[at].is_some());
         let main = (0..self.measures.len()).filter(|&at| self.measures[at].is_main);
         let shown: Vec<_> = main.filter(|&at| is_known(at)).collect();
         let labels = shown.iter().map(|&at| self.measures[at].label.clone());
         let mut cells = vec![[String::new(), "runs".into()].into_iter().chain(labels).collect()];
-        for group in &set.groups {
+        for group in &self.groups {
             let figures = shown.iter().map(|&at| group.written[at].as_deref().unwrap_or("-"));
             let row = [&*group.label, &group.runs].into_iter().chain(figures);
             cells.push(row.map(String::from).collect());
@@ -153,130 +226,132 @@ impl Means {
     }
 }
 
-fn measures(plan: &Plan) -> Vec<Measure> {
+fn measures(columns: &Columns, rows: &[&Row], is_maximised: bool) -> Vec<Measure> {
     let measure = |label: &str, column: &str, is_time, is_main| Measure {
         label: label.into(),
         column: column.into(),
         is_time,
         is_amount: true,
+        is_signed: rows.iter().any(|row| columns.cell(row, column).starts_with('-')),
         is_main,
-        models: None,
+        metric: None,
     };
-    let has_problems = !plan.design.sets.is_empty();
-    let tunes_execution = plan.factors.iter().any(|factor| {
-        let name = factor.name.as_str();
-        !factor.is_param && ["protocol", "window", "advance", "forecast"].contains(&name)
-    });
-    let mut measures =
-        vec![measure("cost", "cost", false, true), measure("best cost", "best_cost", false, false)];
-    // One name may be a time in one model and a number in another.
-    for (index, model) in plan.design.models.iter().enumerate() {
-        for metric in &model.compiled.model().metrics {
-            let (column, is_time) = (plan.columns.of_mean(&metric.name), metric.ty == Type::Time);
-            let known = measures.iter().position(|it| it.column == column && it.is_time == is_time);
-            let at = known.unwrap_or_else(|| {
-                let label = format!("mean {}", metric.name);
-                measures.push(measure(&label, &column, is_time, !has_problems));
-                measures.len() - 1
-            });
-            measures[at].models.get_or_insert_default().push(index);
+    let cost = if is_maximised { "utility" } else { "cost" };
+    let mut measures = vec![
+        measure(cost, "cost", false, true),
+        measure(&format!("best {cost}"), "best_cost", false, true),
+    ];
+    for metric in columns.metrics() {
+        // One name may be a time in one model and a number in another.
+        for is_time in [false, true] {
+            let mean = measure(&format!("mean {metric}"), &format!("{metric}_mean"), is_time, true);
+            measures.push(Measure { metric: Some(metric.into()), ..mean });
         }
     }
     measures.iter_mut().for_each(|result| result.is_amount = false);
+    let is_parallel = |row: &&Row| !["", "sequential"].contains(&columns.cell(row, "protocol"));
+    let is_parallel = rows.iter().any(is_parallel);
     measures.extend([
         measure("simulated time", "simulated_time_ns", true, true),
         measure("messages", "messages", false, true),
         measure("bytes", "bytes", false, false),
         measure("NCCC", "nccc", false, true),
-        measure("wall time", "run_s", true, tunes_execution),
+        measure("wall time", "run_s", true, is_parallel),
     ]);
-    measures.extend(tunes_execution.then(|| measure("rollbacks", "rollbacks", false, true)));
+    measures.extend(is_parallel.then(|| measure("rollbacks", "rollbacks", false, true)));
     measures
 }
 
-fn headline(plan: &Plan, rows: &Rows) -> String {
-    let mut statuses = BTreeMap::<_, u64>::new();
-    for row in rows.values() {
-        let status = match plan.columns.cell(row, "status") {
-            "finished" | "until" => "completed",
-            "error" => "failed",
-            "timeout" => "timed out",
-            "memory" => "ran out of memory",
-            _ => "had an invalid problem",
-        };
-        *statuses.entry(status).or_default() += 1;
+impl Measure {
+    fn value(&self, columns: &Columns, row: &Row) -> Option<f64> {
+        let applies =
+            self.metric.as_ref().is_none_or(|it| columns.is_time(row, it) == self.is_time);
+        let scale = if self.column == "run_s" { 1e9 } else { 1.0 };
+        Some(scale * columns.cell(row, &self.column).parse::<f64>().ok().filter(|_| applies)?)
     }
-    let missing = ("not yet run", (plan.runs() - rows.len()) as u64);
-    let counts = statuses.into_iter().chain([missing]).filter(|(_, count)| *count > 0);
-    let counts: Vec<_> =
-        counts.map(|(status, it)| format!("{} {status}", words::count(it))).collect();
-    format!("{}: {}", words::counted(plan.runs() as u64, "run"), counts.join(", "))
-}
-
-fn trouble(columns: &Columns, row: &Row) -> String {
-    let [run, model, problem, status, error] =
-        ["run", "model", "problem", "status", "error"].map(|column| columns.cell(row, column));
-    let on = if problem.is_empty() { "" } else { " on " };
-    let what = if error.is_empty() { status } else { error };
-    format!("run {run}, {model}{on}{problem}: {}", words::clipped(what, 200))
 }
 
 impl Group {
-    fn of(
-        plan: &Plan,
-        variant: &Variant,
-        problems: &[Vec<&Row>],
-        measures: &[Measure],
-        has_curve: bool,
-    ) -> Group {
-        let columns = &plan.columns;
-        let model = words::one_line(&plan.model_names[variant.model]);
-        let levels: Vec<_> = (variant.levels.iter())
-            .map(|(factor, level)| (&plan.factors[*factor], level))
-            .filter(|(factor, _)| factor.varies())
-            .map(|(factor, level)| Coordinate {
-                factor: factor.name.clone(),
-                label: level.label.clone(),
-                is_time: level.is_time,
-                number: level.cell.parse().ok(),
-            })
-            .collect();
+    fn of(columns: &Columns, rows: &GroupRows, measures: &[Measure], has_curve: bool) -> Group {
+        let all = || rows.problems.iter().flatten().copied();
+        let first = rows.problems[0][0];
+        let coordinate = |&at: &usize| {
+            let is_time = columns.is_time(first, &columns.names[at]);
+            Coordinate {
+                factor: words::one_line(columns.factor(at).0),
+                label: cells::typed(&first[at], is_time),
+                is_time,
+                number: first[at].parse().ok().filter(|it: &f64| it.is_finite()),
+            }
+        };
+        let levels: Vec<_> = rows.varied.iter().map(coordinate).collect();
+        let model = cells::plain(columns.cell(first, "model"));
         let label = levels
             .iter()
             .fold(model.clone(), |text, it| format!("{text} {}={}", it.factor, it.label));
-        let values = |column: &str| -> Vec<Vec<f64>> {
-            let scale = if column == "run_s" { 1e9 } else { 1.0 };
-            let value = |row: &&Row| Some(scale * columns.cell(row, column).parse::<f64>().ok()?);
-            problems.iter().map(|rows| rows.iter().filter_map(value).collect()).collect()
-        };
-        let (planned, completed) =
-            (problems.len() * plan.seeds(), problems.iter().flatten().count());
+
+        let verdict = |row| Verdict::of(columns, row);
+        let counts = |row: &&Row| Verdict::of(columns, row).counts_in_means();
+        let counted: Vec<Vec<&Row>> = rows
+            .problems
+            .iter()
+            .map(|runs| runs.iter().copied().filter(counts).collect())
+            .collect();
+        let total = counted.iter().map(Vec::len).sum();
+        let has_problem = !columns.cell(first, "problem").is_empty();
+        let is_cut_short = has_problem && all().any(|row| verdict(row) == Verdict::CutShort);
+
+        let (mut written, mut estimates, mut counts) = (Vec::new(), Vec::new(), Vec::new());
+        for measure in measures {
+            let of_runs = |runs: &Vec<&Row>| -> Vec<f64> {
+                runs.iter().filter_map(|row| measure.value(columns, row)).collect()
+            };
+            let values: Vec<_> = counted.iter().map(of_runs).collect();
+            let (estimate, count) = (Estimate::across(&values), values.iter().map(Vec::len).sum());
+            written.push(estimate.map(|estimate| {
+                let mut text = estimate.written(measure.is_time);
+                text.extend((is_cut_short && measure.column.ends_with("cost")).then_some('*'));
+                text.extend(
+                    (count < total).then(|| format!(" ({})", words::counted(count as u64, "run"))),
+                );
+                text
+            }));
+            estimates.push(estimate.filter(Estimate::is_finite));
+            counts.push(count);
+        }
+
         let count = |runs: usize| words::count(runs as u64);
-        let mut runs = count(completed);
-        if completed < planned {
-            runs += &format!(" of {}", count(planned));
+        let mut runs = count(total);
+        runs.extend((total < all().count()).then(|| format!(" of {}", count(all().count()))));
+        let mut remarks = tally(columns, all().filter(|row| verdict(row) != Verdict::Completed));
+        remarks.extend(
+            (has_problem && counts[0] < total).then(|| format!("{} feasible", count(counts[0]))),
+        );
+        runs.extend((!remarks.is_empty()).then(|| format!(" ({})", remarks.join(", "))));
+        let (curve, curve_runs) =
+            if has_curve { anytime(columns, &counted) } else { (Vec::new(), 0) };
+        Group {
+            label,
+            model,
+            levels,
+            runs,
+            is_cut_short,
+            written,
+            estimates,
+            counts,
+            curve,
+            curve_runs,
         }
-        let [solved, with_cost] = ["nccc", "cost"].map(|column| values(column).concat().len());
-        if with_cost < solved {
-            runs += &format!(" ({} feasible)", count(with_cost));
-        }
-        let estimated = |measure: &Measure| {
-            let applies = measure.models.as_ref().is_none_or(|all| all.contains(&variant.model));
-            let estimate = Estimate::across(&values(&measure.column)).filter(|_| applies);
-            (estimate.map(|it| it.written(measure.is_time)), estimate.filter(Estimate::is_finite))
-        };
-        let (written, estimates) = measures.iter().map(estimated).unzip();
-        let curve = if has_curve { anytime(columns, problems) } else { Vec::new() };
-        Group { label, model, levels, runs, written, estimates, curve }
     }
 }
 
-/// It leaves out the runs that never have a cost, and ends with the longest.
-fn anytime(columns: &Columns, problems: &[Vec<&Row>]) -> Vec<(f64, Estimate)> {
+/// It leaves out the runs that never have a cost, and ends with the longest. Also gives how many
+/// runs it rests on.
+fn anytime(columns: &Columns, problems: &[Vec<&Row>]) -> (Vec<(f64, Estimate)>, usize) {
     let curve = |row: &&Row| columns.curve(row).filter(|curve| !curve.is_empty());
-    let curves: Vec<_> =
+    let curves: Vec<Vec<_>> =
         problems.iter().map(|rows| rows.iter().filter_map(curve).collect()).collect();
     let ends =
         problems.iter().flatten().flat_map(|row| columns.cell(row, "simulated_time_ns").parse());
-    curve::mean(&curves, ends.fold(0.0, f64::max))
+    (curve::mean(&curves, ends.fold(0.0, f64::max)), curves.iter().map(Vec::len).sum())
 }

@@ -2,25 +2,30 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::hash::Hasher;
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use dcop_runtime::problem::Problem;
 use dcop_runtime::settings::Overrides;
 
-use super::columns::{self, Columns};
+use super::cells;
+use super::columns::{self, Columns, Layout};
+use super::problems::{Instance, ProblemSet, Reading};
+use super::sheet::Sheet;
+use crate::diagnostic::FileId;
 use crate::driver::{Argument, Request};
 use crate::report::{engine_word, words};
 use crate::setup::{Model, params};
+use crate::syntax::token::{self, Kind};
 use crate::typed::Type;
 
 /// Every row is held in memory, for the means.
 const MAX_RUNS: usize = 1_000_000;
 
 /// What the user asked for.
+#[derive(Default)]
 pub struct Design {
     pub models: Vec<Model>,
     pub sets: Vec<ProblemSet>,
+    pub reading: Reading,
     /// Each param's name and its values as typed.
     pub params: Vec<(String, Vec<String>)>,
     pub settings: Vec<Factor>,
@@ -28,17 +33,10 @@ pub struct Design {
     pub seeds: Option<u32>,
     /// The engine, threads and limits of every run.
     pub base: Request,
-}
-
-/// A file, or a folder whose problems are averaged together.
-pub struct ProblemSet {
-    pub name: String,
-    pub instances: Vec<Instance>,
-}
-
-pub struct Instance {
-    pub path: PathBuf,
-    pub problem: Result<Arc<Problem>, String>,
+    /// The flags that gave `base`, where they differ from a single run's defaults.
+    pub execution_flags: Vec<(&'static str, String)>,
+    /// What the table holds as `sweep_options`.
+    pub options: String,
 }
 
 /// A param or a setting, with the values that it takes in turn.
@@ -46,13 +44,13 @@ pub struct Instance {
 pub struct Factor {
     pub name: String,
     pub is_param: bool,
-    levels: Vec<Level>,
+    pub levels: Vec<Level>,
 }
 
 #[derive(Clone)]
 pub struct Level {
-    /// As people read it.
-    pub label: String,
+    /// As a command takes it.
+    pub typed: String,
     /// As the table holds it.
     pub cell: String,
     /// Whether the cell counts ns.
@@ -61,7 +59,7 @@ pub struct Level {
 }
 
 impl Factor {
-    /// `show` gives a value's label and cell.
+    /// `show` gives a value as typed, and its cell.
     pub fn setting<T: Copy + Send + Sync + 'static>(
         name: &str,
         values: &[T],
@@ -69,9 +67,9 @@ impl Factor {
         field: fn(&mut Overrides) -> &mut Option<T>,
     ) -> Factor {
         let level = |&value: &T| {
-            let (label, cell) = show(value);
+            let (typed, cell) = show(value);
             let apply = move |request: &mut Request| *field(&mut request.overrides) = Some(value);
-            Level { is_time: label != cell, label, cell, apply: Arc::new(apply) }
+            Level { is_time: typed != cell, typed, cell, apply: Arc::new(apply) }
         };
         Factor { name: name.into(), is_param: false, levels: values.iter().map(level).collect() }
     }
@@ -88,18 +86,14 @@ impl Factor {
                 (Argument::Int(int) | Argument::Time(int), _) => int.to_string(),
                 (Argument::Float(float), _) => float.to_string(),
                 (Argument::Variant(at), Type::Enum(id)) => typed.enums[id.0].variants[*at].clone(),
-                (Argument::Bool(truth), _) => columns::truth(*truth),
-                _ => columns::text(text),
+                (Argument::Bool(truth), _) => cells::truth(*truth),
+                _ => cells::text(text),
             };
             let apply = move |request: &mut Request| request.arguments.push((id, argument.clone()));
-            Ok(Level { label: words::one_line(text.trim()), cell, is_time, apply: Arc::new(apply) })
+            Ok(Level { typed: text.clone(), cell, is_time, apply: Arc::new(apply) })
         };
         let levels = values.iter().map(level).collect::<Result<_, String>>()?;
         Ok(Some(Factor { name: name.into(), is_param: true, levels }))
-    }
-
-    pub fn varies(&self) -> bool {
-        self.levels.len() > 1
     }
 }
 
@@ -125,7 +119,10 @@ pub struct Plan {
     pub variants: Vec<Variant>,
     pub cases: Vec<Case>,
     pub columns: Columns,
-    /// Differs between any two sweeps whose rows must not be mixed.
+    pub layout: Layout,
+    /// Each changes with its model's code and modules, but not with comments or layout.
+    pub model_hashes: Vec<String>,
+    /// Of the design, the problems, and the text of each file that holds a function.
     pub fingerprint: String,
 }
 
@@ -143,9 +140,18 @@ impl Plan {
             return Err(params::unknown(name, &models));
         }
         let cases = cases(&design, &variants)?;
-        let columns = Columns::new(&design.models, &factors, !design.sets.is_empty());
-        let fingerprint = String::new();
-        let plan = Plan { design, model_names, factors, variants, cases, columns, fingerprint };
+        let (columns, layout) = columns::lay_out(&design.models, &factors, !design.sets.is_empty());
+        let plan = Plan {
+            model_hashes: design.models.iter().map(hash_of_code).collect(),
+            fingerprint: String::new(),
+            design,
+            model_names,
+            factors,
+            variants,
+            cases,
+            columns,
+            layout,
+        };
         if plan.runs() > MAX_RUNS {
             return Err(too_many());
         }
@@ -153,6 +159,10 @@ impl Plan {
             return Err("the last seed would not fit in 64 bits".into());
         }
         Ok(Plan { fingerprint: plan.hash(), ..plan })
+    }
+
+    pub fn empty_sheet(&self) -> Sheet {
+        Sheet::new(self.columns.clone(), Some(self.runs()))
     }
 
     pub fn seeds(&self) -> usize {
@@ -181,34 +191,39 @@ impl Plan {
         is_chosen.then(|| self.first_seed() + (run % self.seeds()) as i64)
     }
 
-    /// An error if the run's problem could not be read.
-    pub fn request(&self, run: usize) -> Result<(&Model, Request), String> {
-        let case = self.case(run);
-        let variant = &self.variants[case.variant];
+    /// The index of a run's model.
+    pub fn model_of(&self, run: usize) -> usize {
+        self.variants[self.case(run).variant].model
+    }
+
+    /// It lacks only the problem.
+    pub fn request(&self, run: usize) -> (&Model, Request) {
+        let variant = &self.variants[self.case(run).variant];
         let mut request = self.design.base.clone();
         variant.levels.iter().for_each(|(_, level)| (level.apply)(&mut request));
         request.overrides.seed = self.seed(run);
-        request.problem = self.instance(case).map(|it| it.problem.clone()).transpose()?;
-        Ok((&self.design.models[variant.model], request))
+        (&self.design.models[variant.model], request)
+    }
+
+    /// Whether the fingerprint has seen all of a model's files.
+    pub fn fingerprint_covers(&self, model: usize) -> bool {
+        let model = &self.design.models[model];
+        files_with_functions(model).len() == model.sources.texts().count()
     }
 
     fn hash(&self) -> String {
         let design = &self.design;
         let mut hasher = fnv::FnvHasher::default();
-        let mut add = |text: &str| {
-            hasher.write(text.as_bytes());
-            hasher.write(&[0xff]);
-        };
+        let mut add = |text: &str| add_to(&mut hasher, text);
         for (model, name) in design.models.iter().zip(&self.model_names) {
             add(name);
-            let files = model.compiled.model().functions.iter().map(|it| it.span.file);
-            for file in files.collect::<BTreeSet<_>>() {
+            for file in files_with_functions(model) {
                 model.sources.text(file).lines().for_each(&mut add);
             }
         }
         for instance in design.sets.iter().flat_map(|set| &set.instances) {
             add(&instance.path.to_string_lossy());
-            add(&instance.problem.as_ref().map_or(0, |problem| problem.fingerprint()).to_string());
+            add(&instance.survey.as_ref().map_or(0, |survey| survey.fingerprint).to_string());
         }
         for variant in &self.variants {
             for (factor, level) in &variant.levels {
@@ -224,6 +239,25 @@ impl Plan {
         // The letter keeps a spreadsheet from reading `12e4…` as a number.
         format!("s{:016x}", hasher.finish())
     }
+}
+
+fn add_to(hasher: &mut impl Hasher, text: &str) {
+    hasher.write(text.as_bytes());
+    hasher.write(&[0xff]);
+}
+
+fn files_with_functions(model: &Model) -> BTreeSet<FileId> {
+    model.compiled.model().functions.iter().map(|it| it.span.file).collect()
+}
+
+fn hash_of_code(model: &Model) -> String {
+    let mut hasher = fnv::FnvHasher::default();
+    for text in model.sources.texts() {
+        let tokens = token::scan(FileId::default(), text, 0);
+        let code = tokens.iter().filter(|token| token.kind != Kind::Comment);
+        code.map(|token| token.text).chain([""]).for_each(|word| add_to(&mut hasher, word));
+    }
+    format!("m{:016x}", hasher.finish())
 }
 
 fn too_many() -> String {
@@ -256,7 +290,7 @@ fn vary(design: &Design, model: usize, factors: &mut Vec<Factor>) -> Result<Vec<
     for factor in own {
         let mut cells = HashSet::new();
         if let Some(level) = factor.levels.iter().find(|level| !cells.insert(&level.cell)) {
-            return Err(format!("the value {} is given twice for `{}`", level.label, factor.name));
+            return Err(format!("the value {} is given twice for `{}`", level.typed, factor.name));
         }
         let is_same = |it: &Factor| it.name == factor.name && it.is_param == factor.is_param;
         let index = factors.iter().position(is_same).unwrap_or_else(|| {

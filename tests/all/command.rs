@@ -273,7 +273,7 @@ fn started(folder: &Folder, flags: &[&str]) -> (Child, impl Read + use<>) {
 }
 
 #[cfg(unix)]
-fn signal(child: &Child, name: &str) {
+pub fn signal(child: &Child, name: &str) {
     let kill = format!("kill -{name} {}", child.id());
     assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
 }

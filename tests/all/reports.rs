@@ -219,14 +219,14 @@ domains: {d: {values: [0, 1]}}
 variables: {x: {domain: d}}
 constraints: {c: {type: intention, source: lib/costs.py, function: source.cost(x)}}";
 const COSTS: &str = "def cost(x):\n    return x\n";
-const INPUTS: [(&str, &str); 4] = [
+pub const INPUTS: [(&str, &str); 4] = [
     ("model.dcop", IMPORTS),
     ("part.dcop", PART),
     ("p.yaml", WITH_SOURCE),
     ("lib/costs.py", COSTS),
 ];
 
-fn folder_of_inputs() -> Folder {
+pub fn folder_of_inputs() -> Folder {
     let folder = Folder::with_model("");
     INPUTS.iter().for_each(|(name, text)| folder.write(name, text));
     folder

@@ -1,48 +1,110 @@
 //! Tables that a release has written, in `tests/stored/`. They are never made anew: a failure here
-//! means that users' tables no longer resume, or that their runs no longer repeat.
+//! means that users' tables no longer open, or that their runs no longer repeat.
 
 use std::collections::BTreeMap;
 
-use crate::support::{Folder, repository};
+use crate::support::{Folder, Ran, repository};
 
-/// Each table of format 1, and what was swept.
-const TABLES: [(&str, &str); 2] = [
-    (
-        "algorithms.csv",
-        "dpop synchbb afb adopt bnb_adopt dsa adsa mgm mgm2 gdba maxsum \
-         --problem problems --colors 3 --until 200ms",
-    ),
-    ("simulations.csv", "ping_pong mm1 ring_election retransmit phold repair tides --until 2s"),
-];
+/// A table of format 1.
+struct Stored {
+    name: &'static str,
+    swept: &'static str,
+    headline: &'static str,
+}
+
+const ALGORITHMS: Stored = Stored {
+    name: "algorithms.csv",
+    swept: "dpop synchbb afb adopt bnb_adopt dsa adsa mgm mgm2 gdba maxsum \
+            --problem problems --colors 3 --until 200ms",
+    headline: "44 runs: 24 completed, 20 cut short",
+};
+
+const SIMULATIONS: Stored = Stored {
+    name: "simulations.csv",
+    swept: "ping_pong mm1 ring_election retransmit phold repair tides --until 2s",
+    headline: "7 runs: 2 completed, 5 cut short",
+};
+
+impl Stored {
+    fn text(&self) -> String {
+        std::fs::read_to_string(repository().join("tests/stored").join(self.name)).unwrap()
+    }
+
+    /// It holds the problems, and the table's first lines as `t.csv`.
+    fn folder(&self, lines: usize) -> Folder {
+        let folder = Folder::with_model("");
+        for problem in repository().join("tests/stored/problems").read_dir().unwrap().flatten() {
+            let name = format!("problems/{}", problem.file_name().display());
+            folder.write(&name, std::fs::read(problem.path()).unwrap());
+        }
+        folder.write("t.csv", String::from_iter(self.text().split_inclusive('\n').take(lines)));
+        folder
+    }
+
+    fn resume(&self, folder: &Folder, more: &[&str]) -> Ran {
+        let flags = "--clock ops --engine interp --jitter 100us --resume --csv t.csv";
+        let words = format!("sweep {} {flags}", self.swept);
+        folder.dcopc(&Vec::from_iter(words.split(' ').chain(more.iter().copied())))
+    }
+}
 
 fn rows(table: &str) -> Vec<BTreeMap<String, String>> {
     csv::Reader::from_reader(table.as_bytes()).deserialize().map(Result::unwrap).collect()
 }
 
 #[test]
-fn a_released_table_resumes_whole_and_its_runs_repeat() {
-    let (stored, folder) = (repository().join("tests/stored"), Folder::with_model(""));
-    for problem in stored.join("problems").read_dir().unwrap().map(Result::unwrap) {
-        let name = format!("problems/{}", problem.file_name().display());
-        folder.write(&name, std::fs::read(problem.path()).unwrap());
-    }
-    for (name, design) in TABLES {
-        let table = std::fs::read_to_string(stored.join(name)).unwrap();
-        let resume = |lines: usize| {
-            folder.write(name, String::from_iter(table.split_inclusive('\n').take(lines)));
-            let flags = "--clock ops --engine interp --jitter 100us --resume --csv";
-            let words = format!("sweep {design} {flags} {name}");
-            folder.dcopc(&Vec::from_iter(words.split(' '))).exits(0);
-            rows(&folder.read(name))
-        };
-        assert_eq!(resume(usize::MAX), rows(&table));
-
-        let repeated = resume(2);
-        assert_eq!(repeated.len(), rows(&table).len());
-        for (before, now) in rows(&table).iter().zip(&repeated) {
-            for (column, cell) in before.iter().filter(|(column, _)| *column != "run_s") {
-                assert_eq!(&now[column], cell, "`{column}` of run {} in {name}", before["run"]);
-            }
+fn a_complete_table_opens_with_its_rows_untouched() {
+    for table in [ALGORITHMS, SIMULATIONS] {
+        let folder = table.folder(usize::MAX);
+        let resumed = table.resume(&folder, &[]);
+        table.resume(&folder, &["--seed", "2"]).exits(2).says("different sweep");
+        std::fs::remove_dir_all(folder.path().join("problems")).unwrap();
+        let shown = folder.dcopc(&["show", "t.csv", "--report", "s.html"]);
+        for ran in [resumed, shown, table.resume(&folder, &[])] {
+            let means = ran.exits(0).stdout;
+            assert!(means.contains(table.headline), "{means}");
         }
+        assert!(folder.read("s.html").contains(table.headline));
+        assert_eq!(folder.read("t.csv"), table.text());
+    }
+}
+
+#[test]
+fn a_half_done_table_resumes_and_its_runs_repeat() {
+    let folder = SIMULATIONS.folder(3);
+    SIMULATIONS.resume(&folder, &[]).exits(0);
+    let (stored, resumed) = (rows(&SIMULATIONS.text()), rows(&folder.read("t.csv")));
+    assert_eq!(resumed.len(), stored.len());
+    for (at, (before, now)) in stored.iter().zip(&resumed).enumerate() {
+        for (column, cell) in before.iter().filter(|(column, _)| at < 2 || *column != "run_s") {
+            assert_eq!(&now[column], cell, "`{column}` of run {}", before["run"]);
+        }
+    }
+}
+
+#[test]
+fn a_half_done_table_whose_results_have_changed_is_kept_and_says_why() {
+    // The release did not count the checks in DPOP's projections.
+    let folder = ALGORITHMS.folder(2);
+    let half = folder.read("t.csv");
+    ALGORITHMS.resume(&folder, &[]).exits(2).says("dpop no longer gives the same results");
+    ALGORITHMS.resume(&folder, &[]).says("`checks` was `18`");
+    assert_eq!(folder.read("t.csv"), half);
+    assert!(folder.dcopc(&["show", "t.csv"]).exits(0).stdout.contains("1 completed"));
+}
+
+#[test]
+fn a_half_done_table_resumes_though_its_models_text_has_changed() {
+    let folder = ALGORITHMS.folder(0);
+    let text = ALGORITHMS.text();
+    let kept = text.lines().filter(|it| it.starts_with("format,") || it.contains(",synchbb,"));
+    let half = String::from_iter(kept.map(|line| format!("{line}\n")));
+    folder.write("t.csv", &half);
+    ALGORITHMS.resume(&folder, &[]).exits(0).says("gave the same results in 4 of 4");
+    let resumed = rows(&folder.read("t.csv"));
+    assert_eq!(resumed.len(), 44);
+    for before in rows(&half) {
+        let now = &resumed[before["run"].parse::<usize>().unwrap() - 1];
+        assert!(before.iter().all(|(column, cell)| now[column] == *cell), "{before:?}\n{now:?}");
     }
 }

@@ -1,4 +1,4 @@
-// The JSON inside a page, as src/report/page and src/sweep/means.rs write it. Times are in ns.
+// The JSON inside a page, as src/report/page writes it. Times are in ns.
 
 /** A time and its microstep. */
 type Instant = [time: number, microstep: number];
@@ -88,40 +88,4 @@ interface RunData {
   usage: { name: string; agents: number; spent: number[]; steps: number }[];
   workers: Sample[][];
   output: { lines: string[]; printed: number };
-}
-
-interface Estimate {
-  mean: number;
-  margin: number | null;
-}
-
-interface Measure {
-  label: string;
-  isTime: boolean;
-  isAmount: boolean;
-}
-
-interface Group {
-  label: string;
-  model: string;
-  levels: { factor: string; label: string; isTime: boolean; number: number | null }[];
-  runs: string;
-  /** These two have an entry for each measure. An infinite mean is written, but has no estimate to plot. */
-  written: (string | null)[];
-  estimates: (Estimate | null)[];
-  curve: [time: number, best: Estimate][];
-}
-
-interface ProblemSet {
-  name: string;
-  basis: string;
-  groups: Group[];
-}
-
-interface SweepData {
-  title: string;
-  headline: string;
-  measures: Measure[];
-  sets: ProblemSet[];
-  troubles: string[];
 }

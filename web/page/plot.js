@@ -21,6 +21,10 @@ export const GREY = "#8a8a8a";
 const FONT = "Helvetica, Arial, sans-serif";
 const FONT_SIZE = 13;
 const LINE = 19;
+/** A plot grows to fit a label of up to so many characters. */
+const LONGEST_LABEL = 160;
+/** The least width of the area inside the axes. */
+const NARROWEST = 280;
 const DASHES = ["none", "7 3", "2 3", "9 3 2 3"];
 
 /**
@@ -35,7 +39,14 @@ const DASHES = ["none", "7 3", "2 3", "9 3 2 3"];
  * @property {string[]} [rows] Names in place of numbers, from the top down.
  */
 
-/** @typedef {{colour: string, dash?: string, width?: number, block?: boolean}} Pen */
+/**
+ * @typedef {object} Pen
+ * @property {string} colour
+ * @property {string} [dash]
+ * @property {number} [width]
+ * @property {boolean} [block]
+ * @property {string} [marker] An outline, as a path that begins at its centre.
+ */
 /** @typedef {Pen & {label: string}} Key */
 
 /**
@@ -53,6 +64,14 @@ ruler.font = `${FONT_SIZE}px ${FONT}`;
 /** @param {string} text */
 export function textWidth(text) {
   return ruler.measureText(text).width;
+}
+
+/**
+ * The room that texts need, also in the somewhat wider font that a saved plot may be shown in.
+ * @param {string[]} texts
+ */
+function roomFor(...texts) {
+  return 1.08 * extent(texts.map(textWidth)).max;
 }
 
 /**
@@ -91,7 +110,7 @@ function scale(axis, room) {
   if (rows) {
     const stride = Math.ceil(rows.length / room);
     /** @type {[number, string][]} */
-    const named = rows.map((name, row) => [row, clipped(name, 40)]);
+    const named = rows.map((name, row) => [row, clipped(name, LONGEST_LABEL)]);
     const share = (/** @type {number} */ row) => 1 - (row + 0.5) / rows.length;
     return { label: axis.label, share, ticks: named.filter(([row]) => row % stride === 0) };
   }
@@ -117,15 +136,17 @@ function linear({ min, max, whole, exact }, room) {
 }
 
 /** @type {(axis: Axis, room: number) => Omit<Scale, "label">} */
-function logarithmic({ min, max }, room) {
-  const low = Math.floor(Math.log10(min));
-  const span = Math.max(1, Math.ceil(Math.log10(max)) - low);
-  const powers = Array.from({ length: span + 1 }, (_, at) => 10 ** (low + at));
+function logarithmic(axis, room) {
+  const [from, to] = [Math.log10(axis.min), Math.log10(axis.max)];
+  const isExact = axis.exact && to > from;
+  const low = isExact ? from : Math.floor(from);
+  const span = isExact ? to - from : Math.max(1, Math.ceil(to) - low);
+  const share = (/** @type {number} */ value) => Math.max(0, (Math.log10(Math.max(value, 0)) - low) / span);
+  const first = Math.ceil(low);
+  const powers = Array.from({ length: Math.floor(low + span) - first + 1 }, (_, at) => 10 ** (first + at));
+  if (powers.length < 2) return { share, ticks: linear(axis, room / 2).ticks };
   const shown = powers.filter((_, at) => at % Math.ceil(span / room) === 0);
-  return {
-    share: (value) => Math.max(0, (Math.log10(Math.max(value, 0)) - low) / span),
-    ticks: shown.map((value) => [value, number(value)]),
-  };
+  return { share, ticks: shown.map((value) => [value, number(value)]) };
 }
 
 /**
@@ -134,6 +155,15 @@ function logarithmic({ min, max }, room) {
  */
 export function stroke({ colour, dash = "none", width = 1.75 }, d) {
   return svg("path", { d, fill: "none", stroke: colour, "stroke-width": width, "stroke-dasharray": dash });
+}
+
+/**
+ * Hollow, so that one on another shows both.
+ * @param {Pen} pen
+ * @param {Point[]} pixels
+ */
+function markers({ colour, marker = "" }, pixels) {
+  return stroke({ colour, width: 1.5 }, pixels.map((it) => polyline([it]) + marker).join(""));
 }
 
 /**
@@ -169,18 +199,24 @@ export class Plot {
    * @param {Axis} options.x
    * @param {Axis} options.y
    * @param {Key[]} [options.keys] The legend.
-   * @param {number} [options.width]
+   * @param {number} [options.width] It grows if the labels need more.
    * @param {number} [options.height] Of the area inside the axes.
    */
   constructor({ x, y, keys = [], width = 520, height = 230 }) {
     this.root = svg("svg", { "font-family": FONT, "font-size": FONT_SIZE, fill: INK, role: "img" });
     this.root.append(svg("rect", { width: "100%", height: "100%", fill: "white" }));
     this.yScale = scale(y, height / (y.rows ? 14 : 36));
-    this.left = extent(this.yScale.ticks.map(([, text]) => textWidth(text))).max + (y.label ? 36 : 14);
-    this.right = width - 24;
+    /** @type {(it: Scale) => number} */
+    const tickRoom = (it) => roomFor(...it.ticks.map(([, text]) => text));
+    const rough = scale(x, width / 70);
+    const overhang = Math.max(24, tickRoom(rough) / 2 + 4);
+    this.left = Math.max(overhang, tickRoom(this.yScale) + (y.label ? 36 : 14));
+    const legend = 36 + roomFor(...keys.map((key) => clipped(key.label, LONGEST_LABEL)));
+    width = Math.ceil(Math.max(width, this.left + Math.max(NARROWEST, legend, roomFor(rough.label)) + overhang));
+    this.right = width - overhang;
     this.top = 12 + this.drawLegend(keys);
-    this.bottom = this.top + height;
-    this.xScale = scale(x, (this.right - this.left) / 70);
+    this.bottom = this.top + Math.max(height, Math.ceil(roomFor(this.yScale.label)) - 20);
+    this.xScale = scale(x, Math.max(2, (this.right - this.left) / Math.max(70, tickRoom(rough) + 16)));
     this.drawAxes(Boolean(y.rows));
     const size = { width, height: this.bottom + 46, viewBox: `0 0 ${width} ${this.bottom + 46}` };
     for (const [name, value] of Object.entries(size)) this.root.setAttribute(name, String(value));
@@ -204,11 +240,13 @@ export class Plot {
   drawLegend(keys) {
     let [x, y] = [this.left, 14];
     for (const key of keys) {
-      const label = clipped(key.label, 48);
-      const width = 26 + textWidth(label);
+      const label = clipped(key.label, LONGEST_LABEL);
+      const lead = key.marker ? 36 : 26;
+      const width = lead + roomFor(label);
       if (x + width > this.right && x > this.left) [x, y] = [this.left, y + LINE];
       const pen = key.block ? { ...key, width: 11 } : key;
-      this.root.append(stroke(pen, `M${x} ${y - 4.5}h20`), caption(x + 26, y, label, "start"));
+      this.root.append(stroke(pen, `M${x} ${y - 4.5}h${lead - 6}`), caption(x + lead, y, label, "start"));
+      if (key.marker) this.root.append(markers(key, [[x + 15, y - 4.5]]));
       x += width + 16;
     }
     return keys.length > 0 ? y + 4 : 0;
@@ -244,6 +282,19 @@ export class Plot {
    */
   line(points, pen) {
     this.root.append(stroke(pen, this.outline(points)));
+  }
+
+  /**
+   * @param {Point[]} points
+   * @param {Pen} pen
+   */
+  mark(points, pen) {
+    this.root.append(
+      markers(
+        pen,
+        points.map(([x, y]) => [this.x(x), this.y(y)]),
+      ),
+    );
   }
 
   /**

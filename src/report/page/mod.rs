@@ -31,7 +31,10 @@ pub fn of_run(ended: Ended, recorder: &Recorder) -> String {
 }
 
 pub fn of_sweep(means: &impl serde::Serialize) -> String {
-    assemble(&serde_json::json!(means), &web!("sweep.js"))
+    assemble(
+        &serde_json::json!(means),
+        &web!("pens.js", "comparisons.js", "anytime.js", "sweep.js"),
+    )
 }
 
 fn assemble(data: &Value, scripts: &[&str]) -> String {

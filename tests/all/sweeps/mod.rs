@@ -1,10 +1,12 @@
 //! `dcopc sweep`.
 
-use std::collections::BTreeMap;
-use std::process::Stdio;
-use std::time::Duration;
+mod endings;
+mod files;
+mod resuming;
 
-use crate::support::{self, Folder, Ran};
+use std::collections::BTreeMap;
+
+use crate::support::{Folder, Ran};
 
 const DRAWS: &str = "param n = 1;
 param steps = 0;
@@ -38,6 +40,12 @@ fn rows(folder: &Folder, name: &str) -> Vec<Row> {
 
 fn column<'a>(rows: &'a [Row], name: &str) -> Vec<&'a str> {
     rows.iter().map(|row| row[name].as_str()).collect()
+}
+
+/// Those of one line of the means.
+fn cells(shown: &str, line: usize) -> Vec<&str> {
+    let line = shown.lines().nth(line).unwrap();
+    line.split("  ").map(str::trim).filter(|cell| !cell.is_empty()).collect()
 }
 
 #[test]
@@ -108,23 +116,6 @@ fn a_run_out_of_memory_costs_no_other_run() {
 }
 
 #[test]
-fn a_folder_of_problems_survives_a_bad_one() {
-    let folder = Folder::with_model("");
-    folder.write("graphs/=edge.col", "p edge 2 1\ne 1 2\n");
-    folder.write("graphs/bad.col", "p edge 2 1\ne 1 x\n");
-    folder.write("graphs/notes.txt", "");
-    folder.write("graphs/triangle.COL", "p edge 3 3\ne 1 2\ne 2 3\ne 1 3\n");
-    let ran = sweep(&folder, "dsa --problem graphs --colors 2 --clock ops --csv t.csv").exits(0);
-    assert!(ran.says("bad.col:2").stdout.contains("2 of 3"));
-    let rows = rows(&folder, "t.csv");
-    assert_eq!(column(&rows, "status"), ["finished", "invalid", "finished"]);
-    assert_eq!(column(&rows, "feasible"), ["TRUE", "", "TRUE"]);
-    assert_eq!(column(&rows, "best_cost"), ["0", "", "1"]);
-    assert!(rows[2]["curve"].ends_with(&format!("1@{}]", rows[2]["best_time_ns"])));
-    sweep(&folder, "dsa --problem graphs").exits(2).says("--colors");
-}
-
-#[test]
 fn an_anytime_curve_falls_to_the_mean_best_cost() {
     let folder = Folder::with_model("");
     folder.dcopc(&["generate", "coloring", "--variables", "300", "--output", "p.yaml"]).exits(0);
@@ -139,90 +130,6 @@ fn an_anytime_curve_falls_to_the_mean_best_cost() {
         curve.map(|it| [&it[0], &it[1]["mean"]].map(|it| it.as_f64().unwrap())).collect();
     assert!(curve.len() > 10 && curve.is_sorted_by(|a, b| a[0] <= b[0] && a[1] >= b[1]));
     assert_eq!(curve.last(), Some(&[15e6, bests.sum::<f64>() / 4.0]));
-}
-
-#[test]
-fn a_killed_sweep_resumes_to_the_same_rows() {
-    let folder = Folder::with_model(DRAWS);
-    let flags = "model.dcop --set steps=5_000_000 --set n=1,2 --seeds 15 -j 2 --csv";
-    sweep(&folder, &format!("{flags} whole.csv")).exits(0);
-
-    folder.write("cut.csv", "");
-    let mut command = support::command(folder.path(), &["sweep"]);
-    let mut child =
-        command.args(flags.split(' ')).arg("cut.csv").stdout(Stdio::null()).spawn().unwrap();
-    while folder.read("cut.csv").lines().count() < 3 && child.try_wait().unwrap().is_none() {
-        std::thread::sleep(Duration::from_millis(1));
-    }
-    child.kill().unwrap();
-    child.wait().unwrap();
-    // As if the kill had come in the middle of a row.
-    let written = folder.read("cut.csv");
-    folder.write("cut.csv", &written[..written.len() - 9]);
-
-    sweep(&folder, &format!("{flags} cut.csv --resume")).exits(0);
-    assert_eq!(rows(&folder, "cut.csv"), rows(&folder, "whole.csv"));
-    let first = written.lines().nth(1).unwrap();
-    assert!(folder.read("cut.csv").contains(first), "a finished run was done again");
-}
-
-#[test]
-fn an_existing_table_is_never_changed_unasked() {
-    let folder = Folder::with_model(DRAWS);
-    let flags = "model.dcop --seeds 2 --csv t.csv";
-    sweep(&folder, flags).exits(0);
-    let table = folder.read("t.csv");
-    let refused = |contents: &str, flags: &str, why: &str| {
-        folder.write("t.csv", contents);
-        sweep(&folder, flags).exits(2).says(why);
-        assert_eq!(folder.read("t.csv"), contents);
-    };
-    let resume = format!("{flags} --resume");
-    refused(&table, flags, "--overwrite");
-    refused(&table, &format!("{resume} --set n=2"), "different sweep");
-    refused(&table, &format!("{resume} --seed 2"), "different sweep");
-    refused(&table, &format!("{flags} --overwrite --report absent/s.html"), "absent");
-    refused(&table.replace("\n1,", "\n2,"), &resume, "format is 2");
-    refused(&format!("{table}{}\n", table.lines().last().unwrap()), &resume, "line 4");
-    refused("my,notes", &resume, "not the table");
-
-    folder.write("t.csv", format!("\u{feff}{}", table.replace('\n', "\r\n")));
-    sweep(&folder, &resume).exits(0);
-    assert_eq!(folder.read("t.csv"), table);
-    folder.write("model.dcop", DRAWS.replace("31", "37"));
-    refused(&table, &resume, "different sweep");
-    sweep(&folder, &format!("{flags} --overwrite")).exits(0);
-    assert_ne!(folder.read("t.csv"), table);
-}
-
-#[test]
-fn a_table_that_was_saved_again_keeps_its_rows_or_is_refused() {
-    let folder = Folder::with_model("");
-    folder.write("edge.col", "p edge 2 1\ne 1 2\n");
-    let flags = "dsa --problem edge.col --colors 2 --engine interp --seeds 3 --csv t.csv --resume";
-    sweep(&folder, flags).exits(0);
-    // On the cpu clock, a run that is done again gives another row.
-    let table = folder.read("t.csv");
-    let blank = format!("{table}{}\n \n", ",".repeat(29));
-    for saved in [table.trim_end(), &table.replace('\n', "\r"), &blank] {
-        folder.write("t.csv", saved);
-        sweep(&folder, flags).exits(0);
-        assert_eq!(folder.read("t.csv"), table);
-    }
-    let cases = [
-        (table.replace(",1600,", ",\"1,600\","), "line 2 has `1,600` for `bytes`"),
-        (table.replace(",1600,", ",,"), "line 2 has `` for `bytes`"),
-        (table.replace(",1600,", ","), "line 2 has 29 cells"),
-        (table.replace("finished", "Finished"), "`Finished` for `status`"),
-        (table.replace('@', " at "), "for `curve`"),
-        (table.replace(',', ";"), "with commas"),
-        (table.replace("seed,", "Seed,"), "column 6 should be `seed`"),
-    ];
-    for (saved, why) in cases {
-        folder.write("t.csv", &saved);
-        sweep(&folder, flags).exits(2).says(why);
-        assert_eq!(folder.read("t.csv"), saved);
-    }
 }
 
 #[test]
@@ -242,32 +149,39 @@ fn a_metric_keeps_its_unit_in_each_model() {
     let folder = Folder::with_model(&model("int", "5"));
     folder.write("timed.dcop", model("time", "7ms"));
     let shown = sweep(&folder, "model.dcop timed.dcop --clock free").exits(0).stdout;
-    let cells = |line| shown.lines().nth(line).unwrap().split_whitespace().collect::<Vec<_>>();
-    assert_eq!(cells(2), ["model", "1", "5", "-", "0s", "0"]);
-    assert_eq!(cells(3), ["timed", "1", "-", "7ms", "0s", "0"]);
+    assert_eq!(cells(&shown, 2), ["model", "1", "5", "-", "0s", "0"]);
+    assert_eq!(cells(&shown, 3), ["timed", "1", "-", "7ms", "0s", "0"]);
 }
 
-#[cfg(target_os = "linux")]
 #[test]
-fn a_table_replaces_no_problem_whatever_its_name() {
-    let name = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"caf\xe9.col");
-    let folder = Folder::with_model("");
-    std::fs::write(folder.path().join(name), "p edge 2 1\ne 1 2\n").unwrap();
-    let mut command = support::command(folder.path(), &["sweep", "dsa", "--colors", "2"]);
-    command.arg("--problem").arg(name).arg("--csv").arg(name).arg("--overwrite");
-    Ran::of(&mut command).exits(2).says("already reads");
+fn a_maximisation_is_headed_utility_with_its_best_and_its_metrics() {
+    let folder = Folder::with_model(
+        "simulation { clock: free } metric moves: int;
+        agent A { on start {
+            for value in [0, 2, 1] { problem.assign(0, value); problem.next_round(); sleep 1ms; }
+            if random() < 0.5 { moves.record(3); }
+        } }",
+    );
+    folder.write(
+        "p.yaml",
+        "{objective: max, domains: {d: {values: [0, 1, 2]}}, variables: {v: {domain: d}},
+        constraints: {c: {type: intention, function: 10 * v}}}",
+    );
+    let shown = sweep(&folder, "model.dcop --problem p.yaml --seeds 8 --csv t.csv").exits(0).stdout;
+    let recorded = rows(&folder, "t.csv").iter().filter(|row| row["moves_count"] == "1").count();
+    assert_eq!(cells(&shown, 1)[..4], ["runs", "utility", "best utility", "mean moves"]);
+    assert_eq!(cells(&shown, 2)[..5], ["model", "8", "10", "20", &format!("3 ({recorded} runs)")]);
 }
 
-#[cfg(unix)]
 #[test]
-fn outputs_to_a_redirected_standard_output_follow_each_other() {
-    let folder = Folder::with_model(DRAWS);
-    let mut log = std::fs::File::create(folder.path().join("log")).unwrap();
-    std::io::Write::write_all(&mut log, b"before\n").unwrap();
-    let flags = ["sweep", "model.dcop", "--csv", "/dev/stdout", "--report", "/dev/stdout"];
-    Ran::of(support::command(folder.path(), &flags).stdout(log)).exits(0);
-    let log = folder.read("log");
-    assert!(log.starts_with("before\nformat,sweep,") && log.contains("</html>\nmeans"), "{log}");
+fn a_curve_begins_with_the_first_feasible_assignment() {
+    let folder = Folder::with_model(
+        "simulation { clock: free }
+        agent A { on start { for value in [1, 0, 1, 0] { problem.assign(0, value); sleep 1ms; } } }",
+    );
+    folder.write("hard.wcsp", "hard 1 2 1 10\n2\n1 0 3 1\n1 10\n");
+    sweep(&folder, "model.dcop --problem hard.wcsp --csv t.csv").exits(0);
+    assert_eq!(rows(&folder, "t.csv")[0]["curve"], "[3@1000000]");
 }
 
 #[test]

@@ -1,0 +1,46 @@
+// The JSON inside a sweep's page, as src/sweep/means.rs writes it. Times are in ns.
+
+interface Estimate {
+  mean: number;
+  margin: number | null;
+}
+
+interface Measure {
+  label: string;
+  isTime: boolean;
+  isAmount: boolean;
+  /** Whether some run has it below zero. */
+  isSigned: boolean;
+}
+
+interface Group {
+  label: string;
+  model: string;
+  levels: { factor: string; label: string; isTime: boolean; number: number | null }[];
+  runs: string;
+  isCutShort: boolean;
+  /** These three have an entry for each measure. An infinite mean is written, but has no estimate to plot. */
+  written: (string | null)[];
+  estimates: (Estimate | null)[];
+  counts: number[];
+  curve: [time: number, best: Estimate][];
+  curveRuns: number;
+}
+
+interface ProblemSet {
+  name: string;
+  basis: string;
+  /** The first two are the last cost and the best. */
+  measures: Measure[];
+  groups: Group[];
+  footnote: string | null;
+}
+
+interface SweepData {
+  title: string;
+  headline: string;
+  sets: ProblemSet[];
+  troubles: string[];
+  notes: string[];
+  warnings: string[];
+}
