@@ -102,6 +102,7 @@ pub fn main(args: Args) -> Done {
     output::require_distinct(&paths(&inputs), &outputs)?;
     report.map(OutputFile::probe).transpose()?;
 
+    plan.replaced_settings().iter().for_each(terminal::warning);
     let sheet = args.fill(&plan)?;
     show::present(&Means::of(&sheet), report, args.output.quiet)?;
     if sheet.rows.len() < plan.runs() {

@@ -205,6 +205,16 @@ impl Plan {
         (&self.design.models[variant.model], request)
     }
 
+    /// The warnings that flags replace the models' own expressions, each once.
+    pub fn replaced_settings(&self) -> BTreeSet<String> {
+        let of_variant = |variant: &Variant| {
+            let mut request = Request::default();
+            variant.levels.iter().for_each(|(_, level)| (level.apply)(&mut request));
+            self.design.models[variant.model].replaced_settings(&request.overrides)
+        };
+        self.variants.iter().flat_map(of_variant).collect()
+    }
+
     /// Whether the fingerprint has seen all of a model's files.
     pub fn fingerprint_covers(&self, model: usize) -> bool {
         let model = &self.design.models[model];

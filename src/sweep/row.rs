@@ -57,7 +57,10 @@ pub fn planned(plan: &Plan, run: usize) -> Row {
     times.extend(timed.map(|(_, prefix)| prefix.as_str()));
 
     let survey = instance.and_then(|it| it.survey.as_ref().ok());
-    let warnings = survey.map(|it| it.warnings.join(" | ")).unwrap_or_default();
+    let (model, request) = plan.request(run);
+    let mut warnings = model.replaced_settings(&request.overrides);
+    warnings.extend(survey.iter().flat_map(|it| it.warnings.clone()));
+    let warnings = warnings.join(" | ");
     cells.set(&["warnings"], [text(&words::clipped(&warnings, MESSAGE_CHARS))]);
     let context = [
         or_empty(case.problem.map(|(set, _)| text(&plan.design.sets[set].name))),

@@ -84,4 +84,6 @@ fn a_flag_says_when_it_replaces_the_models_own_expression() {
     let json = folder.run(&["--loss", "0.1", "--jitter", "1ms", "--json"]).json();
     let warnings = json["execution"]["warnings"].as_array().unwrap();
     assert!(matches!(&warnings[..], [only] if only.as_str().unwrap().starts_with(told)));
+    folder.dcopc(&["sweep", "model.dcop", "--loss", "0,0.1", "--csv", "t.csv"]).exits(0).says(told);
+    assert_eq!(folder.read("t.csv").matches(told).count(), 2);
 }
