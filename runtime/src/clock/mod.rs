@@ -26,6 +26,7 @@ thread_local! {
     /// It belongs to the thread, since the allocation that it must leave out happens anywhere.
     static STOPWATCH: RefCell<Option<Stopwatch>> = const { RefCell::new(None) };
     static FREED: Cell<usize> = const { Cell::new(0) };
+    static IS_EXACT: Cell<bool> = const { Cell::new(false) };
 }
 
 #[inline(always)]
@@ -55,6 +56,14 @@ pub(crate) fn aside<R>(work: impl FnOnce() -> R) -> R {
         stopwatch(Stopwatch::resume);
     }
     result
+}
+
+/// Within a step that is read exactly, fetches data that other agents have pushed out of the cache.
+#[inline]
+pub(crate) fn warming(fetch: impl FnOnce()) {
+    if IS_EXACT.get() {
+        aside(fetch);
+    }
 }
 
 /// Getting a page or more may enter the system, so no step pays for it. `work` is told whether a
@@ -130,7 +139,9 @@ impl CpuClock {
     pub(crate) fn time<R>(is_exact: bool, step: impl FnOnce() -> R) -> (R, Timed) {
         FREED.set(0);
         if is_exact {
+            IS_EXACT.set(true);
             let (result, reading) = exactly(step);
+            IS_EXACT.set(false);
             return (result, Timed(Some(reading)));
         }
         stopwatch(Stopwatch::start_roughly);

@@ -10,7 +10,7 @@ use super::stopwatch::Reading;
 use crate::program::PointId;
 
 /// A step that usually takes less is charged the mean of its kind: one reading is mostly noise.
-const SHORT_NS: f64 = 500.0;
+const SHORT_NS: f64 = 2_000.0;
 /// The first readings find caches and predictors cold, so the rate is the least of so many.
 const COLD_SAMPLES: u32 = 8;
 /// A short kind with so many readings needs only an occasional one.
@@ -76,7 +76,7 @@ impl Kind {
             }
             let weight = (self.samples - COLD_SAMPLES + 2).min(MEMORY);
             // What the simulator did before the step only ever slows it, by a missed branch or so.
-            let ns = ns.min(1.25 * self.rate * work + 12.0);
+            let ns = ns.min(1.08 * self.rate * work + 10.0);
             self.rate += (ns / work - self.rate) / f64::from(weight);
         }
         self.samples = self.samples.saturating_add(1);
@@ -120,7 +120,7 @@ impl Rates {
     pub fn settled(&self, step: &Step) -> Option<f64> {
         let kind = self.kinds.get(&step.kind())?;
         let usual = kind.rate * step.work as f64;
-        (kind.samples >= SETTLED_SAMPLES && usual < SHORT_NS && step.leeway_ns < 8.0 * SHORT_NS)
+        (kind.samples >= SETTLED_SAMPLES && usual < SHORT_NS && step.leeway_ns < 2.0 * SHORT_NS)
             .then_some(usual)
     }
 
@@ -183,22 +183,22 @@ mod tests {
 
     #[test]
     fn an_interrupt_is_not_charged_and_leaves_the_rate_as_it_was() {
-        let mut rates = used_to(2_000.0);
-        assert_eq!(rates.charge(&STEP, in_one_stretch(14e6)).round(), 2_000.0);
-        assert_eq!(rates.usual(&STEP).map(f64::round), Some(2_000.0));
-        assert_eq!(rates.charge(&STEP, in_one_stretch(2_500.0)), 2_500.0);
+        let mut rates = used_to(4_000.0);
+        assert_eq!(rates.charge(&STEP, in_one_stretch(14e6)).round(), 4_000.0);
+        assert_eq!(rates.usual(&STEP).map(f64::round), Some(4_000.0));
+        assert_eq!(rates.charge(&STEP, in_one_stretch(4_500.0)), 4_500.0);
     }
 
     #[test]
     fn a_step_that_does_more_work_is_charged_its_time() {
         let longer = Step { work: 10_000_000, ..STEP };
-        assert_eq!(used_to(2_000.0).charge(&longer, in_one_stretch(9e6)), 9e6);
+        assert_eq!(used_to(4_000.0).charge(&longer, in_one_stretch(9e6)), 9e6);
     }
 
     #[test]
     fn a_step_that_is_slow_throughout_or_copies_much_is_charged_its_time() {
         let throughout = Reading { ns: 1e6, longest_ns: 1e4 };
-        assert_eq!(used_to(2_000.0).charge(&STEP, throughout), 0.99e6);
+        assert_eq!(used_to(4_000.0).charge(&STEP, throughout), 0.99e6);
         let copying = Step { leeway_ns: 8e6, ..STEP };
         assert_eq!(used_to(50.0).settled(&copying), None);
         assert_eq!(used_to(50.0).charge(&copying, in_one_stretch(1e6)), 1e6);
@@ -206,10 +206,10 @@ mod tests {
 
     #[test]
     fn an_agent_that_is_slow_again_and_again_pays_for_all_its_steps() {
-        let (mut rates, mut slow_total) = (used_to(2_000.0), 0.0);
+        let (mut rates, mut slow_total) = (used_to(4_000.0), 0.0);
         for _ in 0..10 {
             slow_total += rates.charge(&Step { agent: 7, ..STEP }, in_one_stretch(30_000.0));
-            assert_eq!(rates.charge(&STEP, in_one_stretch(2_000.0)), 2_000.0);
+            assert_eq!(rates.charge(&STEP, in_one_stretch(4_000.0)), 4_000.0);
         }
         assert_eq!(slow_total.round(), 300_000.0);
     }

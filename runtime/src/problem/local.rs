@@ -105,6 +105,21 @@ impl Problem {
         Ok(counted * sums.len() as u64)
     }
 
+    /// Brings the rows that `local_costs` would read into the cache.
+    pub fn fetch_local_costs(&self, variable: usize, view: &View) {
+        let values = self.domain(variable);
+        let rows = self.links[variable].iter().filter_map(|link| match *link {
+            Link::Unary { row } => Some(row),
+            Link::Binary { other, size, rows, .. } => {
+                let value = in_domain(look_up(view, other)?, other, size).ok()?;
+                Some(rows + value as usize * values)
+            }
+            Link::General { .. } => None,
+        });
+        let costs = rows.flat_map(|row| &self.pool[row..row + values]);
+        std::hint::black_box(costs.fold(0, |bits, cost| bits ^ cost.to_bits()));
+    }
+
     /// Gives whether the view holds all the constraint's other variables.
     #[inline(never)]
     fn add_general(

@@ -240,6 +240,7 @@ pub(super) fn local_costs(machine: &mut Machine, io: Io) -> Done {
     machine.spend(8 * problem.constraints_on(variable).len() * problem.domain(variable))?;
     let sums = zeros(machine, problem.domain(variable))?;
     let view = view(io.object(1), problem.neighbors(variable));
+    clock::warming(|| problem.fetch_local_costs(variable, &view));
     let checks =
         problem.local_costs(variable, &view, sums.items_mut(), machine).map_err(|error| {
             Object::release(sums.word());
