@@ -12,35 +12,24 @@
 //! # Ok::<(), dcopc::Error>(())
 //! ```
 
-mod bench;
-mod builtin;
-mod bundled;
-mod check;
+mod api;
 mod cli;
-mod cps;
-mod diagnostic;
-mod driver;
-mod facade;
-mod fmt;
-mod formats;
-mod generate;
-mod interp;
-mod ir;
-mod jit;
-mod lower;
+mod experiment;
 mod lsp;
 mod mpi;
 mod report;
-mod setup;
-#[doc(hidden)]
-pub mod stages;
-mod sweep;
-mod syntax;
-#[cfg(test)]
-mod trust;
-mod typed;
 
-pub use facade::{
+// These are public only for this project's tests and benchmarks, and may change at any time.
+#[doc(hidden)]
+pub mod bundled;
+#[doc(hidden)]
+pub mod compiler;
+#[doc(hidden)]
+pub mod driver;
+#[doc(hidden)]
+pub mod setup;
+
+pub use api::{
     Clock, Engine, Error, Metric, Model, Options, Problem, Protocol, Results, Solution, Status,
 };
 

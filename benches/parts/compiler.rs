@@ -1,7 +1,8 @@
 //! Each stage of the compiler, on a small model and on one with several modules.
 
 use criterion::{BenchmarkId, Criterion};
-use dcopc::stages;
+
+use crate::stages;
 
 pub fn stages(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("compiler");

@@ -3,6 +3,7 @@
 mod compiler;
 mod queue;
 mod runs;
+mod stages;
 mod tables;
 
 use std::time::Duration;

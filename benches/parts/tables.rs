@@ -1,7 +1,7 @@
 //! DPOP's operations on a table of a million cells.
 
 use criterion::{Criterion, Throughput};
-use dcop_runtime::table::{Table, Unlimited};
+use dcop_problems::table::{Table, Unlimited};
 
 const VARIABLES: u32 = 10;
 const VALUES: u32 = 4;

@@ -11,12 +11,12 @@ use crate::event::Key;
 use crate::fault::Fault;
 use crate::metric::Statistic;
 use crate::outcome::{Site, Status};
-use crate::problem::Problem;
 use crate::program::{PointId, Program, StepFunction, Unit, slot};
 use crate::record::{Entry, Record};
 use crate::roster::Roster;
 use crate::value::{Heap, Layout, OutOfMemory};
 use crate::watch::{Watch, byte_count};
+use dcop_problems::problem::Problem;
 
 /// Loop turns and calls between two polls.
 const FUEL: i64 = 1 << 12;

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::metric::Summary;
-use crate::problem::Solution;
 use crate::settings::{Clock, Protocol};
+use dcop_problems::problem::Solution;
 
 /// A place in the model's source. The compiler knows which.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

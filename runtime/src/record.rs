@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::event::Key;
 use crate::observer::{Observer, Step};
 use crate::outcome::Status;
-use crate::problem::{Move, Tracker};
 use crate::results::Verdict;
+use dcop_problems::problem::{Move, Tracker};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Record {

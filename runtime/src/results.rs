@@ -3,9 +3,9 @@
 use crate::event::Key;
 use crate::kernel::{Failing, Survey, Tally};
 use crate::outcome::{Blocked, Failure, Messages, Metric, Outcome, Status, SyncCounts, Traffic};
-use crate::problem::Tracker;
 use crate::program::Unit;
 use crate::setup::World;
+use dcop_problems::problem::Tracker;
 
 /// Why and when a run has ended.
 pub(crate) struct Verdict {

@@ -7,7 +7,6 @@ use crate::machine::Trouble;
 use crate::observer::Observer;
 use crate::outcome::{Execution, Failure, Messages, Outcome, Status, SyncCounts};
 use crate::parallel::{self, Fabric, Threads};
-use crate::problem::{Problem, Tracker};
 use crate::program::{Code, Program, Variant};
 use crate::record::Collector;
 use crate::roster::Roster;
@@ -15,6 +14,7 @@ use crate::sequential;
 use crate::settings::{Clock, Limits, Overrides, Protocol};
 use crate::setup::{DEFAULT_SEED, set_up};
 use crate::watch::Watch;
+use dcop_problems::problem::{Problem, Tracker};
 
 pub struct Job<'a> {
     pub program: Arc<Program>,

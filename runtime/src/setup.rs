@@ -8,7 +8,6 @@ use crate::event::{Event, Key};
 use crate::instant::Time;
 use crate::machine::{Failed, Host, Machine, Trouble};
 use crate::outcome::{Site, Status};
-use crate::problem::Problem;
 use crate::program::{Code, FAILED, MAX_AGENTS, PointId, Program, SettingKey, slot};
 use crate::record::Record;
 use crate::roster::{Members, Roster};
@@ -16,6 +15,7 @@ use crate::run::{Argument, Job};
 use crate::settings::{Advance, Clock, Forecast, Overrides, Protocol, Window};
 use crate::value::{Layout, Statics};
 use crate::watch::{Watch, byte_count};
+use dcop_problems::problem::Problem;
 
 /// All that the workers of a run share. None of it changes.
 pub(crate) struct World {

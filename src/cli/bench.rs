@@ -10,8 +10,8 @@ use serde::Serialize;
 use super::flags::{self, RequestFlags};
 use super::progress::Progress;
 use super::{Done, Exit, terminal};
-use crate::bench::{Compared, Comparison, Trial};
 use crate::driver::Request;
+use crate::experiment::bench::{Compared, Comparison, Trial};
 use crate::report::{Ended, json, words};
 use crate::setup::{Model, Source};
 

@@ -10,9 +10,9 @@ use dcop_runtime::settings::{Advance, Clock, Forecast, Limits, Overrides, Protoc
 
 use super::{Done, Exit, ranks, terminal};
 use crate::driver::{Engine, Request};
-use crate::formats::{self, Format, Loaded};
 use crate::report::engine_word;
 use crate::setup::{Model, Source, memory, params, values};
+use dcop_problems::formats::{self, Format, Loaded};
 
 /// Parses one of `all` from its word.
 pub fn choice<T: Copy + Send + Sync + 'static>(

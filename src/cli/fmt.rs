@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::output::OutputFile;
 use super::{Done, Exit, terminal};
-use crate::diagnostic::Sources;
-use crate::diagnostic::wording::counted;
+use crate::compiler::diagnostic::Sources;
+use crate::compiler::diagnostic::wording::counted;
 use crate::setup::Source;
 
 #[derive(clap::Args)]
@@ -41,7 +41,7 @@ pub fn main(args: Args) -> Done {
 fn format_file(path: &Path, only_check: bool) -> Done {
     let is_piped = path == Path::new("-");
     let Source { name, text, .. } = if is_piped { Source::piped()? } else { Source::read(path)? };
-    let formatted = crate::fmt::format(&text).map_err(|problems| {
+    let formatted = crate::compiler::fmt::format(&text).map_err(|problems| {
         terminal::tell(Sources::new(&name, &text).render(&problems, terminal::colour()));
         Exit::Rejected
     })?;

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 
 use super::output::OutputFile;
 use super::{Done, Exit};
-pub(super) use crate::generate::GenerateArgs as Args;
+pub(super) use dcop_problems::generate::GenerateArgs as Args;
 
 pub(super) fn main(args: Args) -> Done {
     let problem = args.generate()?;

@@ -2,7 +2,7 @@
 
 use super::{Done, terminal};
 use crate::bundled;
-use crate::diagnostic::wording;
+use crate::compiler::diagnostic::wording;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -15,14 +15,14 @@ use super::output::{self, OutputFile};
 use super::progress::Progress;
 use super::watch::Watch;
 use super::{Done, Exit, ranks, signals, terminal};
-use crate::diagnostic::{Diagnostic, Sources};
+use crate::compiler::diagnostic::{Diagnostic, Sources};
+use crate::compiler::syntax;
 use crate::driver::{Request, Run, Stage};
 use crate::report::page::{self, Recorder};
 use crate::report::summary::Summary;
 use crate::report::trace::Trace;
 use crate::report::{Ended, json};
 use crate::setup::{Model, Source, compiler_thread};
-use crate::syntax;
 
 #[derive(clap::Args)]
 pub struct Args {

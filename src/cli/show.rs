@@ -6,8 +6,8 @@ use clap::ValueHint;
 
 use super::output::{self, OutputFile};
 use super::{Done, terminal};
+use crate::experiment::sweep::{Means, Sheet};
 use crate::report::page;
-use crate::sweep::{Means, Sheet};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -11,9 +11,9 @@ use dcop_runtime::settings::Limits;
 
 use super::flags::ProblemFlags;
 use super::{Done, Exit, terminal};
+use crate::experiment::sweep::{Instance, ProblemSet, Reading, Survey, Unread};
 use crate::report::words;
 use crate::setup::memory;
-use crate::sweep::{Instance, ProblemSet, Reading, Survey, Unread};
 
 /// So many paths fit any system's command line.
 const BATCH: usize = 100;

@@ -12,11 +12,11 @@ use super::output::{self, OutputFile};
 use super::progress::Progress;
 use super::{Done, Exit, ranks, show, survey, terminal};
 use crate::driver::{Engine, Request};
+use crate::experiment::sweep::resume::{self, Changes};
+use crate::experiment::sweep::{self, Design, Factor, Means, Outline, Plan, Row, Sheet, Table};
 use crate::mpi::Terms;
 use crate::report::{engine_word, words};
 use crate::setup::values;
-use crate::sweep::resume::{self, Changes};
-use crate::sweep::{self, Design, Factor, Means, Outline, Plan, Row, Sheet, Table};
 
 const EXAMPLES: &str = "\
 Every setting but --seed may be given several values, with commas between them. Within a string

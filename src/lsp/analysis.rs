@@ -3,8 +3,8 @@
 use gen_lsp_types as lsp;
 
 use super::lines::Lines;
-use crate::check::index::{Index, Kind};
-use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
+use crate::compiler::check::index::{Index, Kind};
+use crate::compiler::diagnostic::{Diagnostic, FileId, Sources, Span};
 
 pub struct Analysis {
     /// Named by their URIs, apart from the bundled modules.

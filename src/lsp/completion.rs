@@ -7,10 +7,10 @@ use super::analysis::Analysis;
 use super::lines::Lines;
 use super::symbol::describe;
 use super::workspace::Workspace;
-use crate::builtin::Form;
-use crate::check::index::{Choice, Kind, Target};
-use crate::diagnostic::FileId;
-use crate::syntax::{self, token};
+use crate::compiler::builtin::Form;
+use crate::compiler::check::index::{Choice, Kind, Target};
+use crate::compiler::diagnostic::FileId;
+use crate::compiler::syntax::{self, token};
 
 const PROBE: &str = "__name_at_the_cursor";
 

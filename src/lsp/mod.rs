@@ -144,7 +144,7 @@ fn with<P: DeserializeOwned, R: Serialize>(
 
 /// Nothing while the text has a syntax error, which the diagnostics already show.
 fn format(text: &str) -> Option<Vec<lsp::TextEdit>> {
-    let formatted = crate::fmt::format(text).ok()?;
+    let formatted = crate::compiler::fmt::format(text).ok()?;
     let whole = Lines::new(text).range(0..text.len());
     Some((formatted != text).then(|| lsp::TextEdit::new(whole, formatted)).into_iter().collect())
 }

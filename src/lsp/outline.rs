@@ -4,8 +4,8 @@ use gen_lsp_types::SymbolKind;
 use serde_json::{Value, json};
 
 use super::lines::Lines;
-use crate::diagnostic::{FileId, Span};
-use crate::syntax::ast::{Item, ItemKind, Member, MemberKind, Name};
+use crate::compiler::diagnostic::{FileId, Span};
+use crate::compiler::syntax::ast::{Item, ItemKind, Member, MemberKind, Name};
 
 struct Outliner<'a> {
     text: &'a str,
@@ -15,7 +15,7 @@ struct Outliner<'a> {
 /// As `DocumentSymbol`s.
 pub fn outline(text: &str) -> Vec<Value> {
     let outliner = Outliner { text, lines: Lines::new(text) };
-    let (tree, _) = crate::syntax::parse(FileId::default(), text);
+    let (tree, _) = crate::compiler::syntax::parse(FileId::default(), text);
     tree.items.iter().map(|item| outliner.item(item)).collect()
 }
 

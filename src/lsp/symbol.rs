@@ -4,9 +4,9 @@ use gen_lsp_types as lsp;
 
 use super::analysis::Analysis;
 use super::lines::Lines;
-use crate::check::index::{Kind, Target};
-use crate::diagnostic::{FileId, Span};
-use crate::syntax::token;
+use crate::compiler::check::index::{Kind, Target};
+use crate::compiler::diagnostic::{FileId, Span};
+use crate::compiler::syntax::token;
 
 fn name_at(analysis: &Analysis, position: lsp::Position) -> Option<(Span, Target)> {
     let offset = Lines::new(analysis.text()).offset(position) as u32;
@@ -45,7 +45,7 @@ pub fn describe(analysis: &Analysis, target: Target) -> (Option<String>, String)
         Target::Word(doc) => (None, doc.to_owned()),
         Target::Builtin(builtin) => {
             let row = builtin.declaration();
-            (Some(crate::check::signature(row)), row.doc.to_owned())
+            (Some(crate::compiler::check::signature(row)), row.doc.to_owned())
         }
         Target::Definition(span) => (
             analysis.index.definitions.get(&span).map(|definition| definition.summary.clone()),

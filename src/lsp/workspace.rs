@@ -9,8 +9,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 
 use super::analysis::Analysis;
 use super::lines::Lines;
-use crate::check::{self, Modules};
-use crate::diagnostic::Sources;
+use crate::compiler::check::{self, Modules};
+use crate::compiler::diagnostic::Sources;
 use crate::setup::Imports;
 
 #[derive(Default)]

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::job::{Ending, Job};
 use super::post::{Backoff, Topic};
-use crate::sweep::{self, Plan, Row};
+use crate::experiment::sweep::{self, Plan, Row};
 
 /// What rank 0 is told.
 #[derive(Serialize, Deserialize)]

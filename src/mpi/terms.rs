@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::job::{Ending, Job};
 use crate::driver::Request;
+use crate::experiment::sweep::Plan;
 use crate::setup::Model;
-use crate::sweep::Plan;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Terms {

@@ -13,8 +13,8 @@ use super::job::Seat;
 use super::post::Wire;
 use super::{Ending, Job, Notice, Terms};
 use crate::driver::Request;
+use crate::experiment::sweep::{Design, Plan, Silent};
 use crate::setup::{self, Model, Source};
-use crate::sweep::{Design, Plan, Silent};
 
 type Letter = (usize, usize, Vec<u64>);
 

@@ -10,7 +10,7 @@ use dcop_runtime::outcome::{Awaited, Blocked, Status};
 use super::Ended;
 use super::serving::Waits;
 use super::walk::{Node, reachable};
-use crate::typed::{FunctionId, Model, Stmt, Type};
+use crate::compiler::typed::{FunctionId, Model, Stmt, Type};
 
 impl Ended<'_> {
     /// Whether some agent is left waiting in the middle of its work, for what will never come.

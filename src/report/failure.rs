@@ -3,7 +3,7 @@
 use dcop_runtime::outcome::{Failure, Site, Status};
 
 use super::{Ended, words};
-use crate::diagnostic::Diagnostic;
+use crate::compiler::diagnostic::Diagnostic;
 
 /// Functions that call each other in a round of up to so many are folded.
 const LONGEST_ROUND: usize = 8;

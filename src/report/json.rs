@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use dcop_problems::problem::Solution;
 use dcop_runtime::outcome::{Awaited, Failure, Messages, Metric, Traffic};
-use dcop_runtime::problem::Solution;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 

@@ -5,9 +5,11 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
 use super::walk::{Node, reachable};
-use crate::builtin::Effect;
-use crate::diagnostic::Span;
-use crate::typed::{Agent, Expr, ExprKind, FunctionId, LocalId, Model, StateId, Stmt, StructId};
+use crate::compiler::builtin::Effect;
+use crate::compiler::diagnostic::Span;
+use crate::compiler::typed::{
+    Agent, Expr, ExprKind, FunctionId, LocalId, Model, StateId, Stmt, StructId,
+};
 
 pub struct Service {
     /// The messages that may end the loop.

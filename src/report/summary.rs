@@ -1,10 +1,10 @@
 //! What a person reads after a run.
 
 use console::Style;
+use dcop_problems::problem::{Objective, Solution};
 use dcop_runtime::instant::Time;
 use dcop_runtime::metric::Number;
 use dcop_runtime::outcome::{Metric, Status};
-use dcop_runtime::problem::{Objective, Solution};
 use dcop_runtime::settings::{Clock, Protocol};
 
 use super::words::{self, count, counted};

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use crate::typed::{Condition, Expr, ExprKind, FunctionId, Model, Piece, Stmt};
+use crate::compiler::typed::{Condition, Expr, ExprKind, FunctionId, Model, Piece, Stmt};
 
 #[derive(Clone, Copy)]
 pub enum Node<'a> {

@@ -9,11 +9,12 @@ use std::time::Instant;
 use dcop_runtime::outcome::Site;
 use dcop_runtime::settings::Overrides;
 
-use crate::diagnostic::{Diagnostic, Sources, wording};
+use crate::bundled;
+use crate::compiler::check;
+use crate::compiler::diagnostic::{Diagnostic, Sources, wording};
+use crate::compiler::typed::SettingKey;
 use crate::driver::Compiled;
-use crate::formats::Format;
-use crate::typed::SettingKey;
-use crate::{bundled, check};
+use dcop_problems::formats::Format;
 
 /// Keeps a wrong file, or an endless one, from being read whole.
 const MAX_SOURCE_BYTES: u64 = 8 << 20;

@@ -1,9 +1,9 @@
 //! Values for a model's params.
 
 use super::values;
-use crate::diagnostic::wording;
+use crate::compiler::diagnostic::wording;
+use crate::compiler::typed::{Global, GlobalId, Model, Type};
 use crate::driver::Argument;
-use crate::typed::{Global, GlobalId, Model, Type};
 
 pub fn of(model: &Model) -> impl Iterator<Item = (GlobalId, &Global)> {
     let globals = model.globals.iter().enumerate();

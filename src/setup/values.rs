@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use dcop_runtime::settings::{Advance, Window};
 
-use crate::syntax::ast::ExprKind;
-use crate::syntax::{self, UNITS};
+use crate::compiler::syntax::ast::ExprKind;
+use crate::compiler::syntax::{self, UNITS};
 
 /// Each worker is an OS thread with a queue to every other.
 pub const MAX_THREADS: usize = 1024;

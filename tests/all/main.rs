@@ -9,7 +9,9 @@ mod editing;
 mod library;
 mod limits;
 mod manual;
+mod oracle;
 mod problems;
+mod protocols;
 mod reports;
 mod simulations;
 #[cfg(unix)]

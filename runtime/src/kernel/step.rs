@@ -10,11 +10,11 @@ use crate::instant::{Instant, Time};
 use crate::machine::Failed;
 use crate::observer::Cause;
 use crate::outcome::Failure;
-use crate::problem::Move;
 use crate::program::{Action, FAILED, PointId, RETURNED, StepFunction, slot};
 use crate::record::Entry;
 use crate::settings::Clock;
 use crate::value::copy_words;
+use dcop_problems::problem::Move;
 
 /// An agent takes at most so many steps in a row ahead of the queue.
 const MOST_STEPS_AHEAD: u64 = 256;

@@ -1,6 +1,5 @@
 //! The statistics behind `metric`. No figure depends on the order or the grouping of the samples.
 
-mod exact;
 #[cfg(test)]
 mod tests;
 
@@ -11,8 +10,7 @@ use num_traits::ToPrimitive;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize, Serializer};
 
-pub(crate) use exact::ExactSum;
-use exact::{Term, quotient};
+use dcop_problems::exact::{ExactSum, Term, quotient};
 
 /// Samples share a bucket when they agree in sign, exponent and this many further bits: within
 /// 1/128 of each other.

@@ -24,8 +24,8 @@ pub(crate) use numbers::nearest;
 
 use crate::fault::Fault;
 use crate::machine::{CALL_WORK, Failed, Machine};
-use crate::problem::Problem;
 use crate::value::{Layout, Layouts, Object, OutOfMemory};
+use dcop_problems::problem::Problem;
 
 /// Returns 0, or 1 if it failed.
 pub type RoutineFunction = unsafe extern "C" fn(&mut Machine, *mut u64) -> u32;

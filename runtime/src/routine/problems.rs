@@ -1,23 +1,30 @@
 //! Routines on tables and on the problem. Their arguments are those of the built-ins.
 
 use std::borrow::Cow;
+use std::mem::MaybeUninit;
 
 use super::{Done, Io, lists};
 use crate::clock;
 use crate::machine::{Failed, Machine};
 use crate::outcome::Status;
-use crate::problem::{Move, Problem, Scale};
 use crate::record::Entry;
-use crate::table::{Budget, CELLS_PER_POLL, Table, TableError};
 use crate::value::{Object, map, wire};
 use crate::watch::byte_count;
+use dcop_problems::problem::{Move, Problem, Scale};
+use dcop_problems::table::{Budget, CELLS_PER_POLL, Table, TableError, Unlimited};
 
 impl Budget for Machine {
-    fn admit(&mut self, bytes: u64) -> bool {
-        self.heap.effort = self.heap.effort.saturating_add(bytes as usize);
-        self.count_work(bytes as usize);
-        self.heap.made = self.heap.made.wrapping_add(bytes as usize);
-        bytes < 1 << 20 || self.watch.admit(bytes)
+    fn allocate(&mut self, cells: usize) -> Option<Vec<f64>> {
+        let bytes = cells * size_of::<f64>();
+        self.heap.effort = self.heap.effort.saturating_add(bytes);
+        self.count_work(bytes);
+        self.heap.made = self.heap.made.wrapping_add(bytes);
+        let is_admitted = bytes < 1 << 20 || self.watch.admit(bytes as u64);
+        is_admitted.then(|| clock::allocating(bytes, |_| Unlimited.allocate(cells)))?
+    }
+
+    fn prepare(&mut self, room: &mut [MaybeUninit<f64>]) {
+        clock::allocating(size_of_val(room), |is_timed| is_timed.then(|| clock::touch(room)));
     }
 
     fn poll(&mut self) -> bool {

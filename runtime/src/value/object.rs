@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use super::layout::{Layout, Shape};
 use crate::clock;
-use crate::table::Table;
+use dcop_problems::table::Table;
 
 #[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
 compile_error!("dcopc needs a 64-bit little-endian target");
@@ -443,7 +443,8 @@ impl Object {
         // SAFETY: nothing refers to it, and a table's object owns the box that it points to.
         unsafe {
             if matches!(self.element().shape, Shape::TableHandle) {
-                drop(Box::from_raw(self.get(0)[0] as *mut Table));
+                let table = Box::from_raw(self.get(0)[0] as *mut Table);
+                clock::freeing(size_of_val(table.cells()), || drop(table));
             }
             if cfg!(debug_assertions) {
                 // So that a use after this gives a wrong result, which tests notice.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Heap, Layouts, Object, Shape};
-use crate::table::Table;
+use dcop_problems::table::Table;
 
 // An object begins with the id of its elements' layout, unless it begins with one of these.
 const NULL: u64 = u64::MAX;

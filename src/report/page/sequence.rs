@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
+use dcop_problems::problem::Problem;
 use dcop_runtime::instant::Instant;
 use dcop_runtime::observer::{Cause, Ending, Step};
 use dcop_runtime::outcome::Site;
-use dcop_runtime::problem::Problem;
 use dcop_runtime::roster::Roster;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};

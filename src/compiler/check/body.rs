@@ -1,0 +1,253 @@
+//! The function being checked: its locals and their scopes, and what its code does.
+
+use std::collections::{HashMap, HashSet};
+
+use super::checker::{Checker, GlobalRole};
+use super::effects::{Context, Fact, Restriction};
+use super::index::{Choice, Kind};
+use super::types::HOLE;
+use crate::compiler::diagnostic::{Diagnostic, Span};
+use crate::compiler::syntax::ast::{self, ItemKind, Name};
+use crate::compiler::typed::*;
+
+#[derive(Default)]
+pub struct Body<'a> {
+    pub function: Option<FunctionId>,
+    pub agent: Option<AgentId>,
+    pub locals: Vec<Local<'a>>,
+    /// For each name, the locals that it stands for, innermost last.
+    visible: HashMap<&'a str, Vec<LocalId>>,
+    /// The locals in scope, in the order of their declarations.
+    declared: Vec<LocalId>,
+    /// For each enclosing loop, whether a `break` leaves it.
+    pub loops: Vec<bool>,
+    /// The state whose initialiser is being checked.
+    pub initialising: Option<StateId>,
+    /// Whether `adaptive` is a value here.
+    pub is_advance_setting: bool,
+    /// Whether it gives the number of agents of some type.
+    pub is_agent_count: bool,
+    pub facts: Vec<(Fact, Span)>,
+    /// The names that have been reported as unknown in it.
+    pub unknown: HashSet<&'a str>,
+}
+
+pub struct Local<'a> {
+    pub name: &'a str,
+    pub span: Span,
+    pub ty: Option<Type>,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Var,
+    Let,
+    Parameter,
+    LoopVariable,
+    /// By a handler, an arm of `select` or `if let`.
+    Bound,
+    Sender,
+    /// `source` or `target`.
+    Endpoint,
+}
+
+impl<'a> Body<'a> {
+    pub fn find(&self, name: &str) -> Option<LocalId> {
+        self.visible.get(name)?.last().copied()
+    }
+
+    pub fn choices(&self) -> impl Iterator<Item = Choice> {
+        let locals = self.declared.iter().rev().map(|id| &self.locals[id.0]);
+        locals.map(|local| Choice::defined(local.name, local.span))
+    }
+
+    /// Adds a local, which a name other than `_` then stands for.
+    pub fn add(&mut self, name: &'a str, span: Span, ty: Option<Type>, origin: Origin) -> LocalId {
+        let id = LocalId(self.locals.len());
+        self.locals.push(Local { name, span, ty, origin });
+        if name != "_" {
+            self.visible.entry(name).or_default().push(id);
+            self.declared.push(id);
+        }
+        id
+    }
+}
+
+impl<'a> Checker<'a> {
+    pub fn check_bodies(&mut self) {
+        for id in 0..self.globals.len() {
+            self.global_type(GlobalId(id));
+        }
+        for id in 0..self.agents.len() {
+            self.check_agent(AgentId(id));
+        }
+        for id in 0..self.functions.len() {
+            self.check_function(FunctionId(id));
+        }
+        for item in self.files.iter().flat_map(|module| &module.tree.items) {
+            if let ItemKind::Settings(settings) = &item.kind {
+                self.check_settings(settings, None);
+            }
+        }
+        self.check_map_keys();
+    }
+
+    /// Checks the code of one function, which may be in the middle of checking another.
+    pub fn in_function(
+        &mut self,
+        id: FunctionId,
+        check: impl FnOnce(&mut Self) -> Option<Vec<Stmt>>,
+    ) {
+        let body =
+            Body { function: Some(id), agent: self.functions[id.0].agent, ..Body::default() };
+        let outer = std::mem::replace(&mut self.body, body);
+        let statements = check(self);
+        let body = std::mem::replace(&mut self.body, outer);
+        let variable = |local: Local| Some(Variable { name: local.name.to_owned(), ty: local.ty? });
+        let locals: Option<Vec<_>> = body.locals.into_iter().map(variable).collect();
+        self.functions[id.0].code = locals.zip(statements);
+        self.functions[id.0].facts = body.facts;
+    }
+
+    /// Checks code that may do only what `context` allows.
+    pub fn restricted<T>(&mut self, context: Context, check: impl FnOnce(&mut Self) -> T) -> T {
+        let first = self.body.facts.len();
+        let checked = check(self);
+        let facts = first..self.body.facts.len();
+        self.restrictions.extend(self.body.function.map(|function| Restriction {
+            function,
+            facts,
+            context,
+        }));
+        checked
+    }
+
+    pub fn note(&mut self, fact: Fact, span: Span) {
+        self.body.facts.push((fact, span));
+    }
+
+    pub fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.body.declared.len();
+        let checked = check(self);
+        let body = &mut self.body;
+        for id in body.declared.drain(outer..) {
+            body.visible.get_mut(body.locals[id.0].name).and_then(Vec::pop);
+        }
+        checked
+    }
+
+    pub fn declare_local(&mut self, name: &'a Name, ty: Option<Type>, origin: Origin) -> LocalId {
+        if let Some((_, state)) = self.find_state(&name.text) {
+            let advice = match origin {
+                Origin::Var | Origin::Let => {
+                    format!("to change the state, write `{} = …;`, or else rename this", name.text)
+                }
+                _ => format!("rename this one, say to `new_{}`", name.text),
+            };
+            self.report(
+                Diagnostic::error(format!("`{}` is already this agent's state", name.text))
+                    .at(name.span, "this would hide it")
+                    .also(state.name.span, "the state")
+                    .help(advice),
+            );
+        }
+        let keyword = match origin {
+            Origin::Var => "var ",
+            Origin::Let => "let ",
+            _ => "",
+        };
+        self.define(name, Kind::Local, self.summary(keyword, name, ty.as_ref()));
+        self.body.add(&name.text, name.span, ty.filter(|ty| *ty != HOLE), origin)
+    }
+
+    pub fn summary(&self, keyword: &str, name: &Name, ty: Option<&Type>) -> String {
+        let ty = ty.map_or(String::new(), |ty| format!(": {}", self.show(ty)));
+        format!("{keyword}{}{ty}", name.text)
+    }
+
+    /// The type and value of `name: annotation = value`. The type may be known without the value.
+    pub fn initial_value(
+        &mut self,
+        keyword: &str,
+        name: &Name,
+        annotation: Option<&ast::Type>,
+        value: &'a ast::Expr,
+    ) -> (Option<Type>, Option<Expr>) {
+        if let Some(annotation) = annotation {
+            let ty = self.resolve_type(annotation);
+            let value = self.expect_known(value, ty.as_ref(), &format_args!("`{}`", name.text));
+            return (ty, value);
+        }
+        let value = self.value(value).and_then(|value| self.inferred(keyword, name, value));
+        (value.as_ref().map(|value| value.ty.clone()), value)
+    }
+
+    /// Checks the global on first use. Within a cycle, which is reported later, it has no type.
+    pub fn global_type(&mut self, id: GlobalId) -> Option<Type> {
+        let function = self.globals[id.0].value;
+        if !std::mem::replace(&mut self.globals[id.0].is_visited, true) {
+            self.in_function(function, |this| {
+                let (ty, value) = this.restricted(Context::Global, |this| this.global_value(id));
+                this.functions[function.0].result = ty;
+                Some(vec![Stmt::Return(Some(value?))])
+            });
+        }
+        self.functions[function.0].result.clone()
+    }
+
+    fn global_value(&mut self, id: GlobalId) -> (Option<Type>, Option<Expr>) {
+        let global = &self.globals[id.0];
+        let (name, role, annotation, source) =
+            (global.name, global.role, global.annotation, global.source);
+        let (kind, keyword) = match role {
+            GlobalRole::AgentCount => {
+                self.body.is_agent_count = true;
+                return (Some(Type::Int), self.expect(source, &Type::Int, &"the number of agents"));
+            }
+            GlobalRole::Param => (Kind::Param, "param "),
+            GlobalRole::Let => (Kind::Global, "let "),
+        };
+        let (ty, value) = self.initial_value(keyword, name, annotation, source);
+        let summary = self.summary(keyword, name, ty.as_ref());
+        self.define(name, kind, format!("{summary} = {}", self.quote(source.span)));
+        use Type::{Bool, Enum, Float, Int, String, Time};
+        if let Some(ty) = ty.as_ref().filter(|_| role == GlobalRole::Param)
+            && !matches!(ty, Int | Float | Bool | Time | String | Enum(_))
+        {
+            self.report(
+                Diagnostic::error(format!("a param cannot be {}", self.a(ty)))
+                    .at(name.span, "")
+                    .note("`--set` can give an int, float, bool, time, string or enum")
+                    .help(format!("make it a global: `let {} = …;`", name.text)),
+            );
+        }
+        (ty, value)
+    }
+
+    fn check_function(&mut self, id: FunctionId) {
+        let Some(declared) = self.functions[id.0].declared else { return };
+        self.in_function(id, |this| {
+            for (field, ty) in
+                declared.parameters.iter().zip(this.functions[id.0].parameters.clone())
+            {
+                this.declare_local(&field.name, ty, Origin::Parameter);
+            }
+            let (statements, goes_on) = this.block(&declared.body);
+            let Some(result) = declared.result.as_ref().filter(|_| goes_on) else {
+                return statements;
+            };
+            let end = Span { start: declared.body.span.end - 1, ..declared.body.span };
+            // Where the parser had to guess at the end of the body, a `return` may lie beyond it.
+            if this.sources.snippet(end) != "}" {
+                return None;
+            }
+            this.fail(
+                Diagnostic::error(format!("`{}` can end without a result", declared.name.text))
+                    .at(end, "it can get here without a `return`")
+                    .also(result.span, "it promises this")
+                    .help("end every path through it with `return …;`"),
+            )
+        });
+    }
+}

@@ -1,0 +1,319 @@
+//! Types calls of built-ins from their rows in the table.
+
+use super::checker::{AgentInfo, Checker};
+use super::effects::{self, Fact};
+use super::expression::all;
+use super::habits;
+use super::index::{Choice, Target};
+use super::types::{HOLE, has_hole, list_of, map_of, optional};
+use crate::compiler::builtin::{BUILTINS, Bound, Builtin, Declaration, Effect, Form, Pattern};
+use crate::compiler::diagnostic::{Diagnostic, Span};
+use crate::compiler::syntax::ast::{Argument, Name};
+use crate::compiler::typed::*;
+
+/// What `T`, `K` and `V` stand for in one call.
+struct Bindings {
+    element: Type,
+    key: Type,
+    value: Type,
+}
+
+impl Bindings {
+    fn of(first: &Pattern, ty: &Type) -> Self {
+        let open = Self { element: HOLE, key: HOLE, value: HOLE };
+        match (first, ty) {
+            (Pattern::List(Pattern::T), Type::List(element)) => {
+                Self { element: (**element).clone(), ..open }
+            }
+            (Pattern::Map(..), Type::Map(key, value)) => {
+                Self { key: (**key).clone(), value: (**value).clone(), ..open }
+            }
+            _ => open,
+        }
+    }
+
+    fn apply(&self, pattern: &Pattern) -> Type {
+        match pattern {
+            Pattern::Unit => Type::Unit,
+            Pattern::Int => Type::Int,
+            Pattern::Float => Type::Float,
+            Pattern::Bool => Type::Bool,
+            Pattern::Time => Type::Time,
+            Pattern::Text => Type::String,
+            Pattern::Table => Type::Table,
+            Pattern::T => self.element.clone(),
+            Pattern::K => self.key.clone(),
+            Pattern::V => self.value.clone(),
+            Pattern::List(element) => list_of(self.apply(element)),
+            Pattern::Map(key, value) => map_of(self.apply(key), self.apply(value)),
+            Pattern::Optional(payload) => optional(self.apply(payload)),
+        }
+    }
+}
+
+pub fn rows(form: Form) -> impl Iterator<Item = &'static Declaration> {
+    BUILTINS.iter().filter(move |row| row.form == form)
+}
+
+pub fn is_builtin_function(name: &str) -> bool {
+    rows(Form::Function).any(|row| row.name == name)
+}
+
+fn methods_of(ty: &Type) -> impl Iterator<Item = &'static Declaration> {
+    rows(Form::Method).filter(move |row| {
+        matches!(
+            (row.parameters[0].1, ty),
+            (Pattern::Text, Type::String)
+                | (Pattern::Table, Type::Table)
+                | (Pattern::List(_), Type::List(_))
+                | (Pattern::Map(..), Type::Map(..))
+        )
+    })
+}
+
+fn show(pattern: &Pattern) -> String {
+    match pattern {
+        Pattern::List(element) => format!("[{}]", show(element)),
+        Pattern::Map(key, value) => format!("map<{}, {}>", show(key), show(value)),
+        Pattern::Optional(payload) => format!("{}?", show(payload)),
+        Pattern::Text => "string".to_owned(),
+        Pattern::T | Pattern::K | Pattern::V => format!("{pattern:?}"),
+        _ => format!("{pattern:?}").to_lowercase(),
+    }
+}
+
+/// `[T].push(value: T)`, `problem.domain(variable: int) -> int`.
+pub fn signature(row: &Declaration) -> String {
+    let (owner, parameters) = match (row.form, row.parameters) {
+        (Form::Method, [(_, receiver), rest @ ..]) => (format!("{}.", show(receiver)), rest),
+        (Form::Problem, all) => ("problem.".to_owned(), all),
+        (_, all) => (String::new(), all),
+    };
+    let parameters: Vec<_> =
+        parameters.iter().map(|(name, ty)| format!("{name}: {}", show(ty))).collect();
+    let result = if row.result == Pattern::Unit {
+        String::new()
+    } else {
+        format!(" -> {}", show(&row.result))
+    };
+    format!("{owner}{}({}){result}", row.name, parameters.join(", "))
+}
+
+impl<'a> Checker<'a> {
+    pub fn builtin_function(
+        &mut self,
+        name: &Name,
+        arguments: &'a [Argument],
+        span: Span,
+    ) -> Option<Expr> {
+        let named = rows(Form::Function).filter(|row| row.name == name.text);
+        let row = named.max_by_key(|row| row.parameters.len() == arguments.len())?;
+        self.builtin(row, name, None, arguments, span)
+    }
+
+    pub fn problem_call(
+        &mut self,
+        name: &Name,
+        arguments: &'a [Argument],
+        span: Span,
+    ) -> Option<Expr> {
+        match rows(Form::Problem).find(|row| row.name == name.text) {
+            Some(row) => self.builtin(row, name, None, arguments, span),
+            None => self.problem_field(name).or_else(|| self.skip_arguments(arguments)),
+        }
+    }
+
+    /// Always fails: `problem` has only functions.
+    pub fn problem_field<T>(&mut self, name: &Name) -> Option<T> {
+        let problem = match rows(Form::Problem).find(|row| row.name == name.text) {
+            Some(row) => Diagnostic::error(format!("`problem.{}` is a function", row.name))
+                .help(format!("call it: `{}`", signature(row))),
+            None => Diagnostic::error(format!("`problem` has no `{}`", name.text)),
+        };
+        let choices = rows(Form::Problem).map(|row| Choice::builtin(row.builtin)).collect();
+        self.unknown(name, problem, choices, Some("it has"))
+    }
+
+    pub fn method_call(
+        &mut self,
+        receiver: Expr,
+        name: &Name,
+        arguments: &'a [Argument],
+        span: Span,
+    ) -> Option<Expr> {
+        let found = methods_of(&receiver.ty).find(|row| row.name == name.text);
+        match found {
+            Some(row) => {
+                let receiver = self.settle(receiver)?;
+                self.builtin(row, name, Some(receiver), arguments, span)
+            }
+            None => {
+                self.note(Fact::Unknown, span);
+                self.no_member(&receiver, name, true).or_else(|| self.skip_arguments(arguments))
+            }
+        }
+    }
+
+    pub fn no_member<T>(&mut self, base: &Expr, name: &Name, is_called: bool) -> Option<T> {
+        let (text, written) = (name.text.as_str(), self.quote(base.span));
+        let fields = self.fields_of(&base.ty);
+        let methods: Vec<_> =
+            methods_of(&base.ty).map(|row| Choice::builtin(row.builtin)).collect();
+        let owns = |agent: &AgentInfo| {
+            agent.state.position(text).is_some() || agent.functions.contains_key(text)
+        };
+        let is_own = matches!(base.kind, ExprKind::SelfAgent)
+            && self.body.agent.is_some_and(|id| owns(&self.agents[id.0]));
+        let advice = match &base.ty {
+            _ if fields.iter().any(|field| field.name == text) => {
+                Some(format!("it is a field: write `{written}.{text}`, without `()`"))
+            }
+            ty if let Some(row) = methods_of(ty).find(|row| row.name == text) => {
+                let arguments = if row.parameters.len() > 1 { "…" } else { "" };
+                Some(format!("it is a method: write `{written}.{text}({arguments})`"))
+            }
+            _ if is_own => {
+                Some(format!("an agent's own names need no `self.`: write just `{text}`"))
+            }
+            ty if let Some(habit) = habits::for_method(ty, text) => Some(habit.to_owned()),
+            Type::Optional(_) => Some(self.unwrap_advice(base)),
+            _ if fields.is_empty()
+                && let Some(advice) = self.hiding(base) =>
+            {
+                Some(advice)
+            }
+            Type::Agent if self.agents.iter().any(owns) => Some(
+                "agents share nothing: send a message, and let the other agent answer".to_owned(),
+            ),
+            Type::List(_)
+                if matches!((&base.kind, text), (ExprKind::AllAgents(_), "id" | "index")) =>
+            {
+                Some(format!("`{written}` is the list of its agents: write `{written}[i].{text}`"))
+            }
+            _ => None,
+        };
+        let what = if is_called { "method" } else { "field" };
+        let problem = Diagnostic::error(format!("{} has no {what} `{text}`", self.a(&base.ty)));
+        let lead = if fields.is_empty() { "its methods are" } else { "its fields are" };
+        self.unknown(name, problem.maybe_help(advice), [fields, methods].concat(), Some(lead))
+    }
+
+    fn builtin(
+        &mut self,
+        row: &'static Declaration,
+        name: &Name,
+        receiver: Option<Expr>,
+        arguments: &'a [Argument],
+        span: Span,
+    ) -> Option<Expr> {
+        self.index.uses.push((name.span, Target::Builtin(row.builtin)));
+        let values = self.positional(arguments);
+        self.note_effect(row, span);
+        let due = row.parameters.len() - usize::from(receiver.is_some());
+        if arguments.len() != due {
+            let problem = Self::wrong_count(row.name, due, arguments.len(), span);
+            return self.fail(problem.help(self.count_advice(row, arguments)));
+        }
+        if matches!(row.effect, Effect::Changes | Effect::ChangesAndDraws) {
+            self.require_changeable(receiver.as_ref()?, Some(row.name))?;
+        }
+        let mut values: Vec<_> = receiver.into_iter().chain(values?).collect();
+        if row.builtin == Builtin::Print {
+            values = vec![self.printable(values.pop()?)?];
+        }
+        for (value, (_, pattern)) in values.iter().zip(row.parameters) {
+            match (row.form, pattern) {
+                (Form::Method, Pattern::T) => self.learn(&values[0], &list_of(value.ty.clone())),
+                (Form::Method, Pattern::K) => {
+                    self.learn(&values[0], &map_of(value.ty.clone(), HOLE))
+                }
+                _ => {}
+            }
+        }
+        let bindings = self.bind(row, &values)?;
+        let values =
+            all(values.into_iter().zip(row.parameters).map(|(value, (parameter, pattern))| {
+                let role = format_args!("the argument `{parameter}` of `{}`", row.name);
+                let value = self.convert(value, &bindings.apply(pattern), &role)?;
+                self.settle(value)
+            }))?;
+        Some(Expr {
+            kind: ExprKind::Builtin(row.builtin, values),
+            ty: bindings.apply(&row.result),
+            span,
+        })
+    }
+
+    fn note_effect(&mut self, row: &Declaration, span: Span) {
+        let effect = match row.effect {
+            Effect::Draws | Effect::ChangesAndDraws => effects::Effect::Draws,
+            Effect::ReadsClock => effects::Effect::ReadsClock,
+            Effect::Reports => effects::Effect::Reports,
+            Effect::Blocks => effects::Effect::Blocks,
+            Effect::Pure | Effect::Changes | Effect::Checks => return,
+        };
+        self.note(Fact::Does(effect, row.name), span);
+    }
+
+    fn count_advice(&self, row: &Declaration, arguments: &[Argument]) -> String {
+        match (row.builtin, arguments) {
+            (Builtin::Print, [_, _, ..]) => {
+                "put the values in one string, as in `print(\"x is {x}\")`".into()
+            }
+            (Builtin::Min | Builtin::Max, [list]) => {
+                format!("for a list, write `{}.{}()`", self.quote(list.value.span), row.name)
+            }
+            (Builtin::Get, [key, fallback]) => {
+                format!(
+                    "write `.get({}) ?? {}`",
+                    self.quote(key.value.span),
+                    self.quote(fallback.value.span)
+                )
+            }
+            (Builtin::Pop, [index]) => format!("write `.remove({})`", self.quote(index.value.span)),
+            (Builtin::Random, [_, ..]) => {
+                "for an int write `pick(a..b)`, and for a float `uniform(a, b)`".into()
+            }
+            _ => format!("it is `{}`", signature(row)),
+        }
+    }
+
+    fn bind(&mut self, row: &Declaration, values: &[Expr]) -> Option<Bindings> {
+        let Some(((_, pattern), first)) = row.parameters.first().zip(values.first()) else {
+            return Some(Bindings::of(&Pattern::Unit, &HOLE));
+        };
+        let mut bindings = Bindings::of(pattern, &first.ty);
+        if *pattern == Pattern::T {
+            bindings.element =
+                self.common_type(values, &format!("the arguments of `{}`", row.name))?;
+            if (row.bound, &bindings.element) == (Bound::Continuous, &Type::Int) {
+                bindings.element = Type::Float;
+            }
+        }
+        let ty = &bindings.element;
+        let wanted = match row.bound {
+            _ if *ty == HOLE => return Some(bindings),
+            Bound::Ordered if self.holds_table(ty) => {
+                "values that can be compared, which tables cannot"
+            }
+            Bound::Quantity if !matches!(ty, Type::Int | Type::Float | Type::Time) => {
+                "ints, floats or times"
+            }
+            Bound::Number if !matches!(ty, Type::Int | Type::Float) => "ints or floats",
+            Bound::Continuous if !matches!(ty, Type::Float | Type::Time) => "floats or times",
+            _ => return Some(bindings),
+        };
+        let culprit = values.iter().find(|value| value.ty == *ty).unwrap_or(first);
+        let due = if row.builtin == Builtin::ToInt || *ty == Type::Bool {
+            Type::Int
+        } else {
+            Type::Float
+        };
+        let advice = if has_hole(ty) { None } else { self.advice(culprit, &due) };
+        self.fail(
+            Diagnostic::error(format!("`{}` works on {wanted}", row.name))
+                .at(culprit.span, format!("this is {}", self.a(&culprit.ty)))
+                .maybe_help(advice.filter(|_| *pattern == Pattern::T)),
+        )
+    }
+}

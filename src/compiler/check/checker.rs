@@ -1,0 +1,271 @@
+//! The checker's tables: everything that the model declares, as far as it is known.
+
+use std::collections::{HashMap, HashSet};
+
+use super::MAX_DIAGNOSTICS;
+use super::body::Body;
+use super::effects::{Fact, Restriction};
+use super::index::{Choice, Definition, Index, Kind, Target};
+use super::infer::Inference;
+use super::load::Module;
+use crate::compiler::diagnostic::{Diagnostic, FileId, Sources, Span, wording};
+use crate::compiler::syntax::ast::{self, Name};
+use crate::compiler::typed::*;
+
+pub struct Checker<'a> {
+    pub sources: &'a Sources,
+    pub files: &'a [Module],
+    /// For each file, its declarations.
+    pub namespaces: Vec<HashMap<&'a str, Entry>>,
+    pub structs: Vec<StructInfo<'a>>,
+    pub enums: Vec<EnumInfo<'a>>,
+    pub globals: Vec<GlobalInfo<'a>>,
+    pub functions: Vec<FunctionInfo<'a>>,
+    pub agents: Vec<AgentInfo<'a>>,
+    pub metrics: Vec<Slot<'a>>,
+    pub settings: Vec<Setting>,
+    pub global_order: Vec<GlobalId>,
+    pub uses_problem: Option<Span>,
+    pub restrictions: Vec<Restriction>,
+    /// Key types, to be checked once it is known which structs hold a table.
+    pub map_keys: Vec<(Type, Span)>,
+    pub body: Body<'a>,
+    pub inference: Inference,
+    pub diagnostics: Vec<Diagnostic>,
+    pub errors: usize,
+    pub index: Index,
+    unparsed_words: HashSet<(FileId, &'a str)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub item: Item,
+    pub span: Span,
+    pub is_public: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Item {
+    Module(FileId),
+    Global(GlobalId),
+    Struct(StructId),
+    Enum(EnumId),
+    Function(FunctionId),
+    Metric(MetricId),
+    Agent(AgentId),
+    /// Its declaration has an error.
+    Broken,
+}
+
+/// A field, parameter, variant, metric or piece of state.
+#[derive(Clone)]
+pub struct Slot<'a> {
+    pub name: &'a Name,
+    pub ty: Option<Type>,
+}
+
+/// Slots in order, which can also be found by name.
+#[derive(Default)]
+pub struct Slots<'a> {
+    pub all: Vec<Slot<'a>>,
+    positions: HashMap<&'a str, usize>,
+}
+
+impl<'a> Slots<'a> {
+    /// Returns where the name was first declared, if this is not the first time.
+    pub fn add(&mut self, name: &'a Name, ty: Option<Type>) -> Option<Span> {
+        let first = *self.positions.entry(&name.text).or_insert(self.all.len());
+        self.all.push(Slot { name, ty });
+        (first + 1 < self.all.len()).then(|| self.all[first].name.span)
+    }
+
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.positions.get(name).copied()
+    }
+
+    pub fn choices(&self) -> Vec<Choice> {
+        self.all.iter().map(|slot| Choice::defined(&slot.name.text, slot.name.span)).collect()
+    }
+}
+
+pub struct StructInfo<'a> {
+    pub name: &'a Name,
+    pub declared: &'a [ast::Field],
+    pub fields: Slots<'a>,
+    pub is_message: bool,
+    pub holds_table: bool,
+}
+
+pub struct EnumInfo<'a> {
+    pub name: &'a Name,
+    pub variants: Slots<'a>,
+}
+
+pub struct GlobalInfo<'a> {
+    pub name: &'a Name,
+    pub role: GlobalRole,
+    pub annotation: Option<&'a ast::Type>,
+    pub source: &'a ast::Expr,
+    pub value: FunctionId,
+    /// Whether its check has begun. Its type is then its function's result.
+    pub is_visited: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum GlobalRole {
+    Param,
+    Let,
+    AgentCount,
+}
+
+pub struct FunctionInfo<'a> {
+    pub name: String,
+    pub span: Span,
+    pub agent: Option<AgentId>,
+    /// Only what is declared with `fn` has one.
+    pub declared: Option<&'a ast::Function>,
+    pub parameters: Vec<Option<Type>>,
+    pub result: Option<Type>,
+    /// What its own code does, in order.
+    pub facts: Vec<(Fact, Span)>,
+    pub blocks: bool,
+    pub code: Option<(Vec<Variable>, Vec<Stmt>)>,
+}
+
+pub struct AgentInfo<'a> {
+    pub declared: &'a ast::Agent,
+    pub count: Option<GlobalId>,
+    pub state: Slots<'a>,
+    pub initialisers: Vec<&'a ast::Binding>,
+    pub functions: HashMap<&'a str, FunctionId>,
+    pub start: FunctionId,
+    pub finish: Option<FunctionId>,
+    pub handlers: Vec<(StructId, FunctionId)>,
+    /// Ascending.
+    pub accepts: Vec<StructId>,
+    /// Whether an error hides some of what it takes.
+    pub may_accept_more: bool,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(
+        sources: &'a Sources,
+        files: &'a [Module],
+        diagnostics: Vec<Diagnostic>,
+        inference: Inference,
+    ) -> Self {
+        let unparsed = files.iter().flat_map(|file| &file.tree.unparsed_words);
+        Self {
+            sources,
+            files,
+            namespaces: files.iter().map(|_| HashMap::new()).collect(),
+            structs: vec![],
+            enums: vec![],
+            globals: vec![],
+            functions: vec![],
+            agents: vec![],
+            metrics: vec![],
+            settings: vec![],
+            global_order: vec![],
+            uses_problem: None,
+            restrictions: vec![],
+            map_keys: vec![],
+            body: Body::default(),
+            inference,
+            errors: diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count(),
+            diagnostics,
+            index: Index::default(),
+            unparsed_words: unparsed.map(|word| (word.span.file, word.text.as_str())).collect(),
+        }
+    }
+
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        self.errors += usize::from(diagnostic.is_error());
+        self.diagnostics.push(diagnostic);
+    }
+
+    pub fn fail<T>(&mut self, diagnostic: Diagnostic) -> Option<T> {
+        self.report(diagnostic);
+        None
+    }
+
+    /// Whether further errors will not be shown, so that no work should go into them.
+    pub fn has_enough_errors(&self) -> bool {
+        self.errors > MAX_DIAGNOSTICS
+    }
+
+    /// Whether the word occurs in a part of that file that did not parse.
+    pub fn is_unparsed(&self, file: FileId, word: &str) -> bool {
+        self.unparsed_words.contains(&(file, word))
+    }
+
+    /// Whether to keep quiet about an unknown name.
+    pub fn is_excused(&self, name: &Name) -> bool {
+        self.is_unparsed(name.span.file, &name.text)
+    }
+
+    pub fn defined_twice(&mut self, name: &Name, first: Span) {
+        self.report(
+            Diagnostic::error(format!("`{}` is declared twice", name.text))
+                .at(name.span, "declared again here")
+                .also(first, "first declared here")
+                .help("rename or remove one of them"),
+        );
+    }
+
+    /// Reports a name that is none of `choices`. Without other advice it suggests the nearest of
+    /// them, or else lists them after `lead`, if there is one.
+    pub fn unknown<T>(
+        &mut self,
+        name: &Name,
+        mut problem: Diagnostic,
+        mut choices: Vec<Choice>,
+        lead: Option<&str>,
+    ) -> Option<T> {
+        if problem.helps.is_empty() {
+            let names: Vec<_> = choices.iter().map(|choice| choice.name.as_str()).collect();
+            problem = problem.maybe_help(match lead {
+                Some(lead) => wording::nearest_or_all(&name.text, &names, lead),
+                None => wording::did_you_mean(&name.text, names),
+            });
+        }
+        let mut seen = HashSet::new();
+        choices.retain(|choice| seen.insert(choice.name.clone()));
+        self.index.choices.push((name.span, choices));
+        self.fail(problem.at(name.span, ""))
+    }
+
+    pub fn define(&mut self, name: &Name, kind: Kind, summary: String) {
+        self.index.definitions.insert(name.span, Definition { kind, summary });
+    }
+
+    pub fn refer(&mut self, name: &Name, definition: Span) {
+        self.index.uses.push((name.span, Target::Definition(definition)));
+    }
+
+    /// The source text, where it is short enough for advice to repeat, or else `…`.
+    pub fn quote(&self, span: Span) -> &'a str {
+        let text = self.sources.snippet(span);
+        if text.len() > 40 || text.contains('\n') { "…" } else { text }
+    }
+
+    pub fn add_function(&mut self, name: String, span: Span, agent: Option<AgentId>) -> FunctionId {
+        self.functions.push(FunctionInfo {
+            name,
+            span,
+            agent,
+            declared: None,
+            parameters: vec![],
+            result: Some(Type::Unit),
+            facts: vec![],
+            blocks: false,
+            code: None,
+        });
+        FunctionId(self.functions.len() - 1)
+    }
+
+    /// `dfs.Visit` for a name that a module declares.
+    pub fn qualified(&self, name: &Name) -> String {
+        format!("{}{}", self.files[name.span.file.0 as usize].prefix, name.text)
+    }
+}

@@ -1,0 +1,352 @@
+//! Types expressions, apart from operators and calls.
+
+use super::body::Origin;
+use super::checker::Checker;
+use super::effects::{Effect, Fact};
+use super::index::{Choice, Target};
+use super::types::{HOLE, list_of, map_of, optional};
+use super::with_stack;
+use crate::compiler::builtin::{Form, Pattern};
+use crate::compiler::diagnostic::{Diagnostic, Span};
+use crate::compiler::syntax::ast::{self, ExprKind as Syntax, Name};
+use crate::compiler::typed::*;
+
+const ID_DOC: &str = "The agent's number among all agents, from 0.";
+const INDEX_DOC: &str = "The agent's number within its type, from 0.";
+
+/// Like collecting into an `Option`, but goes on past a failure so that each is reported.
+pub fn all<T>(items: impl Iterator<Item = Option<T>>) -> Option<Vec<T>> {
+    items.collect::<Vec<_>>().into_iter().collect()
+}
+
+impl<'a> Checker<'a> {
+    /// An expression that must have a result. Its type may still have holes.
+    pub fn value(&mut self, expr: &'a ast::Expr) -> Option<Expr> {
+        let value = self.expr(expr)?;
+        if value.ty != Type::Unit {
+            return Some(value);
+        }
+        let problem =
+            Diagnostic::error("this call has no result").at(value.span, "a value is due here");
+        self.fail(match &value.kind {
+            ExprKind::Call(id, _) => problem
+                .also(self.functions[id.0].span, "declared without `->`")
+                .help("give it a result type, as in `-> int`, or call it on a line of its own"),
+            ExprKind::Builtin(builtin, _) if builtin.declaration().result == Pattern::Unit => {
+                problem.help(match builtin.declaration().form {
+                    Form::Method => "it changes the value in place: call it on a line of its own",
+                    _ => "call it on a line of its own",
+                })
+            }
+            ExprKind::Record(..) => problem.help("call it on a line of its own"),
+            // A part of a variable whose type is not known.
+            _ => return None,
+        })
+    }
+
+    pub fn expr(&mut self, expr: &'a ast::Expr) -> Option<Expr> {
+        if self.has_enough_errors() {
+            return None;
+        }
+        with_stack(|| self.expr_on_this_stack(expr))
+    }
+
+    fn expr_on_this_stack(&mut self, expr: &'a ast::Expr) -> Option<Expr> {
+        let span = expr.span;
+        let (kind, ty) = match &expr.kind {
+            Syntax::Int(value) => (ExprKind::Int(*value), Type::Int),
+            Syntax::Float(value) => (ExprKind::Float(*value), Type::Float),
+            Syntax::Time(value) => (ExprKind::Int(*value), Type::Time),
+            Syntax::Bool(value) => (ExprKind::Bool(*value), Type::Bool),
+            Syntax::Text(pieces) => (self.text(pieces)?, Type::String),
+            Syntax::None => (ExprKind::None, optional(HOLE)),
+            Syntax::SelfAgent => {
+                self.note(Fact::Does(Effect::UsesSelf, "self"), span);
+                (ExprKind::SelfAgent, Type::Agent)
+            }
+            Syntax::Name(_) | Syntax::Access(..) => {
+                let meaning = self.meaning(expr)?;
+                return self.require_value(meaning, span);
+            }
+            Syntax::Group(inner) => return self.expr(inner).map(|inner| Expr { span, ..inner }),
+            Syntax::List(items) => self.list(items)?,
+            Syntax::Repeat { element, count } => {
+                let element = self.value(element);
+                let count = Box::new(self.expect(count, &Type::Int, &"the number of copies")?);
+                let element = Box::new(element?);
+                let ty = list_of(element.ty.clone());
+                (ExprKind::Repeat { element, count }, ty)
+            }
+            Syntax::Comprehension { element, each, filter } => {
+                self.scoped(|this| this.comprehension(element, each, filter.as_deref()))?
+            }
+            Syntax::Map(entries) => self.map(entries, span)?,
+            Syntax::If { arms, otherwise } => return self.if_expression(arms, otherwise, span),
+            Syntax::Receive { message, from } => self.receive(message, from.as_deref(), span)?,
+            Syntax::Negate(operand) => self.negate(operand)?,
+            Syntax::Not(operand) => {
+                let operand = self.expect(operand, &Type::Bool, &"what follows `!`")?;
+                (ExprKind::Not(Box::new(operand)), Type::Bool)
+            }
+            Syntax::Unwrap(operand) => {
+                let operand = self.value(operand)?;
+                let (operand, payload) = self.optional_value(operand, "`!`")?;
+                (ExprKind::Unwrap(Box::new(operand)), payload)
+            }
+            Syntax::Infix { operator, at, left, right } => {
+                self.infix(*operator, *at, left, right)?
+            }
+            Syntax::Call(callee, arguments) => return self.call(callee, arguments, span),
+            Syntax::Index(base, index) => self.index(base, index)?,
+            Syntax::Broken => {
+                self.note(Fact::Unknown, span);
+                return None;
+            }
+        };
+        Some(Expr { kind, ty: self.within_limit(ty, span)?, span })
+    }
+
+    fn text(&mut self, pieces: &'a [ast::Piece]) -> Option<ExprKind> {
+        match pieces {
+            [] => Some(ExprKind::Text(String::new())),
+            [ast::Piece::Text(text)] => Some(ExprKind::Text(text.clone())),
+            _ => all(pieces.iter().map(|piece| self.piece(piece))).map(ExprKind::Interpolate),
+        }
+    }
+
+    fn piece(&mut self, piece: &'a ast::Piece) -> Option<Piece> {
+        let (value, decimals) = match piece {
+            ast::Piece::Text(text) => return Some(Piece::Text(text.clone())),
+            ast::Piece::Value { value, decimals } => (self.value(value)?, *decimals),
+        };
+        let value = match decimals {
+            Some(_) => self.convert(value, &Type::Float, &"a value shown with decimals")?,
+            None => self.printable(value)?,
+        };
+        Some(Piece::Value { value, decimals })
+    }
+
+    /// The values, converted to the one type that they share, and that type.
+    fn unify(&mut self, values: Vec<Expr>, what: &str, each: &str) -> Option<(Vec<Expr>, Type)> {
+        let ty = self.common_type(&values, what)?;
+        let values = values.into_iter().map(|value| self.convert(value, &ty, &each));
+        Some((values.collect::<Option<_>>()?, ty))
+    }
+
+    fn list(&mut self, items: &'a [ast::Expr]) -> Option<(ExprKind, Type)> {
+        let items = all(items.iter().map(|item| self.value(item)))?;
+        let (items, ty) =
+            self.unify(items, "the elements of a list", "like the others, this element")?;
+        Some((ExprKind::List(items), list_of(ty)))
+    }
+
+    fn map(
+        &mut self,
+        entries: &'a [(ast::Expr, ast::Expr)],
+        span: Span,
+    ) -> Option<(ExprKind, Type)> {
+        let entries =
+            all(entries.iter().map(|(key, value)| self.value(key).zip(self.value(value))))?;
+        let (keys, values) = entries.into_iter().unzip();
+        let keys = self.unify(keys, "the keys of a map", "like the others, this key");
+        let values = self.unify(values, "the values of a map", "like the others, this value");
+        let ((keys, key_type), (values, value_type)) = keys.zip(values)?;
+        self.map_keys.push((key_type.clone(), keys.first().map_or(span, |key| key.span)));
+        Some((ExprKind::Map(keys.into_iter().zip(values).collect()), map_of(key_type, value_type)))
+    }
+
+    fn comprehension(
+        &mut self,
+        element: &'a ast::Expr,
+        each: &'a ast::Each,
+        filter: Option<&'a ast::Expr>,
+    ) -> Option<(ExprKind, Type)> {
+        let each = self.each(each);
+        let filter = self.expect_if_there(filter, &Type::Bool, "the condition");
+        let element = Box::new(self.value(element)?);
+        let ty = list_of(element.ty.clone());
+        Some((
+            ExprKind::Comprehension {
+                element,
+                each: Box::new(each?),
+                filter: filter?.map(Box::new),
+            },
+            ty,
+        ))
+    }
+
+    /// Checks a part that may be left out.
+    pub fn expect_if_there(
+        &mut self,
+        expr: Option<&'a ast::Expr>,
+        ty: &Type,
+        role: &str,
+    ) -> Option<Option<Expr>> {
+        expr.map_or(Some(None), |expr| self.expect(expr, ty, &role).map(Some))
+    }
+
+    /// Declares the loop's variables in the current scope.
+    pub fn each(&mut self, each: &'a ast::Each) -> Option<Each> {
+        let source = self.settled(&each.source);
+        let types = source.as_ref().and_then(|source| self.loop_types(each, source));
+        let (item_type, value_type) = types.clone().unzip();
+        let item = self.declare_local(&each.item, item_type, Origin::LoopVariable);
+        let value = each.value.as_ref().map(|name| {
+            if name.text == each.item.text && name.text != "_" {
+                self.defined_twice(name, each.item.span);
+            }
+            self.declare_local(name, value_type, Origin::LoopVariable)
+        });
+        types.and(source).map(|source| Each { item, value, source, span: each.span })
+    }
+
+    fn loop_types(&mut self, each: &ast::Each, source: &Expr) -> Option<(Type, Type)> {
+        let written = self.quote(source.span);
+        let advice = match (&source.ty, &each.value) {
+            (Type::Map(key, value), _) => return Some(((**key).clone(), (**value).clone())),
+            (Type::List(element), None) => return Some(((**element).clone(), HOLE)),
+            (Type::List(_), Some(second)) => {
+                return self.fail(
+                    Diagnostic::error("a loop over a list has one variable")
+                        .at(second.span, "only a map gives a key and a value")
+                        .help(format!("for the indices, write `for i in 0..{written}.len()`")),
+                );
+            }
+            (Type::Int, _) => Some(format!("to count, write `0..{written}`")),
+            (Type::Optional(_), _) => Some(self.unwrap_advice(source)),
+            _ => None,
+        };
+        self.fail(
+            Diagnostic::error("`for` needs a list, a range or a map")
+                .at(source.span, format!("this is {}", self.a(&source.ty)))
+                .maybe_help(advice),
+        )
+    }
+
+    /// Declares what `if let` binds in the current scope.
+    pub fn condition(&mut self, condition: &'a ast::Condition) -> Option<Condition> {
+        // In `advance: if adaptive { … }` the name is the model's own.
+        let is_advance_setting = std::mem::take(&mut self.body.is_advance_setting);
+        let value = self.value(&condition.value);
+        self.body.is_advance_setting = is_advance_setting;
+        let Some(binder) = &condition.binder else {
+            return self.convert(value?, &Type::Bool, &"the condition").map(Condition::Bool);
+        };
+        let (value, payload) =
+            value.and_then(|value| self.optional_value(value, "`let` in a condition")).unzip();
+        let local = self.declare_local(binder, payload, Origin::Bound);
+        Some(Condition::Some(local, value?))
+    }
+
+    /// An optional and the type of its payload.
+    pub fn optional_value(&mut self, value: Expr, user: &str) -> Option<(Expr, Type)> {
+        let value = self.settle(value)?;
+        if let Type::Optional(payload) = &value.ty {
+            let payload = (**payload).clone();
+            return Some((value, payload));
+        }
+        let advice = match &value.kind {
+            ExprKind::Index(map, key) if matches!(map.ty, Type::Map(..)) => format!(
+                "for a key that may be missing, write `{}.get({})`",
+                self.quote(map.span),
+                self.quote(key.span)
+            ),
+            _ => "use the value as it is".to_owned(),
+        };
+        self.fail(
+            Diagnostic::error(format!("{user} needs an optional"))
+                .at(value.span, format!("this is {}, which is never `none`", self.a(&value.ty)))
+                .help(advice),
+        )
+    }
+
+    fn if_expression(
+        &mut self,
+        arms: &'a [(ast::Condition, ast::Expr)],
+        otherwise: &'a ast::Expr,
+        span: Span,
+    ) -> Option<Expr> {
+        let arms = all(arms.iter().map(|(condition, value)| {
+            self.scoped(|this| this.condition(condition).zip(this.value(value)))
+        }));
+        let otherwise = self.value(otherwise);
+        let (conditions, mut values): (Vec<_>, Vec<_>) = arms?.into_iter().unzip();
+        values.push(otherwise?);
+        let (mut values, ty) =
+            self.unify(values, "the branches of an `if`", "like the other, this branch")?;
+        let ty = self.within_limit(ty, span)?;
+        let last = values.pop()?;
+        Some(conditions.into_iter().zip(values).rfold(last, |otherwise, (condition, then)| {
+            let (condition, then, otherwise) =
+                (Box::new(condition), Box::new(then), Box::new(otherwise));
+            Expr { kind: ExprKind::If { condition, then, otherwise }, ty: ty.clone(), span }
+        }))
+    }
+
+    fn index(&mut self, base: &'a ast::Expr, index: &'a ast::Expr) -> Option<(ExprKind, Type)> {
+        let (base, index) = (self.settled(base), self.value(index));
+        let (base, index) = (Box::new(base?), index?);
+        let (key, element) = match (base.ty.clone(), index) {
+            (ty @ Type::List(_), Expr { kind: ExprKind::Range(start, end), .. }) => {
+                return Some((ExprKind::Slice { list: base, start, end }, ty));
+            }
+            (Type::List(element), index) => (self.convert(index, &Type::Int, &"an index"), element),
+            (Type::Map(key, value), index) => {
+                self.learn(&base, &map_of(index.ty.clone(), HOLE));
+                (self.convert(index, &key, &"this map's key"), value)
+            }
+            _ => return self.not_indexable(&base),
+        };
+        Some((ExprKind::Index(base, Box::new(key?)), (*element).clone()))
+    }
+
+    fn not_indexable<T>(&mut self, base: &Expr) -> Option<T> {
+        let written = self.quote(base.span);
+        let advice = match (&base.kind, &base.ty) {
+            (ExprKind::SingleAgent(_), _) => Some(format!(
+                "there is only one: write just `{written}`, or declare `agent {written}[n]`"
+            )),
+            (_, Type::Optional(_)) => Some(self.unwrap_advice(base)),
+            (_, Type::Struct(_)) => {
+                Some(format!("read a field by its name, as in `{written}.name`"))
+            }
+            _ => None,
+        };
+        self.fail(
+            Diagnostic::error("only a list or a map can be indexed")
+                .at(base.span, format!("this is {}", self.a(&base.ty)))
+                .maybe_help(advice),
+        )
+    }
+
+    pub fn field(&mut self, base: Expr, name: &Name) -> Option<Expr> {
+        let span = base.span.to(name.span);
+        let (kind, ty) = match (&base.ty, name.text.as_str()) {
+            (Type::Agent, "id") => {
+                self.index.uses.push((name.span, Target::Word(ID_DOC)));
+                (ExprKind::AgentId(Box::new(base)), Type::Int)
+            }
+            (Type::Agent, "index") => {
+                self.index.uses.push((name.span, Target::Word(INDEX_DOC)));
+                (ExprKind::AgentIndex(Box::new(base)), Type::Int)
+            }
+            (Type::Struct(id), text)
+                if let Some(position) = self.structs[id.0].fields.position(text) =>
+            {
+                let slot = self.structs[id.0].fields.all[position].clone();
+                self.refer(name, slot.name.span);
+                (ExprKind::Field(Box::new(base), position), slot.ty?)
+            }
+            _ => return self.no_member(&base, name, false),
+        };
+        Some(Expr { kind, ty, span })
+    }
+
+    pub fn fields_of(&self, ty: &Type) -> Vec<Choice> {
+        match ty {
+            Type::Agent => vec![Choice::word("id", ID_DOC), Choice::word("index", INDEX_DOC)],
+            Type::Struct(id) => self.structs[id.0].fields.choices(),
+            _ => vec![],
+        }
+    }
+}

@@ -1,0 +1,328 @@
+//! What a name stands for: a local, else the agent's, else the file's, else a built-in.
+
+use super::body::Origin;
+use super::builtin_call::{is_builtin_function, rows};
+use super::checker::{Checker, Entry, GlobalRole, Item, Slot};
+use super::effects::{Effect, Fact};
+use super::index::{Choice, Target};
+use super::types::{HOLE, list_of, optional};
+use super::{habits, with_stack};
+use crate::compiler::builtin::Form;
+use crate::compiler::diagnostic::{Diagnostic, FileId, Span};
+use crate::compiler::syntax::ast::{self, Name};
+use crate::compiler::typed::*;
+
+const INF_DOC: &str = "The float that is greater than every other.";
+const PROBLEM_DOC: &str = "The constraint problem that `--problem` loads.";
+const SENDER_DOC: &str = "The agent that sent this message.";
+
+/// What a name, or names joined by dots, stand for. Not all of these are values.
+pub enum Meaning<'a> {
+    Value(Expr),
+    Item(Item),
+    BuiltinFunction(&'a Name),
+    Problem,
+}
+
+impl<'a> Checker<'a> {
+    pub fn declared_in(&self, file: FileId, name: &str) -> Option<Entry> {
+        self.namespaces[file.0 as usize].get(name).copied()
+    }
+
+    /// In the order of the file.
+    pub fn declarations(&self, file: FileId, wanted: impl Fn(&Entry) -> bool) -> Vec<Choice> {
+        let all = self.namespaces[file.0 as usize].iter();
+        let mut found: Vec<_> = all.filter(|(_, entry)| wanted(entry)).collect();
+        found.sort_by_key(|(_, entry)| entry.span);
+        found.into_iter().map(|(name, entry)| Choice::defined(name, entry.span)).collect()
+    }
+
+    pub fn find_state(&self, name: &str) -> Option<(StateId, Slot<'a>)> {
+        let state = &self.agents[self.body.agent?.0].state;
+        state.position(name).map(|position| (StateId(position), state.all[position].clone()))
+    }
+
+    pub fn meaning(&mut self, expr: &'a ast::Expr) -> Option<Meaning<'a>> {
+        match &expr.kind {
+            ast::ExprKind::Name(name) => self.lookup(name, None),
+            ast::ExprKind::Access(base, name) => match with_stack(|| self.meaning(base))? {
+                Meaning::Item(Item::Module(file)) => {
+                    Some(Meaning::Item(self.member_of_module(file, name)?.item))
+                }
+                Meaning::Item(Item::Enum(id)) => {
+                    self.variant(id, name, expr.span).map(Meaning::Value)
+                }
+                Meaning::Problem => self.problem_field(name),
+                Meaning::Item(Item::Metric(_)) => self.no_metric_member(name),
+                meaning => {
+                    let base = self.require_value(meaning, base.span)?;
+                    self.field(base, name).map(Meaning::Value)
+                }
+            },
+            _ => self.value(expr).map(Meaning::Value),
+        }
+    }
+
+    /// `arguments` are those of the call that the name begins, if it begins one.
+    pub fn lookup(
+        &mut self,
+        name: &'a Name,
+        arguments: Option<&[ast::Argument]>,
+    ) -> Option<Meaning<'a>> {
+        let (text, span) = (name.text.as_str(), name.span);
+        let value = |kind, ty| Some(Meaning::Value(Expr { kind, ty, span }));
+        if let Some(id) = self.body.find(text) {
+            let local = &self.body.locals[id.0];
+            let (declared, ty, origin) = (local.span, local.ty.clone(), local.origin);
+            match origin {
+                Origin::Endpoint => self.note(Fact::Does(Effect::Endpoint, "source"), span),
+                Origin::Sender => self.index.uses.push((span, Target::Word(SENDER_DOC))),
+                _ => self.refer(name, declared),
+            }
+            return value(ExprKind::Local(id), ty?);
+        }
+        if text == "adaptive" && self.body.is_advance_setting {
+            return value(ExprKind::None, optional(HOLE));
+        }
+        let entry = self.declared_in(span.file, text);
+        // In `var rounds = rounds;` the second is the global.
+        let is_outer = |id| entry.is_some() && self.body.initialising == Some(id);
+        if let Some((id, slot)) = self.find_state(text).filter(|(id, _)| !is_outer(*id)) {
+            self.refer(name, slot.name.span);
+            self.note(Fact::State(id), span);
+            return value(ExprKind::State(id), slot.ty?);
+        }
+        if let Some(&id) = self.body.agent.and_then(|id| self.agents[id.0].functions.get(text)) {
+            self.refer(name, self.functions[id.0].span);
+            return Some(Meaning::Item(Item::Function(id)));
+        }
+        if let Some(entry) = entry {
+            self.refer(name, entry.span);
+            return (entry.item != Item::Broken).then_some(Meaning::Item(entry.item));
+        }
+        match text {
+            "inf" => {
+                self.index.uses.push((span, Target::Word(INF_DOC)));
+                value(ExprKind::Float(f64::INFINITY), Type::Float)
+            }
+            "problem" => {
+                self.index.uses.push((span, Target::Word(PROBLEM_DOC)));
+                self.uses_problem = Some(self.uses_problem.map_or(span, |first| first.min(span)));
+                Some(Meaning::Problem)
+            }
+            // A statement that did not parse may have declared a variable that hides the function.
+            _ if arguments.is_none() && self.is_excused(name) => None,
+            _ if is_builtin_function(text) => Some(Meaning::BuiltinFunction(name)),
+            _ => self.unknown_name(name, arguments),
+        }
+    }
+
+    fn unknown_name<T>(
+        &mut self,
+        name: &'a Name,
+        arguments: Option<&[ast::Argument]>,
+    ) -> Option<T> {
+        if self.is_excused(name) || !self.body.unknown.insert(&name.text) {
+            return None;
+        }
+        let text = name.text.as_str();
+        let mut choices: Vec<_> = self.body.choices().collect();
+        if let Some(agent) = self.body.agent.map(|id| &self.agents[id.0]) {
+            choices.extend(agent.state.choices());
+            let functions = agent.functions.iter();
+            choices.extend(
+                functions.map(|(name, id)| Choice::defined(name, self.functions[id.0].span)),
+            );
+        }
+        choices.extend(self.declarations(name.span.file, |_| true));
+        choices.extend(rows(Form::Function).map(|row| Choice::builtin(row.builtin)));
+        choices.extend([Choice::word("inf", INF_DOC), Choice::word("problem", PROBLEM_DOC)]);
+        let habit = match arguments {
+            Some(arguments) => {
+                let first = arguments.first().map_or("…", |first| self.quote(first.value.span));
+                habits::for_function(text, first)
+            }
+            None => habits::for_value(text).map(String::from),
+        };
+        let problem = Diagnostic::error(format!("there is nothing named `{text}` here"));
+        let problem = self.out_of_reach(name, problem);
+        let advice =
+            if problem.helps.is_empty() { habit.or_else(|| self.in_a_module(name)) } else { None };
+        self.unknown(name, problem.maybe_help(advice), choices, None)
+    }
+
+    /// Explains a name that exists, but cannot be used in this way or from here.
+    fn out_of_reach(&self, name: &Name, problem: Diagnostic) -> Diagnostic {
+        let text = name.text.as_str();
+        if let Some(local) =
+            self.body.locals.iter().rfind(|local| local.name == text && text != "_")
+        {
+            return problem
+                .also(local.span, "this one ends with its block")
+                .help("to use it afterwards, declare it with `var` before the block");
+        }
+        if let Some(info) = self.enums.iter().find(|info| info.variants.position(text).is_some()) {
+            return problem.help(format!("write `{}.{text}`", self.qualified(info.name)));
+        }
+        let owner = self.agents.iter().find_map(|agent| {
+            let state =
+                agent.state.position(text).map(|position| agent.state.all[position].name.span);
+            let function = agent.functions.get(text).map(|id| self.functions[id.0].span);
+            Some((&agent.declared.name.text, state.or(function)?))
+        });
+        match owner {
+            Some((agent, span)) => problem.also(span, format!("this belongs to `{agent}`")).help(
+                match self.body.agent {
+                    Some(_) => "agents share nothing: send a message to ask for it",
+                    None => "only the agent's own handlers and functions can use it",
+                },
+            ),
+            None => problem,
+        }
+    }
+
+    /// Advice for a variable that was perhaps meant to be the thing whose name it has taken.
+    pub fn hiding(&self, variable: &Expr) -> Option<String> {
+        let name = self.quote(variable.span);
+        let hidden = match (&variable.kind, self.declared_in(variable.span.file, name)) {
+            (ExprKind::Local(_) | ExprKind::State(_), Some(entry)) => self.describe(entry.item),
+            (ExprKind::Local(_) | ExprKind::State(_) | ExprKind::Global(_), _)
+                if name == "problem" || is_builtin_function(name) =>
+            {
+                "a built-in"
+            }
+            (ExprKind::Global(_), _) if matches!(name, "source" | "target") => "a built-in",
+            _ => return None,
+        };
+        Some(format!("your `{name}` hides {hidden} of the same name: rename it"))
+    }
+
+    /// Advice for a name that an imported module exports.
+    pub fn in_a_module(&self, name: &Name) -> Option<String> {
+        let imports = self.files[name.span.file.0 as usize].imports.iter();
+        let exports =
+            |file| self.declared_in(file, &name.text).is_some_and(|entry| entry.is_public);
+        let module = imports.filter(|(_, file)| exports(**file)).map(|(module, _)| module).min()?;
+        Some(format!("write `{module}.{}`", name.text))
+    }
+
+    /// What `module.name` stands for, in a type or a handler.
+    pub fn exported(&mut self, module: &Name, name: &Name) -> Option<Entry> {
+        let file = module.span.file;
+        match self.declared_in(file, &module.text) {
+            Some(Entry { item: Item::Module(file), span, .. }) => {
+                self.refer(module, span);
+                self.member_of_module(file, name)
+            }
+            Some(Entry { item: Item::Broken, .. }) => None,
+            Some(entry) => {
+                let what = self.describe(entry.item);
+                let advice = matches!(entry.item, Item::Struct(_)).then(|| {
+                    format!("to read a field, write `(receive {}).{}`", module.text, name.text)
+                });
+                let problem =
+                    Diagnostic::error(format!("`{}` is {what}, not a module", module.text));
+                self.fail(problem.at(module.span, "").maybe_help(advice))
+            }
+            None if self.is_excused(module) => None,
+            None => {
+                let choices =
+                    self.declarations(file, |entry| matches!(entry.item, Item::Module(_)));
+                let problem = Diagnostic::error(format!("`{}` is not imported", module.text))
+                    .note(format!("`import {};` would bring it in", module.text));
+                self.unknown(module, problem, choices, None)
+            }
+        }
+    }
+
+    pub fn member_of_module(&mut self, file: FileId, name: &Name) -> Option<Entry> {
+        let module = self.files[file.0 as usize].prefix.trim_end_matches('.');
+        match self.declared_in(file, &name.text) {
+            Some(Entry { item: Item::Broken, .. }) => None,
+            Some(entry) if entry.is_public => {
+                self.refer(name, entry.span);
+                Some(entry)
+            }
+            Some(entry) => self.fail(
+                Diagnostic::error(format!("`{}` is private to the module `{module}`", name.text))
+                    .at(name.span, "")
+                    .also(entry.span, "declared here")
+                    .help("only what a module marks `pub` can be used outside it"),
+            ),
+            None if self.is_unparsed(file, &name.text) => None,
+            None => {
+                let choices = self.declarations(file, |entry| entry.is_public);
+                let problem =
+                    Diagnostic::error(format!("the module `{module}` has no `{}`", name.text));
+                self.unknown(name, problem, choices, Some("it has"))
+            }
+        }
+    }
+
+    fn variant(&mut self, id: EnumId, name: &Name, span: Span) -> Option<Expr> {
+        let info = &self.enums[id.0];
+        let Some(position) = info.variants.position(&name.text) else {
+            let problem = Diagnostic::error(format!("`{}` has no `{}`", info.name.text, name.text));
+            return self.unknown(name, problem, info.variants.choices(), Some("its values are"));
+        };
+        self.refer(name, info.variants.all[position].name.span);
+        Some(Expr { kind: ExprKind::Int(position as i64), ty: Type::Enum(id), span })
+    }
+
+    pub fn describe(&self, item: Item) -> &'static str {
+        match item {
+            Item::Module(_) => "a module",
+            Item::Global(id) if self.globals[id.0].role == GlobalRole::Param => "a param",
+            Item::Global(_) | Item::Broken => "a global",
+            Item::Struct(id) if self.structs[id.0].is_message => "a message",
+            Item::Struct(_) => "a struct",
+            Item::Enum(_) => "an enum",
+            Item::Function(_) => "a function",
+            Item::Metric(_) => "a metric",
+            Item::Agent(_) => "an agent",
+        }
+    }
+
+    pub fn require_value(&mut self, meaning: Meaning, span: Span) -> Option<Expr> {
+        let written = self.quote(span);
+        let (what, advice) = match meaning {
+            Meaning::Value(value) => return Some(value),
+            Meaning::Item(Item::Broken) => return None,
+            Meaning::Item(Item::Global(id)) => {
+                self.note(Fact::Global(id), span);
+                return Some(Expr { kind: ExprKind::Global(id), ty: self.global_type(id)?, span });
+            }
+            Meaning::Item(Item::Agent(id)) => {
+                self.note(Fact::AgentType(id), span);
+                let (kind, ty) = match self.agents[id.0].count {
+                    Some(_) => (ExprKind::AllAgents(id), list_of(Type::Agent)),
+                    None => (ExprKind::SingleAgent(id), Type::Agent),
+                };
+                return Some(Expr { kind, ty, span });
+            }
+            Meaning::Item(Item::Struct(id)) => return self.construct(id, &[], span),
+            Meaning::Item(item @ Item::Enum(id)) => {
+                let first = &self.enums[id.0].variants.all[0].name.text;
+                (self.describe(item), format!("name one of its values, as in `{written}.{first}`"))
+            }
+            Meaning::Item(Item::Metric(_)) => (
+                "a metric",
+                format!("add a sample with `{written}.record(x)`; the results show its figures"),
+            ),
+            Meaning::Item(Item::Module(_)) => {
+                ("a module", format!("name something in it, as in `{written}.name`"))
+            }
+            Meaning::Item(Item::Function(_)) | Meaning::BuiltinFunction(_) => {
+                ("a function", format!("call it: `{written}(…)`"))
+            }
+            Meaning::Problem => {
+                ("the loaded problem", "ask it something, as in `problem.variables()`".into())
+            }
+        };
+        self.fail(
+            Diagnostic::error(format!("`{written}` is {what}, not a value"))
+                .at(span, "")
+                .help(advice),
+        )
+    }
+}

@@ -1,0 +1,213 @@
+//! Warnings about a model as a whole: messages that go nowhere, waits that never end, and
+//! declarations without effect. They are looked for only in a model without errors.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::checker::{Checker, GlobalRole};
+use super::effects::Fact;
+use super::index::Target;
+use super::settings::{PROTOCOLS, name_of};
+use crate::compiler::diagnostic::{Diagnostic, FileId, Span};
+use crate::compiler::syntax::ast::Name;
+use crate::compiler::typed::*;
+
+/// What the code that agents can reach does with messages.
+#[derive(Default)]
+struct Traffic {
+    /// A message, its sender and its target, where `None` is any. A send is entered with its
+    /// sender and again with `None`.
+    routes: HashSet<(StructId, Option<AgentId>, Option<AgentId>)>,
+    first_send: HashMap<StructId, Span>,
+    /// Each `receive` or arm of `select`.
+    waits: BTreeMap<Span, Wait>,
+}
+
+struct Wait {
+    message: StructId,
+    from: Option<AgentId>,
+    agents: Vec<AgentId>,
+}
+
+impl Traffic {
+    fn can_reach(&self, message: StructId, from: Option<AgentId>, to: AgentId) -> bool {
+        [Some(to), None].into_iter().any(|target| self.routes.contains(&(message, from, target)))
+    }
+}
+
+impl Checker<'_> {
+    pub fn warn(&mut self) {
+        let mut warnings = self.unused();
+        warnings.extend(self.idle_settings());
+        if self.files[0].tree.items.is_empty() {
+            warnings.push(
+                Diagnostic::warning("this file declares nothing")
+                    .at(Span::default(), "")
+                    .help("begin with an agent: `agent Main { on start { print(\"hello\"); } }`"),
+            );
+        }
+        // Without agents the file is a module, checked on its own, and nothing in it runs.
+        if !self.agents.is_empty() {
+            let traffic = self.traffic();
+            warnings.extend(self.endless_waits(&traffic));
+            warnings.extend(self.idle_handlers(&traffic));
+            warnings.extend(self.idle_messages(&traffic));
+        }
+        self.diagnostics.extend(warnings);
+    }
+
+    fn traffic(&self) -> Traffic {
+        let mut traffic = Traffic::default();
+        for agent in (0..self.agents.len()).map(AgentId) {
+            for (fact, span) in self.facts_of(agent) {
+                match fact {
+                    Fact::Sends(message, target) => {
+                        traffic
+                            .routes
+                            .extend([(message, Some(agent), target), (message, None, target)]);
+                        let first = traffic.first_send.entry(message).or_insert(span);
+                        *first = span.min(*first);
+                    }
+                    Fact::Receives(message, from) => {
+                        traffic
+                            .waits
+                            .entry(span)
+                            .or_insert(Wait { message, from, agents: vec![] })
+                            .agents
+                            .push(agent);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        traffic
+    }
+
+    fn agent_name(&self, agent: AgentId) -> &str {
+        &self.agents[agent.0].declared.name.text
+    }
+
+    fn endless_waits(&self, traffic: &Traffic) -> impl Iterator<Item = Diagnostic> {
+        traffic.waits.iter().filter_map(move |(span, Wait { message, from, agents })| {
+            if agents.iter().any(|agent| traffic.can_reach(*message, *from, *agent)) {
+                return None;
+            }
+            let (name, waiter) = (self.quote(*span), self.agent_name(agents[0]));
+            let sender = from.map_or("no agent sends".to_owned(), |from| {
+                format!("`{}` never sends", self.agent_name(from))
+            });
+            Some(
+                Diagnostic::warning(format!("this waits for a `{name}` that never comes"))
+                    .at(*span, format!("{sender} one to `{waiter}`"))
+                    .help(format!(
+                        "have an agent send `{name}` to `{waiter}`, or wait for something else"
+                    )),
+            )
+        })
+    }
+
+    fn idle_handlers(&self, traffic: &Traffic) -> Vec<Diagnostic> {
+        let mut warnings = Vec::new();
+        for (id, agent) in self.agents.iter().enumerate() {
+            for (message, handler) in &agent.handlers {
+                if !traffic.can_reach(*message, None, AgentId(id)) {
+                    let name = self.qualified(self.structs[message.0].name);
+                    warnings.push(
+                        Diagnostic::warning(format!(
+                            "`{name}` is never sent to `{}`",
+                            agent.declared.name.text
+                        ))
+                        .at(self.functions[handler.0].span, "so this handler never runs")
+                        .help("have an agent send it, or remove the handler"),
+                    );
+                }
+            }
+        }
+        warnings
+    }
+
+    fn idle_messages(&self, traffic: &Traffic) -> Vec<Diagnostic> {
+        let taken: HashSet<_> = self.agents.iter().flat_map(|agent| &agent.accepts).collect();
+        let messages = self.structs.iter().enumerate().filter(|(_, info)| info.is_message);
+        let warnings =
+            messages.filter(|(id, _)| !taken.contains(&StructId(*id))).filter_map(|(id, info)| {
+                let name = self.qualified(info.name);
+                match traffic.first_send.get(&StructId(id)) {
+                    Some(span) => Some(
+                        Diagnostic::warning(format!("`{name}` is sent, but no agent takes it"))
+                            .at(*span, "this will be an error when it runs")
+                            .help(format!(
+                                "add `on {name} {{ … }}` to the agent that it is sent to"
+                            )),
+                    ),
+                    None => self.is_private_to_model(info.name).then(|| {
+                        Diagnostic::warning(format!("the message `{name}` is never sent"))
+                        .at(info.name.span, "")
+                        .help("send it, or remove it; if it is only data, declare it with `struct`")
+                    }),
+                }
+            });
+        warnings.collect()
+    }
+
+    /// Whether only the model itself could use the name, and has not said that it will not.
+    fn is_private_to_model(&self, name: &Name) -> bool {
+        let entry = self.declared_in(name.span.file, &name.text);
+        let is_public = entry.is_some_and(|entry| entry.is_public && entry.span == name.span);
+        name.span.file == FileId::default() && !is_public && !name.text.starts_with('_')
+    }
+
+    fn unused(&self) -> Vec<Diagnostic> {
+        let used = self.index.uses.iter().filter_map(|(_, target)| match target {
+            Target::Definition(span) => Some(*span),
+            _ => None,
+        });
+        let used: HashSet<_> = used.collect();
+        let params = self.globals.iter().filter(|global| global.role == GlobalRole::Param);
+        let state = self.agents.iter().flat_map(|agent| &agent.state.all);
+        let functions = self.functions.iter().filter_map(|function| function.declared);
+        let declared = params
+            .map(|param| (param.name, "the param", "used", "so `--set` changes nothing"))
+            .chain(state.map(|slot| (slot.name, "the state", "used", "")))
+            .chain(functions.map(|function| (&function.name, "the function", "called", "")))
+            .chain(self.metrics.iter().map(|metric| (metric.name, "the metric", "recorded", "")));
+        let unused = declared
+            .filter(|(name, ..)| !used.contains(&name.span) && self.is_private_to_model(name));
+        let warnings = unused.map(|(name, what, verb, label)| {
+            Diagnostic::warning(format!("{what} `{}` is never {verb}", name.text))
+                .at(name.span, label)
+                .help(format!("use it or remove it; to keep it as it is, name it `_{}`", name.text))
+        });
+        warnings.collect()
+    }
+
+    /// Settings that only the probabilistic protocol reads, in a model that asks for another.
+    fn idle_settings(&self) -> Vec<Diagnostic> {
+        let protocol = self.settings.iter().find(|setting| setting.key == SettingKey::Protocol);
+        let chosen =
+            match protocol.and_then(|setting| self.functions[setting.value.0].code.as_ref()) {
+                None => PROTOCOLS[0],
+                Some((_, body)) => match body.as_slice() {
+                    [Stmt::Return(Some(Expr { kind: ExprKind::Int(choice), .. }))] => {
+                        PROTOCOLS[*choice as usize]
+                    }
+                    _ => return vec![],
+                },
+            };
+        let idle = self.settings.iter().filter(|setting| {
+            chosen != "probabilistic"
+                && matches!(
+                    setting.key,
+                    SettingKey::Window | SettingKey::Advance | SettingKey::Forecast
+                )
+        });
+        let warnings = idle.map(|setting| {
+            Diagnostic::warning(format!(
+                "`{}` has no effect under the {chosen} protocol",
+                name_of(setting.key)
+            ))
+            .at(self.functions[setting.value.0].span, "only the probabilistic protocol reads it")
+            .help("put `protocol: probabilistic` in the model's `sync` block, or use `--protocol`")
+        });
+        warnings.collect()
+    }
+}

@@ -1,0 +1,85 @@
+//! Continuation passing: each suspension becomes an exit that saves the live registers in a
+//! frame, and an entry that restores them. A continuation is then a point and some words.
+
+mod finite;
+
+use dcop_runtime::program::{Point, PointId, RETURNED};
+
+use crate::compiler::ir::{
+    Address, Block, BlockId, Class, Context, Convention, End, Function, Instr, Op, Reg,
+};
+
+/// `points` holds the entry of every step function, and gains those at which they resume.
+pub fn transform(functions: &mut [Function], points: &mut Vec<Point>) {
+    for function in functions.iter_mut() {
+        if matches!(function.convention, Convention::Step { .. }) {
+            cut(function, points);
+        }
+    }
+    finite::mark_finite_steps(functions, points);
+}
+
+fn cut(function: &mut Function, points: &mut Vec<Point>) {
+    let live_in = function.live_in(Some);
+    for at in 0..function.blocks.len() {
+        let End::Suspend { action, site, kept, resume } = function.blocks[at].end.clone() else {
+            continue;
+        };
+        let live = resume.map_or(&[][..], |resume| &live_in[resume.0]);
+        let frame: Vec<Reg> = kept.iter().chain(live).copied().collect();
+        let point = points.len() as PointId;
+        points.push(Point {
+            action,
+            site,
+            frame_words: frame.len(),
+            frame_references: (0..frame.len())
+                .filter(|&word| function.class(frame[word]) == Class::Owned)
+                .collect(),
+            is_end: resume.is_some_and(|resume| only_returns(function, resume)),
+            is_finite: false,
+        });
+
+        let saves = transfer(function, &frame, 0, |at, src| Instr::Store { at, src });
+        function.blocks[at].ops.extend(saves);
+        function.blocks[at].end = End::Exit(point);
+        if let Some(resume) = resume {
+            let ops = transfer(function, live, kept.len(), |at, dst| Instr::Load { dst, at });
+            let entry =
+                function.add_block(Block { ops, end: End::Jump(resume), finite_exit: None });
+            if let Convention::Step { entries } = &mut function.convention {
+                entries.push((point, entry));
+            }
+        }
+    }
+}
+
+/// Moves registers to or from the frame, from its word `first` on.
+fn transfer(
+    function: &mut Function,
+    regs: &[Reg],
+    first: usize,
+    instr: impl Fn(Address, Reg) -> Instr,
+) -> Vec<Op> {
+    if regs.is_empty() {
+        return Vec::new();
+    }
+    let frame = function.add_register(Class::Int, None);
+    let moves =
+        regs.iter().enumerate().map(|(word, &reg)| instr(Address::word(frame, first + word), reg));
+    [Instr::Context { dst: frame, field: Context::Frame }]
+        .into_iter()
+        .chain(moves)
+        .map(Op::from)
+        .collect()
+}
+
+/// It ends, since every loop holds a poll.
+fn only_returns(function: &Function, mut block: BlockId) -> bool {
+    loop {
+        match &function.blocks[block.0] {
+            Block { ops, .. } if !ops.is_empty() => return false,
+            Block { end: End::Jump(next), .. } => block = *next,
+            Block { end, .. } => return matches!(end, End::Exit(RETURNED)),
+        }
+    }
+}

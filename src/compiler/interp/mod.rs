@@ -1,0 +1,303 @@
+//! The reference engine: a register machine that runs the intermediate form as it stands.
+#![allow(unsafe_code)]
+
+#[deny(unsafe_code)]
+mod arithmetic;
+
+use std::cell::Cell;
+
+use dcop_runtime::fault::Fault;
+use dcop_runtime::machine::{Machine, offset};
+use dcop_runtime::program::{Code, FAILED, MAX_DEPTH, PointId, StepFunction};
+use dcop_runtime::routine::{self, Routine};
+use smallvec::SmallVec;
+
+use crate::compiler::ir::{
+    Address, BlockId, Class, Context, Convention, End, Function, FunctionId, Instr, Op, Reg,
+};
+use crate::compiler::selection::Selection;
+
+/// The native stack of one interpreted call, with room for an unoptimised build.
+const STACK_PER_CALL: usize = 4 << 10;
+
+thread_local! {
+    /// The registers of all active calls, kept between steps for the sake of the allocation.
+    static REGISTERS: Cell<Vec<u64>> = const { Cell::new(Vec::new()) };
+}
+
+pub struct Interpreter {
+    functions: Vec<Function>,
+    /// By point.
+    entries: Vec<Option<(FunctionId, BlockId)>>,
+    stack_bytes: usize,
+}
+
+impl Interpreter {
+    pub fn new(selection: &Selection) -> Interpreter {
+        let mut functions = selection.all.to_vec();
+        for block in functions.iter_mut().flat_map(|function| &mut function.blocks) {
+            block.ops.retain(|op| selection.counts_ops || !op.instr.only_counts());
+        }
+        let mut entries = vec![None; selection.points];
+        for (id, function) in selection.functions() {
+            if let Convention::Step { entries: points } = &function.convention {
+                points
+                    .iter()
+                    .for_each(|&(point, block)| entries[point as usize] = Some((id, block)));
+            }
+        }
+        Interpreter { functions, entries, stack_bytes: selection.stack_bytes(|_| STACK_PER_CALL) }
+    }
+}
+
+impl Code for Interpreter {
+    fn entry(&self, point: PointId) -> Option<(StepFunction, usize)> {
+        self.entries[point as usize].map(|_| (step as StepFunction, &raw const *self as usize))
+    }
+
+    fn stack_bytes(&self) -> usize {
+        self.stack_bytes
+    }
+}
+
+unsafe extern "C" fn step(machine: &mut Machine, point: PointId, interpreter: usize) -> PointId {
+    // SAFETY: `entry` has paired this function with the address of an interpreter that outlives the run.
+    let interpreter = unsafe { &*(interpreter as *const Interpreter) };
+    let (function, block) =
+        interpreter.entries[point as usize].expect("only selected points are entered");
+    let depth = machine.depth;
+    let mut run = Run { functions: &interpreter.functions, machine, registers: REGISTERS.take() };
+    let end = run.function(&interpreter.functions[function.0], block, 0, depth);
+    REGISTERS.set(run.registers);
+    end.map_or(FAILED, |point| point as PointId)
+}
+
+struct Run<'a> {
+    functions: &'a [Function],
+    machine: &'a mut Machine,
+    registers: Vec<u64>,
+}
+
+/// A fault, and the two operands that its message may show.
+struct Faulted(Fault, [u64; 2]);
+
+impl From<Fault> for Faulted {
+    fn from(fault: Fault) -> Faulted {
+        Faulted(fault, [0; 2])
+    }
+}
+
+impl Run<'_> {
+    fn reserve(&mut self, base: usize, function: &Function) {
+        if self.registers.len() < base + function.registers.len() {
+            self.registers.resize(base + function.registers.len(), 0);
+        }
+    }
+
+    /// Gives a native function's first word, or the point at which a step function exits.
+    fn function(
+        &mut self,
+        function: &Function,
+        mut block: BlockId,
+        base: usize,
+        depth: u64,
+    ) -> Option<u64> {
+        self.reserve(base, function);
+        loop {
+            let current = &function.blocks[block.0];
+            for op in &current.ops {
+                let done = match op.instr {
+                    Instr::Call { function: callee, ref arguments, result } => self.call(
+                        callee,
+                        arguments,
+                        result,
+                        [base, base + function.registers.len()],
+                        depth,
+                    ),
+                    _ => execute(
+                        &op.instr,
+                        function,
+                        &mut self.registers[base..],
+                        self.machine,
+                        depth,
+                    ),
+                };
+                if let Err(faulted) = done {
+                    self.fail(op, faulted, base);
+                    return None;
+                }
+            }
+            let read = |reg: Reg| self.registers[base + reg.0 as usize];
+            block = match current.end {
+                End::Jump(next) => next,
+                End::Branch { condition, then, .. } if read(condition) != 0 => then,
+                End::Branch { otherwise, .. } => otherwise,
+                End::Return(result) => return Some(result.map_or(0, read)),
+                End::Exit(point) => return Some(point.into()),
+                End::Suspend { .. } | End::Unreachable => {
+                    unreachable!("`{}` ran off its end", function.name)
+                }
+            };
+        }
+    }
+
+    fn call(
+        &mut self,
+        callee: FunctionId,
+        arguments: &[Reg],
+        result: Option<Reg>,
+        [base, above]: [usize; 2],
+        depth: u64,
+    ) -> Result<(), Faulted> {
+        let callee = &self.functions[callee.0];
+        let Convention::Native { parameters, .. } = &callee.convention else {
+            unreachable!("steps are not called")
+        };
+        self.reserve(above, callee);
+        for (parameter, argument) in parameters.iter().zip(arguments) {
+            self.registers[above + parameter.0 as usize] =
+                self.registers[base + argument.0 as usize];
+        }
+        let word = self.function(callee, BlockId(0), above, depth + 1).ok_or(Fault::Passed)?;
+        if let Some(result) = result {
+            self.registers[base + result.0 as usize] = word;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn fail(&mut self, op: &Op, Faulted(fault, [first, second]): Faulted, base: usize) {
+        let guard = op.guard.as_ref().expect("an instruction that can fail has a guard");
+        guard
+            .cleanup
+            .iter()
+            .for_each(|reg| routine::release(self.registers[base + reg.0 as usize]));
+        self.machine.fault = [fault.word(guard.site), first, second];
+        self.machine.unwind();
+    }
+}
+
+fn peek<T>(base: u64, offset: usize) -> T {
+    // SAFETY: the intermediate form reads only fields and elements of what it keeps alive.
+    unsafe { ((base as usize + offset) as *const T).read() }
+}
+
+fn poke<T>(base: u64, offset: usize, value: T) {
+    // SAFETY: it writes only to state, to the machine's buffers, and to objects that it has opened.
+    unsafe { ((base as usize + offset) as *mut T).write(value) }
+}
+
+#[inline]
+fn execute(
+    instr: &Instr,
+    function: &Function,
+    regs: &mut [u64],
+    machine: &mut Machine,
+    depth: u64,
+) -> Result<(), Faulted> {
+    let read = |reg: Reg| regs[reg.0 as usize];
+    let float = |reg: Reg| f64::from_bits(read(reg));
+    let (dst, word) = match *instr {
+        Instr::Const { dst, bits } | Instr::Static { dst, address: bits, .. } => (dst, bits),
+        Instr::Context { dst, field } => (dst, context(machine, field)),
+        Instr::Global { dst, word } => (dst, peek(machine.globals as u64, 8 * word)),
+        Instr::Copy { dst, src } => (dst, read(src)),
+        Instr::Wrapping { op, dst, a, b } => (dst, arithmetic::wrapping(op, read(a), read(b))),
+        Instr::Checked { op, dst, a, b, overflow } => {
+            (dst, arithmetic::checked(op, read(a) as i64, read(b) as i64, overflow)?)
+        }
+        Instr::Float { op, dst, a, b } => (dst, arithmetic::float(op, float(a), float(b))?),
+        Instr::Unary { op, dst, src } => (dst, arithmetic::unary(op, read(src))?),
+        Instr::Compare { op, dst, a, b } if function.class(a) == Class::Float => {
+            (dst, arithmetic::compare(op, float(a), float(b)).into())
+        }
+        Instr::Compare { op, dst, a, b } => {
+            (dst, arithmetic::compare(op, read(a) as i64, read(b) as i64).into())
+        }
+        Instr::Select { dst, condition, a, b } => {
+            (dst, if read(condition) != 0 { read(a) } else { read(b) })
+        }
+        Instr::Load { dst, at: Address { base, offset, narrow: true } } => {
+            (dst, peek::<u8>(read(base), offset).into())
+        }
+        Instr::Load { dst, at } => (dst, peek(read(at.base), at.offset)),
+        Instr::Element { dst, list, index, stride } => {
+            (dst, read(list) + read(index) * stride as u64)
+        }
+        Instr::Open { list, index } => {
+            return call_routine(Routine::Open, &[list, index], &[list], regs, machine);
+        }
+        Instr::Grow { list } => {
+            return call_routine(Routine::Grow, &[list], &[list], regs, machine);
+        }
+        Instr::Routine { routine, ref arguments, ref results } => {
+            return call_routine(routine, arguments, results, regs, machine);
+        }
+        _ => return effect(instr, read, machine, depth),
+    };
+    regs[dst.0 as usize] = word;
+    Ok(())
+}
+
+/// The instructions that write no register.
+#[inline]
+fn effect(
+    instr: &Instr,
+    read: impl Fn(Reg) -> u64,
+    machine: &mut Machine,
+    depth: u64,
+) -> Result<(), Faulted> {
+    match *instr {
+        Instr::Store { at, src } if at.narrow => poke(read(at.base), at.offset, read(src) as u8),
+        Instr::Store { at, src } => poke(read(at.base), at.offset, read(src)),
+        Instr::Bounds { index, bound, fault } if read(index) >= read(bound) => {
+            return Err(Faulted(fault, [read(index), read(bound)]));
+        }
+        Instr::Require { condition, fault } if read(condition) == 0 => return Err(fault.into()),
+        Instr::Retain(reg) => routine::retain(read(reg)),
+        Instr::Release(reg) => routine::release(read(reg)),
+        Instr::Count(ops) => machine.ops = machine.ops.wrapping_add(ops.into()),
+        Instr::Descend if depth >= MAX_DEPTH => return Err(Fault::TooDeep.into()),
+        Instr::Poll | Instr::Descend => {
+            machine.fuel -= 1;
+            if machine.fuel == 0 {
+                machine.refuel();
+            }
+            if machine.fuel == 0 {
+                return Err(Fault::Passed.into());
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn context(machine: &Machine, field: Context) -> u64 {
+    let agent = peek(&raw const *machine as u64, offset::AGENT);
+    match field {
+        Context::Io => machine.io as u64,
+        Context::Frame => machine.frame as u64,
+        Context::State => peek(agent, offset::AGENT_STATE),
+        Context::Now => peek(agent, offset::AGENT_TIME),
+        Context::SelfId => peek::<u32>(agent, offset::AGENT_ID).into(),
+    }
+}
+
+#[inline]
+fn call_routine(
+    routine: Routine,
+    arguments: &[Reg],
+    results: &[Reg],
+    regs: &mut [u64],
+    machine: &mut Machine,
+) -> Result<(), Faulted> {
+    let mut io: SmallVec<[u64; 8]> = SmallVec::from_buf([0; 8]);
+    io.resize(arguments.len().max(results.len()).max(8), 0);
+    io.iter_mut().zip(arguments).for_each(|(word, reg)| *word = regs[reg.0 as usize]);
+    // SAFETY: the array holds the routine's arguments and has room for its results.
+    if unsafe { routine.function()(machine, io.as_mut_ptr()) } != 0 {
+        return Err(Fault::Passed.into());
+    }
+    results.iter().zip(&io).for_each(|(reg, &word)| regs[reg.0 as usize] = word);
+    Ok(())
+}

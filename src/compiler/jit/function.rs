@@ -1,0 +1,208 @@
+//! One function's frame of translation: its registers, blocks, entries and exits.
+
+use std::collections::HashMap;
+
+use cranelift_codegen::ir::{
+    Block, FuncRef, InstBuilder, MemFlagsData, SigRef, StackSlot, StackSlotData, StackSlotKind,
+    TrapCode, Value, types,
+};
+use cranelift_frontend::{FunctionBuilder, Switch, Variable};
+use cranelift_jit::JITModule;
+use cranelift_module::{FuncId, Module};
+use dcop_runtime::machine::offset;
+
+use super::failure::Failures;
+use super::registers::Registers;
+use super::{Linkage, WORD, signature_of};
+use crate::compiler::ir::{BlockId, Convention, End, Function, Instr, Reg};
+use crate::compiler::selection::Selection;
+
+pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
+/// For what cannot change while a function runs.
+pub const FIXED: MemFlagsData = TRUSTED.with_readonly().with_can_move();
+
+pub struct Translator<'a> {
+    pub builder: FunctionBuilder<'a>,
+    pub function: &'a Function,
+    pub selection: &'a Selection<'a>,
+    pub linkage: &'a Linkage,
+    module: &'a mut JITModule,
+    registers: Registers,
+    imports: HashMap<FuncId, FuncRef>,
+    pub machine: Value,
+    pub depth: Value,
+    pub fuel: Variable,
+    /// The array of a routine's arguments and results.
+    pub scratch: StackSlot,
+    pub routine_signature: SigRef,
+    helper_signature: SigRef,
+    pub failures: Failures,
+}
+
+pub fn translate<'a>(
+    mut builder: FunctionBuilder<'a>,
+    function: &'a Function,
+    module: &'a mut JITModule,
+    linkage: &'a Linkage,
+    selection: &'a Selection<'a>,
+) {
+    let start = builder.create_block();
+    builder.append_block_params_for_function_params(start);
+    builder.switch_to_block(start);
+    let arguments = builder.block_params(start).to_vec();
+    let machine = arguments[0];
+    let [depth, initial_fuel] = match function.convention {
+        Convention::Native { .. } => [arguments[1], arguments[2]],
+        Convention::Step { .. } => [(FIXED, offset::DEPTH), (TRUSTED, offset::FUEL)]
+            .map(|(flags, field)| builder.ins().load(WORD, flags, machine, field as i32)),
+    };
+    let fuel = builder.declare_var(WORD);
+    builder.def_var(fuel, initial_fuel);
+
+    let mut scratch_words = 2;
+    for instr in function.blocks.iter().flat_map(|block| &block.ops).map(|op| &op.instr) {
+        if let Instr::Routine { arguments, results, .. } = instr {
+            scratch_words = scratch_words.max(arguments.len()).max(results.len());
+        }
+    }
+
+    let convention = module.isa().default_call_conv();
+    let slot = StackSlotData::new(StackSlotKind::ExplicitSlot, 8 * scratch_words as u32, 3);
+    let mut translator = Translator {
+        scratch: builder.create_sized_stack_slot(slot),
+        routine_signature: builder.import_signature(signature_of(
+            convention,
+            &[WORD, WORD],
+            &[types::I32],
+        )),
+        helper_signature: builder.import_signature(signature_of(convention, &[WORD], &[])),
+        registers: Registers::new(function, &mut builder),
+        builder,
+        function,
+        selection,
+        linkage,
+        module,
+        imports: HashMap::new(),
+        machine,
+        depth,
+        fuel,
+        failures: Failures::default(),
+    };
+    translator.body(&arguments);
+    translator.builder.seal_all_blocks();
+    translator.builder.finalize(translator.module.target_config());
+}
+
+impl Translator<'_> {
+    fn body(&mut self, arguments: &[Value]) {
+        let function = self.function;
+        match &function.convention {
+            Convention::Native { parameters, .. } => {
+                parameters
+                    .iter()
+                    .zip(&arguments[3..])
+                    .for_each(|(&reg, &value)| self.set(reg, value));
+                self.end(&End::Jump(BlockId(0)));
+            }
+            Convention::Step { entries } => {
+                // An entry loads all that it needs from the frame.
+                let mut switch = Switch::new();
+                for &(point, block) in &entries[1..] {
+                    switch.set_entry(point.into(), self.registers.block(block));
+                }
+                switch.emit(&mut self.builder, arguments[1], self.registers.block(entries[0].1));
+            }
+        }
+        for id in function.reverse_postorder() {
+            self.registers.enter(id, &mut self.builder);
+            let block = &function.blocks[id.0];
+            for op in &block.ops {
+                if self.selection.counts_ops || !op.instr.only_counts() {
+                    self.instr(op);
+                }
+            }
+            self.end(&block.end);
+        }
+        self.finish_failures();
+    }
+
+    fn end(&mut self, end: &End) {
+        match *end {
+            End::Jump(next) => {
+                let (block, carried) = self.registers.leave_for(next);
+                self.builder.ins().jump(block, &carried);
+            }
+            End::Branch { condition, then, otherwise } => {
+                let condition = self.get(condition);
+                let [then, otherwise] =
+                    [then, otherwise].map(|next| self.registers.leave_for(next));
+                self.builder.ins().brif(condition, then.0, &then.1, otherwise.0, &otherwise.1);
+            }
+            End::Return(result) => {
+                let fuel = self.builder.use_var(self.fuel);
+                let results: Vec<Value> =
+                    [fuel].into_iter().chain(result.map(|reg| self.get(reg))).collect();
+                self.builder.ins().return_(&results);
+            }
+            End::Exit(point) => {
+                let fuel = self.builder.use_var(self.fuel);
+                self.builder.ins().store(TRUSTED, fuel, self.machine, offset::FUEL as i32);
+                let point = self.builder.ins().iconst(types::I32, i64::from(point));
+                self.builder.ins().return_(&[point]);
+            }
+            End::Suspend { .. } | End::Unreachable => {
+                _ = self.builder.ins().trap(TrapCode::unwrap_user(1))
+            }
+        }
+    }
+
+    pub fn get(&self, reg: Reg) -> Value {
+        self.registers.get(reg)
+    }
+
+    pub fn set(&mut self, reg: Reg, value: Value) {
+        self.registers.set(reg, value);
+    }
+
+    pub fn constant(&mut self, value: i64) -> Value {
+        self.builder.ins().iconst(WORD, value)
+    }
+
+    pub fn field(&mut self, flags: MemFlagsData, base: Value, offset: usize) -> Value {
+        self.builder.ins().load(WORD, flags, base, offset as i32)
+    }
+
+    pub fn cold_block(&mut self) -> Block {
+        let block = self.builder.create_block();
+        self.builder.set_cold_block(block);
+        block
+    }
+
+    /// Goes to `elsewhere` if the condition is as `wanted`, and otherwise goes on.
+    pub fn leave_if(&mut self, condition: Value, wanted: bool, elsewhere: Block) {
+        let next = self.builder.create_block();
+        let [then, otherwise] = if wanted { [elsewhere, next] } else { [next, elsewhere] };
+        self.builder.ins().brif(condition, then, &[], otherwise, &[]);
+        self.builder.seal_block(next);
+        self.builder.switch_to_block(next);
+    }
+
+    /// Jumps to `target` and goes on in `next`.
+    pub fn jump(&mut self, target: Block, next: Block) {
+        self.builder.ins().jump(target, &[]);
+        self.builder.switch_to_block(next);
+    }
+
+    pub fn import(&mut self, id: FuncId) -> FuncRef {
+        *self
+            .imports
+            .entry(id)
+            .or_insert_with(|| self.module.declare_func_in_func(id, self.builder.func))
+    }
+
+    /// Calls a function of the runtime that takes one word.
+    pub fn call_helper(&mut self, helper: *const (), argument: Value) {
+        let address = self.constant(helper as i64);
+        self.builder.ins().call_indirect(self.helper_signature, address, &[argument]);
+    }
+}

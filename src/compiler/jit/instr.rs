@@ -1,0 +1,177 @@
+//! Translating one instruction.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{InstBuilder, Value};
+use dcop_runtime::fault::Fault;
+use dcop_runtime::machine::offset;
+use dcop_runtime::program::MAX_DEPTH;
+use dcop_runtime::routine::Routine;
+
+use super::function::{FIXED, TRUSTED, Translator};
+use super::{WORD, machine_type};
+use crate::compiler::ir::{Class, Context, FunctionId, Guard, Instr, Op, Reg};
+
+impl Translator<'_> {
+    pub fn instr(&mut self, op: &Op) {
+        let guard = || op.guard.as_deref().expect("an instruction that can fail has a guard");
+        let operands: Vec<Value> = op.instr.reads().into_iter().map(|reg| self.get(reg)).collect();
+        let class = op.instr.writes().first().map_or(Class::Int, |&dst| self.function.class(dst));
+        let result = match op.instr {
+            Instr::Const { bits, .. } if class == Class::Float => {
+                self.builder.ins().f64const(f64::from_bits(bits))
+            }
+            Instr::Const { bits, .. } | Instr::Static { address: bits, .. } => {
+                self.constant(bits as i64)
+            }
+            Instr::Context { field, .. } => self.context(field),
+            Instr::Global { word, .. } => {
+                let globals = self.field(FIXED, self.machine, offset::GLOBALS);
+                self.builder.ins().load(machine_type(class), FIXED, globals, 8 * word as i32)
+            }
+            Instr::Copy { .. } => operands[0],
+            Instr::Wrapping { op, .. } => self.wrapping(op, operands[0], operands[1]),
+            Instr::Checked { op, overflow, .. } => {
+                self.checked(op, operands[0], operands[1], overflow, guard())
+            }
+            Instr::Float { op, .. } => self.float(op, operands[0], operands[1], guard()),
+            Instr::Unary { op: unary, .. } => self.unary(unary, operands[0], op.guard.as_deref()),
+            Instr::Compare { op, a, .. } => {
+                self.compare(op, self.function.class(a), operands[0], operands[1])
+            }
+            Instr::Select { .. } => {
+                self.builder.ins().select(operands[0], operands[1], operands[2])
+            }
+            Instr::Load { at, .. } if at.narrow => {
+                self.builder.ins().uload8(WORD, TRUSTED, operands[0], at.offset as i32)
+            }
+            Instr::Load { at, .. } => {
+                self.builder.ins().load(machine_type(class), TRUSTED, operands[0], at.offset as i32)
+            }
+            Instr::Element { stride, .. } => {
+                let bytes = self.builder.ins().imul_imm_s(operands[1], stride as i64);
+                self.builder.ins().iadd(operands[0], bytes)
+            }
+            Instr::Open { .. } => self.open(operands[0], operands[1], guard()),
+            Instr::Grow { .. } => self.grow(operands[0], guard()),
+            _ => return self.effect(op, &operands),
+        };
+        self.set(op.instr.writes()[0], result);
+    }
+
+    /// The instructions that do not have exactly one result.
+    fn effect(&mut self, op: &Op, operands: &[Value]) {
+        let guard = || op.guard.as_deref().expect("an instruction that can fail has a guard");
+        match op.instr {
+            Instr::Store { at, .. } if at.narrow => {
+                self.builder.ins().istore8(TRUSTED, operands[1], operands[0], at.offset as i32);
+            }
+            Instr::Store { at, .. } => {
+                self.builder.ins().store(TRUSTED, operands[1], operands[0], at.offset as i32);
+            }
+            Instr::Bounds { fault, .. } => {
+                let inside =
+                    self.builder.ins().icmp(IntCC::UnsignedLessThan, operands[0], operands[1]);
+                self.fail_if(inside, false, guard(), fault, operands);
+            }
+            Instr::Require { fault, .. } => self.fail_if(operands[0], false, guard(), fault, &[]),
+            Instr::Retain(_) => self.retain(operands[0]),
+            Instr::Release(_) => self.release(operands[0]),
+            Instr::Count(ops) => {
+                let before = self.field(TRUSTED, self.machine, offset::OPS);
+                let after = self.builder.ins().iadd_imm_s(before, i64::from(ops));
+                self.builder.ins().store(TRUSTED, after, self.machine, offset::OPS as i32);
+            }
+            Instr::Poll => self.poll(guard()),
+            Instr::Descend => {
+                let too_deep = self.builder.ins().icmp_imm_s(
+                    IntCC::UnsignedGreaterThanOrEqual,
+                    self.depth,
+                    MAX_DEPTH as i64,
+                );
+                self.fail_if(too_deep, true, guard(), Fault::TooDeep, &[]);
+                self.poll(guard());
+            }
+            Instr::Call { function, result, .. } => self.call(function, operands, result, guard()),
+            Instr::Routine { routine, ref results, .. } => {
+                self.routine(routine, operands, op.guard.as_deref());
+                for (word, &reg) in results.iter().enumerate() {
+                    let value = self.routine_result(self.function.class(reg), word);
+                    self.set(reg, value);
+                }
+            }
+            ref other => unreachable!("{other:?} has one result"),
+        }
+    }
+
+    fn context(&mut self, field: Context) -> Value {
+        let agent = self.field(FIXED, self.machine, offset::AGENT);
+        match field {
+            Context::Io => self.field(FIXED, self.machine, offset::IO),
+            Context::Frame => self.field(FIXED, self.machine, offset::FRAME),
+            Context::State => self.field(FIXED, agent, offset::AGENT_STATE),
+            Context::Now => self.field(FIXED, agent, offset::AGENT_TIME),
+            Context::SelfId => self.builder.ins().uload32(FIXED, agent, offset::AGENT_ID as i32),
+        }
+    }
+
+    fn poll(&mut self, guard: &Guard) {
+        let fuel = self.builder.use_var(self.fuel);
+        let fuel = self.builder.ins().iadd_imm_s(fuel, -1);
+        self.builder.def_var(self.fuel, fuel);
+        let (empty, done) = (self.cold_block(), self.builder.create_block());
+        self.builder.ins().brif(fuel, done, &[], empty, &[]);
+
+        self.builder.switch_to_block(empty);
+        let refuel = self.import(self.linkage.refuel);
+        self.builder.ins().call(refuel, &[self.machine]);
+        let fuel = self.field(TRUSTED, self.machine, offset::FUEL);
+        self.builder.def_var(self.fuel, fuel);
+        self.fail_if(fuel, false, guard, Fault::Passed, &[]);
+        self.rejoin(done);
+    }
+
+    /// Ends a stretch of cold code.
+    pub fn rejoin(&mut self, done: cranelift_codegen::ir::Block) {
+        let current = self.builder.current_block().expect("code is being written");
+        self.builder.set_cold_block(current);
+        self.jump(done, done);
+    }
+
+    fn call(
+        &mut self,
+        function: FunctionId,
+        arguments: &[Value],
+        result: Option<Reg>,
+        guard: &Guard,
+    ) {
+        let callee = self.import(self.linkage.functions[function.0].expect("a callee is selected"));
+        let (depth, fuel) =
+            (self.builder.ins().iadd_imm_s(self.depth, 1), self.builder.use_var(self.fuel));
+        let call =
+            self.builder.ins().call(callee, &[&[self.machine, depth, fuel], arguments].concat());
+        let results = self.builder.inst_results(call).to_vec();
+        self.fail_if(results[0], false, guard, Fault::Passed, &[]);
+        self.builder.def_var(self.fuel, results[0]);
+        if let Some(result) = result {
+            self.set(result, results[1]);
+        }
+    }
+
+    pub fn routine(&mut self, routine: Routine, arguments: &[Value], guard: Option<&Guard>) {
+        let io = self.builder.ins().stack_addr(WORD, self.scratch, 0);
+        for (word, &argument) in arguments.iter().enumerate() {
+            self.builder.ins().store(TRUSTED, argument, io, 8 * word as i32);
+        }
+        let address = self.constant(routine.function() as usize as i64);
+        let call =
+            self.builder.ins().call_indirect(self.routine_signature, address, &[self.machine, io]);
+        if let Some(guard) = guard {
+            self.fail_if(self.builder.inst_results(call)[0], true, guard, Fault::Passed, &[]);
+        }
+    }
+
+    pub fn routine_result(&mut self, class: Class, word: usize) -> Value {
+        let io = self.builder.ins().stack_addr(WORD, self.scratch, 0);
+        self.builder.ins().load(machine_type(class), TRUSTED, io, 8 * word as i32)
+    }
+}

@@ -1,0 +1,347 @@
+//! Building one function: registers, blocks, and the moves of whole values.
+
+use std::sync::Arc;
+
+use dcop_runtime::fault::Fault;
+use dcop_runtime::machine::offset;
+use dcop_runtime::program::slot;
+use dcop_runtime::routine::Routine;
+use dcop_runtime::value::Layout;
+
+use super::Unit;
+use crate::compiler::diagnostic::Span;
+use crate::compiler::ir::{
+    Address, Block, BlockId, Class, CompareOp, Context, Convention, End, Function, Guard, Instr,
+    Op, Reg, Wrapping,
+};
+use crate::compiler::typed::{self, FunctionId, Type};
+
+/// The registers of a value's words. Unless it has been through `own`, it may be a variable's
+/// registers or borrow from memory, and holds only until something could change either.
+pub type Value = Vec<Reg>;
+
+pub struct Builder<'u, 'm> {
+    pub unit: &'u mut Unit<'m>,
+    pub id: FunctionId,
+    pub source: &'m typed::Function,
+    pub function: Function,
+    pub locals: Vec<Value>,
+    /// For each enclosing loop, where `continue` and `break` go.
+    pub loops: Vec<[BlockId; 2]>,
+    pub current: BlockId,
+    is_variable: Vec<bool>,
+    /// The current block's operations, for the `ops` clock.
+    counted: u32,
+}
+
+impl<'u, 'm> Builder<'u, 'm> {
+    pub fn lower(unit: &'u mut Unit<'m>, id: FunctionId) -> Function {
+        let source = &unit.model.functions[id.0];
+        let entries = Vec::from_iter(unit.entries[id.0].map(|point| (point, BlockId(0))));
+        let is_native = entries.is_empty();
+        let function = Function {
+            name: source.name.clone(),
+            registers: Vec::new(),
+            blocks: vec![Block::default()],
+            convention: Convention::Step { entries },
+        };
+        let (locals, loops) = (vec![Value::new(); source.locals.len()], Vec::new());
+        let current = BlockId(0);
+        let mut builder = Builder {
+            unit,
+            id,
+            source,
+            function,
+            locals,
+            loops,
+            current,
+            is_variable: Vec::new(),
+            counted: 0,
+        };
+
+        let mut parameters = Value::new();
+        for (local, parameter) in source.locals[..source.parameters].iter().enumerate() {
+            let value = builder.fresh(&parameter.ty);
+            parameters.extend(&value);
+            builder.bind(typed::LocalId(local), value);
+        }
+        if is_native {
+            let result = builder.unit.types.classes(&source.result).first().copied();
+            builder.function.convention = Convention::Native { parameters, result };
+        } else {
+            builder.import(slot::VALUES, &parameters);
+        }
+        builder.block(&source.body);
+        if source.result == Type::Unit {
+            builder.leave(Value::new());
+        }
+        builder.function
+    }
+
+    pub fn register(&mut self, class: Class, owner: Option<Reg>) -> Reg {
+        self.is_variable.push(false);
+        self.function.add_register(class, owner)
+    }
+
+    /// Unwritten registers for an owned value.
+    pub fn fresh(&mut self, ty: &Type) -> Value {
+        self.unit.types.classes(ty).into_iter().map(|class| self.register(class, None)).collect()
+    }
+
+    pub fn bind(&mut self, local: typed::LocalId, value: Value) {
+        value.iter().for_each(|reg| self.is_variable[reg.0 as usize] = true);
+        self.locals[local.0] = value;
+    }
+
+    pub fn emit(&mut self, instr: Instr) {
+        self.function.blocks[self.current.0].ops.push(instr.into());
+    }
+
+    /// An instruction that can fail.
+    pub fn guarded(&mut self, instr: Instr, span: Span) {
+        let guard =
+            Some(Box::new(Guard { site: self.unit.site(span, self.id), cleanup: Vec::new() }));
+        self.function.blocks[self.current.0].ops.push(Op { instr, guard });
+    }
+
+    /// An instruction with one new result.
+    pub fn compute(&mut self, class: Class, instr: impl FnOnce(Reg) -> Instr) -> Reg {
+        let dst = self.register(class, None);
+        self.emit(instr(dst));
+        dst
+    }
+
+    pub fn compute_guarded(
+        &mut self,
+        class: Class,
+        span: Span,
+        instr: impl FnOnce(Reg) -> Instr,
+    ) -> Reg {
+        let dst = self.register(class, None);
+        self.guarded(instr(dst), span);
+        dst
+    }
+
+    pub fn count(&mut self, ops: u32) {
+        self.counted += ops;
+    }
+
+    pub fn new_block(&mut self) -> BlockId {
+        self.function.add_block(Block::default())
+    }
+
+    /// Ends the current block and goes on in `next`.
+    pub fn end(&mut self, end: End, next: BlockId) {
+        let ops = std::mem::take(&mut self.counted);
+        if ops > 0 {
+            self.emit(Instr::Count(ops));
+        }
+        self.function.blocks[self.current.0].end = end;
+        self.current = next;
+    }
+
+    /// Ends the current block. Nothing reaches what follows.
+    pub fn diverge(&mut self, end: End) {
+        let next = self.new_block();
+        self.end(end, next);
+    }
+
+    /// Goes on where `condition` holds, and otherwise to `otherwise`.
+    pub fn unless(&mut self, condition: Reg, otherwise: BlockId) {
+        let then = self.new_block();
+        self.end(End::Branch { condition, then, otherwise }, then);
+    }
+
+    pub fn leave(&mut self, value: Value) {
+        if matches!(self.function.convention, Convention::Native { .. }) {
+            self.export(slot::VALUES, value.get(1..).unwrap_or_default());
+            self.diverge(End::Return(value.first().copied()));
+        } else {
+            self.export(slot::VALUES, &value);
+            self.diverge(End::Exit(dcop_runtime::program::RETURNED));
+        }
+    }
+
+    pub fn int(&mut self, value: i64) -> Reg {
+        self.compute(Class::Int, |dst| Instr::Const { dst, bits: value as u64 })
+    }
+
+    pub fn zeros(&mut self, ty: &Type) -> Value {
+        let value = self.fresh(ty);
+        value.iter().for_each(|&dst| self.emit(Instr::Const { dst, bits: 0 }));
+        value
+    }
+
+    pub fn context(&mut self, field: Context) -> Reg {
+        self.compute(Class::Int, |dst| Instr::Context { dst, field })
+    }
+
+    pub fn wrapping(&mut self, op: Wrapping, a: Reg, b: Reg) -> Reg {
+        self.compute(Class::Int, |dst| Instr::Wrapping { op, dst, a, b })
+    }
+
+    pub fn test(&mut self, op: CompareOp, a: Reg, b: Reg) -> Reg {
+        self.compute(Class::Int, |dst| Instr::Compare { op, dst, a, b })
+    }
+
+    pub fn test_zero(&mut self, op: CompareOp, a: Reg) -> Reg {
+        let zero = self.int(0);
+        self.test(op, a, zero)
+    }
+
+    pub fn select(&mut self, condition: Reg, a: Reg, b: Reg) -> Reg {
+        self.compute(self.function.class(a), |dst| Instr::Select { dst, condition, a, b })
+    }
+
+    pub fn immortal(&mut self, address: u64, label: impl Into<Arc<str>>) -> Reg {
+        self.compute(Class::Borrowed, |dst| Instr::Static { dst, address, label: label.into() })
+    }
+
+    pub fn empty(&mut self, collection: &Type) -> Reg {
+        let address = self.unit.types.element(collection).empty_list();
+        self.immortal(address, "empty")
+    }
+
+    pub fn text(&mut self, text: &str) -> Reg {
+        let address = self.unit.literals.literal(self.unit.types.layouts.byte(), text.as_bytes());
+        self.immortal(address, format!("{text:?}"))
+    }
+
+    pub fn layout(&mut self, layout: &Layout) -> Reg {
+        self.compute(Class::Int, |dst| Instr::Static {
+            dst,
+            address: layout.address(),
+            label: "layout".into(),
+        })
+    }
+
+    pub fn layout_of(&mut self, ty: &Type) -> Reg {
+        let layout = self.unit.types.of(ty);
+        self.layout(&layout)
+    }
+
+    /// Makes a value the caller's own, which nothing else can change.
+    pub fn own(&mut self, value: Value) -> Value {
+        let own_word = |src: Reg| match self.function.class(src) {
+            Class::Borrowed => self.compute(Class::Owned, |dst| Instr::Copy { dst, src }),
+            class if self.is_variable[src.0 as usize] => {
+                self.compute(class, |dst| Instr::Copy { dst, src })
+            }
+            _ => src,
+        };
+        value.into_iter().map(own_word).collect()
+    }
+
+    pub fn copy(&mut self, to: &[Reg], from: &[Reg]) {
+        to.iter().zip(from).for_each(|(&dst, &src)| self.emit(Instr::Copy { dst, src }));
+    }
+
+    /// Borrows a value from memory.
+    pub fn load(&mut self, at: Address, ty: &Type) -> Value {
+        let owner = self.function.keeper(at.base);
+        let classes = self.unit.types.classes(ty).into_iter().enumerate();
+        let word = |(word, class)| {
+            let dst = match class {
+                Class::Owned => self.register(Class::Borrowed, owner),
+                scalar => self.register(scalar, None),
+            };
+            self.emit(Instr::Load { dst, at: at.plus(word) });
+            dst
+        };
+        classes.map(word).collect()
+    }
+
+    /// Stores a value in memory that holds none.
+    pub fn store(&mut self, at: Address, value: &[Reg]) {
+        value
+            .iter()
+            .enumerate()
+            .for_each(|(word, &src)| self.emit(Instr::Store { at: at.plus(word), src }));
+    }
+
+    fn io(&mut self, slot: usize, words: usize) -> Address {
+        self.unit.io_words = self.unit.io_words.max(slot + words);
+        Address::word(self.context(Context::Io), slot)
+    }
+
+    pub fn export(&mut self, slot: usize, value: &[Reg]) {
+        if !value.is_empty() {
+            let at = self.io(slot, value.len());
+            self.store(at, value);
+        }
+    }
+
+    pub fn import(&mut self, slot: usize, into: &[Reg]) {
+        if !into.is_empty() {
+            let at = self.io(slot, into.len());
+            into.iter()
+                .enumerate()
+                .for_each(|(word, &dst)| self.emit(Instr::Load { dst, at: at.plus(word) }));
+        }
+    }
+
+    pub fn length(&mut self, list: Reg) -> Reg {
+        let at = Address { base: list, offset: offset::LENGTH, narrow: false };
+        self.compute(Class::Int, |dst| Instr::Load { dst, at })
+    }
+
+    pub fn check_index(&mut self, list: Reg, index: Reg, span: Span) {
+        let bound = self.length(list);
+        self.guarded(Instr::Bounds { index, bound, fault: Fault::Index }, span);
+    }
+
+    pub fn element(&mut self, list: Reg, index: Reg, element: &Type) -> Address {
+        let stride = self.unit.types.of(element).stride;
+        let dst = self.register(Class::Int, self.function.keeper(list));
+        self.emit(Instr::Element { dst, list, index, stride });
+        Address { base: dst, offset: offset::ELEMENTS, narrow: stride == 1 }
+    }
+
+    pub fn routine(
+        &mut self,
+        routine: Routine,
+        arguments: &[Reg],
+        result: &Type,
+        span: Span,
+    ) -> Value {
+        let results = self.fresh(result);
+        self.guarded(
+            Instr::Routine { routine, arguments: arguments.to_vec(), results: results.clone() },
+            span,
+        );
+        results
+    }
+
+    /// A routine that gives an address inside its first argument.
+    pub fn locate(&mut self, routine: Routine, arguments: &[Reg], span: Span) -> Address {
+        let base = self.register(Class::Int, self.function.keeper(arguments[0]));
+        self.guarded(
+            Instr::Routine { routine, arguments: arguments.to_vec(), results: vec![base] },
+            span,
+        );
+        Address::word(base, 0)
+    }
+
+    /// A routine that changes `receiver`.
+    pub fn change(
+        &mut self,
+        routine: Routine,
+        receiver: Reg,
+        arguments: &[Reg],
+        results: &[Reg],
+        span: Span,
+    ) {
+        let (arguments, results) =
+            ([&[receiver], arguments].concat(), [&[receiver], results].concat());
+        self.guarded(Instr::Routine { routine, arguments, results }, span);
+    }
+
+    /// Counts operations by the size of an object.
+    pub fn charge(&mut self, formula: Routine, object: Reg) {
+        self.emit(Instr::Routine {
+            routine: formula,
+            arguments: vec![object],
+            results: Vec::new(),
+        });
+    }
+}

@@ -1,0 +1,238 @@
+//! The built-in functions and methods.
+
+use dcop_runtime::program::{Action, slot};
+use dcop_runtime::routine::Routine;
+
+use super::builder::{Builder, Value};
+use crate::compiler::builtin::{Builtin, Cost, Effect};
+use crate::compiler::ir::{CompareOp, Context, Reg, Unary, Wrapping};
+use crate::compiler::typed::{Expr, ExprKind, Type};
+
+impl Builder<'_, '_> {
+    pub fn builtin(&mut self, builtin: Builtin, arguments: &[Expr], expr: &Expr) -> Value {
+        if matches!(builtin.declaration().effect, Effect::Changes | Effect::ChangesAndDraws) {
+            return self.changing_method(builtin, arguments, expr);
+        }
+        match (builtin, arguments) {
+            (Builtin::Pick, [list]) if let Some((start, end)) = self.as_range(list) => {
+                return self.routine(Routine::Pick, &[start, end], &expr.ty, expr.span);
+            }
+            (Builtin::ListLen, [Expr { kind: ExprKind::AllAgents(agents), .. }]) => {
+                return vec![self.members(*agents).1];
+            }
+            _ => {}
+        }
+        let operands = self.operands(arguments);
+        self.charge_arguments(builtin, |at| operands[at][0]);
+        let result = match routine_for(builtin, &expr.ty) {
+            Some(routine) => self.routine(routine, &operands.concat(), &expr.ty, expr.span),
+            None => self.inline(
+                builtin,
+                &operands,
+                arguments.first().map_or(&Type::Unit, |first| &first.ty),
+                expr,
+            ),
+        };
+        if builtin.declaration().cost.contains(&Cost::ResultSize) {
+            self.charge(Routine::ChargeSize, result[0]);
+        }
+        result
+    }
+
+    fn charge_arguments(&mut self, builtin: Builtin, argument: impl Fn(usize) -> Reg) {
+        for cost in builtin.declaration().cost {
+            match *cost {
+                Cost::Size(at) => self.charge(Routine::ChargeSize, argument(at)),
+                Cost::Log(at) => self.charge(Routine::ChargeLog, argument(at)),
+                Cost::Sort(at) => self.charge(Routine::ChargeSort, argument(at)),
+                // The routine counts its own checks.
+                Cost::ResultSize | Cost::Checks => {}
+            }
+        }
+    }
+
+    fn changing_method(&mut self, builtin: Builtin, arguments: &[Expr], expr: &Expr) -> Value {
+        let (receiver, span) = (&arguments[0], expr.span);
+        let operands: Value =
+            arguments[1..].iter().flat_map(|argument| self.owned(argument)).collect();
+        let location = self.open(receiver);
+        let routine = match builtin {
+            Builtin::ListClear | Builtin::MapClear => {
+                let empty = self.empty(&receiver.ty);
+                self.write(&location, &[empty]);
+                return Value::new();
+            }
+            Builtin::Push => {
+                self.update(&location, |this, list| {
+                    this.push(list, &operands, &arguments[1].ty, span)
+                });
+                return Value::new();
+            }
+            Builtin::Pop => Routine::Pop,
+            Builtin::Insert => Routine::Insert,
+            Builtin::ListRemove => Routine::Remove,
+            Builtin::Sort => Routine::Sort,
+            Builtin::Reverse => Routine::Reverse,
+            Builtin::Shuffle => Routine::Shuffle,
+            Builtin::MapRemove => Routine::MapRemove,
+            other => unreachable!("{other:?} changes nothing"),
+        };
+        let result = self.fresh(&expr.ty);
+        self.update(&location, |this, object| {
+            this.charge_arguments(builtin, |_| object);
+            this.change(routine, object, &operands, &result, span);
+        });
+        result
+    }
+
+    /// Those that are more or less than one routine. `first` is the first argument's type.
+    fn inline(&mut self, builtin: Builtin, operands: &[Value], first: &Type, expr: &Expr) -> Value {
+        let (ty, span, words) = (&expr.ty, expr.span, operands.concat());
+        let word = match builtin {
+            Builtin::Print => {
+                let text =
+                    if *first == Type::String { words[0] } else { self.accumulator(&Type::String) };
+                if *first != Type::String {
+                    self.append_value(text, &words, first, span);
+                }
+                return self.routine(Routine::Print, &[text], ty, span);
+            }
+            Builtin::Now => self.context(Context::Now),
+            Builtin::Pending => {
+                self.count(1);
+                self.suspend(Action::Pending, Vec::new(), span);
+                return self.imported(slot::VALUES, ty);
+            }
+            Builtin::Min | Builtin::Max => {
+                let better =
+                    if builtin == Builtin::Min { CompareOp::Less } else { CompareOp::Greater };
+                let (a, b) = (&operands[0], &operands[1]);
+                let second_wins = self.compare(better, b, a, ty, span);
+                if !self.is_scalar(a) {
+                    return self.choose(
+                        ty,
+                        |this, or| this.unless(second_wins, or),
+                        |_| b.clone(),
+                        |_| a.clone(),
+                    );
+                }
+                self.select(second_wins, b[0], a[0])
+            }
+            Builtin::Abs if *ty == Type::Float => self.unary(Unary::Abs, words[0], span),
+            Builtin::Abs => {
+                let (negated, is_negative) =
+                    (self.negate(words[0], ty, span), self.test_zero(CompareOp::Less, words[0]));
+                self.select(is_negative, negated, words[0])
+            }
+            Builtin::Sqrt => self.unary(Unary::Sqrt, words[0], span),
+            Builtin::Floor | Builtin::Ceil => {
+                let whole = self.unary(
+                    if builtin == Builtin::Floor { Unary::Floor } else { Unary::Ceil },
+                    words[0],
+                    span,
+                );
+                self.unary(Unary::FloatToInt, whole, span)
+            }
+            Builtin::ToInt | Builtin::ToFloat if first == ty => words[0],
+            Builtin::ToInt => self.unary(Unary::FloatToInt, words[0], span),
+            Builtin::ToFloat => self.unary(Unary::IntToFloat, words[0], span),
+            Builtin::ListLen => self.length(words[0]),
+            // A map's root is empty only if the map is.
+            Builtin::ListIsEmpty | Builtin::TextIsEmpty | Builtin::MapIsEmpty => {
+                let length = self.length(words[0]);
+                self.test_zero(CompareOp::Equal, length)
+            }
+            Builtin::Pick | Builtin::ListMin | Builtin::ListMax => {
+                let (routine, operands) = match builtin {
+                    Builtin::Pick => (Routine::Pick, vec![self.int(0), self.length(words[0])]),
+                    Builtin::ListMin => (Routine::ArgMin, words.clone()),
+                    _ => (Routine::ArgMax, words.clone()),
+                };
+                let index = self.routine(routine, &operands, &Type::Int, span)[0];
+                let at = self.element(words[0], index, ty);
+                return self.load(at, ty);
+            }
+            Builtin::ListContains | Builtin::IndexOf => {
+                let index = self.routine(Routine::IndexOf, &words, &Type::Int, span)[0];
+                let found = self.test_zero(CompareOp::GreaterOrEqual, index);
+                if builtin == Builtin::IndexOf {
+                    // -1 becomes the zero that `none` holds.
+                    let zero = self.int(0);
+                    let mask = self.wrapping(Wrapping::Subtract, zero, found);
+                    return vec![found, self.wrapping(Wrapping::And, index, mask)];
+                }
+                found
+            }
+            Builtin::Get | Builtin::MapContains => {
+                let at = self.locate(Routine::MapFind, &words, span);
+                let found = self.test_zero(CompareOp::NotEqual, at.base);
+                let Type::Optional(value) = ty else { return vec![found] };
+                let present = |this: &mut Self| [vec![this.int(1)], this.load(at, value)].concat();
+                return self.choose(
+                    ty,
+                    |this, or| this.unless(found, or),
+                    present,
+                    |this| this.zeros(ty),
+                );
+            }
+            Builtin::Keys | Builtin::Values => {
+                let Type::Map(key, _) = first else { unreachable!("only a map has keys") };
+                let first_word =
+                    if builtin == Builtin::Keys { 0 } else { self.unit.types.of(key).words };
+                let element = self.unit.types.element(ty);
+                let operands = [words[0], self.layout(&element), self.int(first_word as i64)];
+                return self.routine(Routine::MapColumn, &operands, ty, span);
+            }
+            other => unreachable!("{other:?} is a routine"),
+        };
+        vec![word]
+    }
+}
+
+/// The routine that takes a built-in's arguments and gives its result, if there is one.
+fn routine_for(builtin: Builtin, result: &Type) -> Option<Routine> {
+    let by_result =
+        |for_float, otherwise| if *result == Type::Float { for_float } else { otherwise };
+    Some(match builtin {
+        Builtin::Exp => Routine::Exp,
+        Builtin::Log => Routine::Log,
+        Builtin::Sin => Routine::Sin,
+        Builtin::Cos => Routine::Cos,
+        Builtin::Round => Routine::Round,
+        Builtin::Pow => by_result(Routine::PowFloat, Routine::PowInt),
+        Builtin::Random => Routine::Random,
+        Builtin::Chance => Routine::Chance,
+        Builtin::Uniform => by_result(Routine::UniformFloat, Routine::UniformTime),
+        Builtin::Exponential => by_result(Routine::ExponentialFloat, Routine::ExponentialTime),
+        Builtin::Normal => by_result(Routine::NormalFloat, Routine::NormalTime),
+        Builtin::TextLen => Routine::TextLen,
+        Builtin::Sum => Routine::Sum,
+        Builtin::ArgMin => Routine::ArgMin,
+        Builtin::ArgMax => Routine::ArgMax,
+        Builtin::MapLen => Routine::MapLen,
+        Builtin::ZeroTable => Routine::ZeroTable,
+        Builtin::UnaryTable => Routine::UnaryTable,
+        Builtin::TableScope => Routine::TableScope,
+        Builtin::MinOut => Routine::MinOut,
+        Builtin::TableSlice => Routine::TableSlice,
+        Builtin::TableCosts => Routine::TableCosts,
+        Builtin::TableMin => Routine::TableMin,
+        Builtin::Variables => Routine::Variables,
+        Builtin::Constraints => Routine::Constraints,
+        Builtin::Shifted => Routine::Shifted,
+        Builtin::Domain => Routine::Domain,
+        Builtin::Name => Routine::Name,
+        Builtin::Neighbors => Routine::Neighbors,
+        Builtin::ConstraintsOn => Routine::ConstraintsOn,
+        Builtin::Scope => Routine::Scope,
+        Builtin::ConstraintCost => Routine::ConstraintCost,
+        Builtin::LocalCosts => Routine::LocalCosts,
+        Builtin::ConstraintTable => Routine::ConstraintTable,
+        Builtin::Assign => Routine::Assign,
+        Builtin::NextRound => Routine::NextRound,
+        Builtin::CountChecks => Routine::CountChecks,
+        Builtin::Resolution => Routine::Resolution,
+        Builtin::CostSpan => Routine::Span,
+        _ => return None,
+    })
+}

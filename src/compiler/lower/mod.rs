@@ -1,0 +1,57 @@
+//! From the typed tree to the intermediate form and the runtime's `Program`.
+//!
+//! What each construct costs under the `ops` clock is decided here, once for both engines.
+
+mod builder;
+mod builtins;
+mod expr;
+mod layouts;
+mod loops;
+mod operators;
+mod place;
+mod program;
+mod stmt;
+mod suspend;
+
+use std::collections::HashMap;
+
+use dcop_runtime::outcome::Site;
+use dcop_runtime::program::PointId;
+use dcop_runtime::value::Statics;
+
+pub use program::{Lowered, lower};
+
+use crate::compiler::diagnostic::Span;
+use crate::compiler::typed::{FunctionId, GlobalId, Model, StructId};
+use layouts::Types;
+
+/// What the functions of one model share while they are lowered.
+struct Unit<'m> {
+    model: &'m Model,
+    types: Types<'m>,
+    literals: Statics,
+    sites: Vec<(Span, FunctionId)>,
+    /// By function, for those that the kernel enters.
+    entries: Vec<Option<PointId>>,
+    /// By global: its first word.
+    global_words: Vec<usize>,
+    messages: HashMap<StructId, u32>,
+    /// By function: the globals that it reads and the functions that it calls.
+    uses: Vec<(Vec<GlobalId>, Vec<FunctionId>)>,
+    loop_bounds: Vec<usize>,
+    io_words: usize,
+}
+
+impl Unit<'_> {
+    fn site(&mut self, span: Span, function: FunctionId) -> Site {
+        if self.sites.last() != Some(&(span, function)) {
+            self.sites.push((span, function));
+        }
+        Site(self.sites.len() as u32 - 1)
+    }
+}
+
+/// Goes one level further down the tree, on a new stack segment if this one is nearly full.
+fn deeper<R>(walk: impl FnOnce() -> R) -> R {
+    stacker::maybe_grow(256 << 10, 8 << 20, walk)
+}

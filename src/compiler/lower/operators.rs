@@ -1,0 +1,128 @@
+//! Arithmetic and comparison, by the types of the operands.
+
+use dcop_runtime::fault::Fault;
+use dcop_runtime::routine::Routine;
+
+use super::builder::Builder;
+use crate::compiler::diagnostic::Span;
+use crate::compiler::ir::{Arithmetic, Class, CompareOp, Instr, Reg, Unary, Wrapping};
+use crate::compiler::typed::{BinaryOp, Type};
+
+impl Builder<'_, '_> {
+    pub fn binary(
+        &mut self,
+        op: BinaryOp,
+        (a, left): (Reg, &Type),
+        (b, right): (Reg, &Type),
+        span: Span,
+    ) -> Reg {
+        let op = match op {
+            BinaryOp::Add => Arithmetic::Add,
+            BinaryOp::Subtract => Arithmetic::Subtract,
+            BinaryOp::Multiply => Arithmetic::Multiply,
+            BinaryOp::Divide => Arithmetic::Divide,
+            BinaryOp::Remainder => Arithmetic::Remainder,
+            BinaryOp::BitAnd => return self.wrapping(Wrapping::And, a, b),
+            BinaryOp::BitOr => return self.wrapping(Wrapping::Or, a, b),
+            BinaryOp::BitXor => return self.wrapping(Wrapping::Xor, a, b),
+            BinaryOp::ShiftLeft => return self.shift(Wrapping::ShiftLeft, a, b, span),
+            BinaryOp::ShiftRight => return self.shift(Wrapping::ShiftRight, a, b, span),
+        };
+        let mut routine = |routine, operands: [Reg; 2], result: &Type| {
+            self.routine(routine, &operands, result, span)[0]
+        };
+        match (left, op, right) {
+            (Type::Float, Arithmetic::Multiply, Type::Time) => {
+                routine(Routine::TimeTimesFloat, [b, a], right)
+            }
+            (Type::Time, Arithmetic::Multiply, Type::Float) => {
+                routine(Routine::TimeTimesFloat, [a, b], left)
+            }
+            (Type::Time, Arithmetic::Divide, Type::Float) => {
+                routine(Routine::TimeOverFloat, [a, b], left)
+            }
+            (Type::Time, Arithmetic::Divide, Type::Int) => {
+                routine(Routine::TimeOverInt, [a, b], left)
+            }
+            (Type::Float, Arithmetic::Remainder, _) => {
+                routine(Routine::RemainderFloat, [a, b], left)
+            }
+            (Type::Table, ..) => {
+                let joined = routine(Routine::Join, [a, b], left);
+                self.charge(Routine::ChargeSize, joined);
+                joined
+            }
+            (Type::List(_) | Type::String, ..) => {
+                // Both are owned, so that the left one is never extended by a part of itself.
+                let [joined, tail] = [a, b].map(|operand| self.own(vec![operand])[0]);
+                self.change(Routine::Extend, joined, &[tail], &[], span);
+                self.charge(Routine::ChargeSize, joined);
+                joined
+            }
+            (Type::Time, Arithmetic::Divide, Type::Time) => {
+                let [a, b] = [a, b].map(|ns| self.unary(Unary::IntToFloat, ns, span));
+                self.compute_guarded(Class::Float, span, |dst| Instr::Float { op, dst, a, b })
+            }
+            (Type::Float, ..) => {
+                self.compute_guarded(Class::Float, span, |dst| Instr::Float { op, dst, a, b })
+            }
+            _ => {
+                let overflow = if [left, right].contains(&&Type::Time) {
+                    Fault::TimeOverflow
+                } else {
+                    Fault::Overflow
+                };
+                self.compute_guarded(Class::Int, span, |dst| Instr::Checked {
+                    op,
+                    dst,
+                    a,
+                    b,
+                    overflow,
+                })
+            }
+        }
+    }
+
+    fn shift(&mut self, op: Wrapping, value: Reg, count: Reg, span: Span) -> Reg {
+        let bound = self.int(64);
+        self.guarded(Instr::Bounds { index: count, bound, fault: Fault::Shift }, span);
+        self.wrapping(op, value, count)
+    }
+
+    pub fn unary(&mut self, op: Unary, src: Reg, span: Span) -> Reg {
+        let instr = |dst| Instr::Unary { op, dst, src };
+        match op {
+            Unary::FloatToInt => self.compute_guarded(Class::Int, span, instr),
+            Unary::Sqrt => self.compute_guarded(Class::Float, span, instr),
+            _ => self.compute(Class::Float, instr),
+        }
+    }
+
+    pub fn negate(&mut self, operand: Reg, ty: &Type, span: Span) -> Reg {
+        if *ty == Type::Float {
+            return self.unary(Unary::Negate, operand, span);
+        }
+        let zero = self.int(0);
+        self.binary(BinaryOp::Subtract, (zero, ty), (operand, ty), span)
+    }
+
+    pub fn compare(
+        &mut self,
+        op: CompareOp,
+        left: &[Reg],
+        right: &[Reg],
+        ty: &Type,
+        span: Span,
+    ) -> Reg {
+        if self.is_scalar(left) {
+            return self.test(op, left[0], right[0]);
+        }
+        let operands = [&[self.layout_of(ty)], left, right].concat();
+        let order = self.routine(Routine::Compare, &operands, &Type::Int, span)[0];
+        self.test_zero(op, order)
+    }
+
+    pub fn is_scalar(&self, value: &[Reg]) -> bool {
+        matches!(value, &[word] if matches!(self.function.class(word), Class::Int | Class::Float))
+    }
+}

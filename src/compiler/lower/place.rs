@@ -1,0 +1,229 @@
+//! Places: what an assignment or a method changes.
+
+use dcop_runtime::fault::Fault;
+use dcop_runtime::routine::Routine;
+
+use super::builder::{Builder, Value};
+use super::expr::{disturbs, inside_box};
+use crate::compiler::diagnostic::Span;
+use crate::compiler::ir::{Address, Class, Context, Instr, Reg};
+use crate::compiler::typed::{BinaryOp, Expr, ExprKind, StateId, Type};
+
+/// A value that may be written. Nothing may run between finding it and writing it.
+pub enum Location {
+    Registers(Value),
+    Memory(Address),
+}
+
+impl Location {
+    fn part(self, words: std::ops::Range<usize>) -> Location {
+        match self {
+            Location::Registers(regs) => Location::Registers(regs[words].to_vec()),
+            Location::Memory(at) => Location::Memory(at.plus(words.start)),
+        }
+    }
+}
+
+/// The selections that lead from a variable to a place, each with its evaluated index.
+struct Path<'e> {
+    root: &'e Expr,
+    steps: Vec<(&'e Expr, Value)>,
+}
+
+impl Builder<'_, '_> {
+    pub fn state(&mut self, state: StateId) -> Address {
+        let agent = &self.unit.model.agents[self.source.agent.expect("only an agent has state").0];
+        let word = self.unit.types.span_of(&agent.state, state.0).start;
+        Address::word(self.context(Context::State), word)
+    }
+
+    fn path<'e>(&mut self, mut root: &'e Expr) -> Path<'e> {
+        let mut selections = Vec::new();
+        while let ExprKind::Field(inner, _) | ExprKind::Index(inner, _) | ExprKind::Unwrap(inner) =
+            &root.kind
+        {
+            selections.push(root);
+            root = inner;
+        }
+        let evaluate = |step: &'e Expr| {
+            (
+                step,
+                if let ExprKind::Index(_, index) = &step.kind {
+                    self.owned(index)
+                } else {
+                    Value::new()
+                },
+            )
+        };
+        let steps: Vec<_> = selections.into_iter().rev().map(evaluate).collect();
+        let checked = steps.iter().filter(|(step, _)| !matches!(step.kind, ExprKind::Field(..)));
+        self.count(checked.count() as u32);
+        Path { root, steps }
+    }
+
+    pub fn open(&mut self, place: &Expr) -> Location {
+        let path = self.path(place);
+        self.follow(&path)
+    }
+
+    /// Makes every object on the way the path's own.
+    fn follow(&mut self, path: &Path) -> Location {
+        let root = match path.root.kind {
+            ExprKind::Local(local) => Location::Registers(self.locals[local.0].clone()),
+            ExprKind::State(state) => Location::Memory(self.state(state)),
+            _ => unreachable!("a place begins at a variable"),
+        };
+        path.steps.iter().fold(root, |outer, (step, index)| self.select_within(outer, step, index))
+    }
+
+    fn select_within(&mut self, outer: Location, step: &Expr, index: &[Reg]) -> Location {
+        let span = step.span;
+        match &step.kind {
+            ExprKind::Field(record, field) => {
+                let (words, _) = self.field_words(&record.ty, *field);
+                if !self.unit.types.is_boxed(&record.ty) {
+                    return outer.part(words);
+                }
+                let index = self.int(0);
+                let object = self
+                    .update(&outer, |this, list| this.guarded(Instr::Open { list, index }, span));
+                Location::Memory(inside_box(object)).part(words)
+            }
+            ExprKind::Index(map, _) if matches!(map.ty, Type::Map(..)) => {
+                let mut value = None;
+                self.update(&outer, |this, map| {
+                    let base = *value.insert(this.register(Class::Int, this.function.keeper(map)));
+                    this.charge(Routine::ChargeLog, map);
+                    this.change(Routine::MapOpen, map, index, &[base], span);
+                });
+                Location::Memory(Address::word(value.expect("the update has run"), 0))
+            }
+            ExprKind::Index(..) => {
+                let list = self.update(&outer, |this, list| {
+                    this.check_index(list, index[0], span);
+                    this.guarded(Instr::Open { list, index: index[0] }, span);
+                });
+                Location::Memory(self.element(list, index[0], &step.ty))
+            }
+            _ => {
+                let condition = self.read(&outer, &Type::Bool)[0];
+                self.guarded(Instr::Require { condition, fault: Fault::UnwrappedNone }, span);
+                outer.part(1..1 + self.unit.types.of(&step.ty).words)
+            }
+        }
+    }
+
+    /// Lets `change` replace the reference at a location, and returns the new one. Once it has
+    /// been replaced, `change` must not fail.
+    pub fn update(&mut self, location: &Location, change: impl FnOnce(&mut Self, Reg)) -> Reg {
+        match *location {
+            Location::Registers(ref regs) => {
+                change(self, regs[0]);
+                regs[0]
+            }
+            Location::Memory(at) => {
+                // It is not counted, since memory stays its owner.
+                let object = self.register(Class::Int, self.function.keeper(at.base));
+                self.emit(Instr::Load { dst: object, at });
+                change(self, object);
+                self.emit(Instr::Store { at, src: object });
+                object
+            }
+        }
+    }
+
+    pub fn read(&mut self, location: &Location, ty: &Type) -> Value {
+        match location {
+            Location::Registers(regs) => regs.clone(),
+            Location::Memory(at) => self.load(*at, ty),
+        }
+    }
+
+    /// `value` is the caller's own.
+    pub fn write(&mut self, location: &Location, value: &[Reg]) {
+        match location {
+            Location::Registers(regs) => self.copy(regs, value),
+            Location::Memory(at) => {
+                for (word, &src) in value.iter().enumerate() {
+                    if matches!(self.function.class(src), Class::Owned | Class::Borrowed) {
+                        // Nothing reads the old reference, so it is released.
+                        self.compute(Class::Owned, |dst| Instr::Load { dst, at: at.plus(word) });
+                    }
+                }
+                self.store(*at, value);
+            }
+        }
+    }
+
+    /// The value in `state = f(state)`, if nothing can see the state during the call. The state
+    /// is then empty meanwhile, so that `f` holds the only reference and changes it in place.
+    fn updated_state(&mut self, place: &Expr, value: &Expr) -> Option<Value> {
+        let (ExprKind::State(state), ExprKind::Call(id, arguments)) = (&place.kind, &value.kind)
+        else {
+            return None;
+        };
+        let callee = &self.unit.model.functions[id.0];
+        let is_passed =
+            arguments.iter().any(|it| matches!(it.kind, ExprKind::State(s) if s == *state));
+        if !is_passed
+            || callee.agent.is_some()
+            || callee.blocks
+            || self.unit.types.of(&place.ty).references.is_empty()
+        {
+            return None;
+        }
+        let arguments = arguments.iter().flat_map(|argument| self.owned(argument)).collect();
+        let (nothing, at) = (self.zeros(&place.ty), self.state(*state));
+        self.write(&Location::Memory(at), &nothing);
+        Some(self.call_with(*id, arguments, value))
+    }
+
+    pub fn assign(&mut self, place: &Expr, operator: Option<BinaryOp>, value: &Expr, span: Span) {
+        if let (None, Some(tail)) = (operator, appended(place, value)) {
+            let (tail, location) = (self.owned(tail), self.open(place));
+            self.count(2);
+            let joined = self.update(&location, |this, list| {
+                this.change(Routine::Extend, list, &tail, &[], value.span)
+            });
+            return self.charge(Routine::ChargeSize, joined);
+        }
+        let new = if operator.is_none() { self.updated_state(place, value) } else { None };
+        let new = new.unwrap_or_else(|| self.owned(value));
+        let mut path = self.path(place);
+        self.count(1 + u32::from(operator.is_some()));
+        if let (None, ExprKind::Index(map, _)) = (operator, &place.kind)
+            && matches!(map.ty, Type::Map(..))
+            && let Some((_, key)) = path.steps.pop()
+        {
+            let map = self.follow(&path);
+            self.update(&map, |this, map| {
+                this.charge(Routine::ChargeLog, map);
+                this.change(Routine::MapSet, map, &[key, new].concat(), &[], span);
+            });
+            return;
+        }
+        let location = self.follow(&path);
+        match operator {
+            None => self.write(&location, &new),
+            Some(_) if matches!(place.ty, Type::List(_) | Type::String) => {
+                self.charge(Routine::ChargeSize, new[0]);
+                self.update(&location, |this, list| {
+                    this.change(Routine::Extend, list, &new, &[], span)
+                });
+            }
+            Some(operator) => {
+                let old = self.read(&location, &place.ty)[0];
+                let result = self.binary(operator, (old, &place.ty), (new[0], &value.ty), span);
+                self.write(&location, &[result]);
+            }
+        }
+    }
+}
+
+/// The `tail` of `state = state + tail`, which then needs no copy of the list or string.
+fn appended<'e>(place: &Expr, value: &'e Expr) -> Option<&'e Expr> {
+    let ExprKind::Binary(BinaryOp::Add, head, tail) = &value.kind else { return None };
+    let is_same =
+        matches!((&place.kind, &head.kind), (ExprKind::State(a), ExprKind::State(b)) if a == b);
+    (is_same && matches!(place.ty, Type::List(_) | Type::String) && !disturbs(tail)).then_some(tail)
+}

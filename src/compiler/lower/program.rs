@@ -1,0 +1,196 @@
+//! A whole model: its functions, and the tables by which the runtime knows it.
+
+use std::collections::HashMap;
+
+use dcop_runtime::program::{
+    self, AgentType, FIRST_POINT, MessageType, MetricType, Point, PointId, Program, slot,
+};
+use dcop_runtime::value::Statics;
+
+use super::Unit;
+use super::builder::Builder;
+use super::layouts::Types;
+use crate::compiler::diagnostic::Span;
+use crate::compiler::ir::{Function, ownership};
+use crate::compiler::typed::{self, FunctionId, Model, SettingKey, StructId, Type};
+
+pub struct Lowered {
+    /// By `FunctionId`.
+    pub functions: Vec<Function>,
+    /// By `FunctionId`: all that it calls, whether they block or not.
+    pub callees: Vec<Vec<FunctionId>>,
+    /// It has the points at which functions begin; `cps` adds the others.
+    pub program: Program,
+    /// By `Site`.
+    pub sites: Vec<(Span, FunctionId)>,
+}
+
+pub fn lower(model: &Model) -> Lowered {
+    let is_message = |id: &StructId| model.structs[id.0].is_message;
+    let messages: Vec<StructId> =
+        (0..model.structs.len()).map(StructId).filter(is_message).collect();
+    let mut unit = Unit {
+        model,
+        types: Types::new(model),
+        literals: Statics::default(),
+        sites: Vec::new(),
+        entries: vec![None; model.functions.len()],
+        global_words: Vec::new(),
+        messages: messages.iter().copied().zip(0..).collect::<HashMap<_, _>>(),
+        uses: vec![Default::default(); model.functions.len()],
+        loop_bounds: Vec::new(),
+        io_words: 0,
+    };
+    let points = unit.enter_step_functions();
+    let mut global_words = 2 * model.agents.len();
+    for global in &model.globals {
+        unit.global_words.push(global_words);
+        global_words += unit.types.of(&global.ty).words;
+    }
+
+    let lower_function = |id| {
+        let mut function = Builder::lower(&mut unit, FunctionId(id));
+        ownership::count_references(&mut function);
+        function
+    };
+    let functions = (0..model.functions.len()).map(lower_function).collect();
+
+    let counts_checks = model.uses_problem.is_some();
+    let message_type = |(index, &id): (usize, &StructId)| {
+        let (name, layout) =
+            (model.structs[id.0].qualified_name.clone(), unit.types.of(&Type::Struct(id)));
+        MessageType::new(name, index, layout, counts_checks, &mut unit.types.layouts)
+    };
+    let messages: Vec<MessageType> = messages.iter().enumerate().map(message_type).collect();
+    // An envelope adds two words at most.
+    let longest_message =
+        messages.iter().map(|message| message.layout.words + 2).max().unwrap_or(1);
+    let program = Program {
+        points,
+        agents: model.agents.iter().map(|agent| unit.agent_type(agent)).collect(),
+        messages,
+        metrics: model.metrics.iter().map(metric_type).collect(),
+        globals: unit.globals(),
+        global_words,
+        settings: model.settings.iter().map(|setting| unit.setting(setting)).collect(),
+        counts_checks,
+        io_words: unit.io_words.max(slot::MESSAGE + longest_message),
+        loop_bounds: unit.loop_bounds,
+        literals: unit.literals,
+        layouts: unit.types.layouts,
+    };
+    let callees = unit.uses.into_iter().map(|(_, callees)| callees).collect();
+    Lowered { functions, callees, program, sites: unit.sites }
+}
+
+fn metric_type(metric: &typed::Metric) -> MetricType {
+    let unit = match metric.ty {
+        Type::Float => program::Unit::Float,
+        Type::Time => program::Unit::Time,
+        _ => program::Unit::Int,
+    };
+    MetricType { name: metric.name.clone(), unit }
+}
+
+impl Unit<'_> {
+    /// Gives a point to each function that the kernel enters or that can block.
+    fn enter_step_functions(&mut self) -> Vec<Point> {
+        let model = self.model;
+        let blocking =
+            (0..model.functions.len()).filter(|&id| model.functions[id].blocks).map(FunctionId);
+        let handlers = model.agents.iter().flat_map(typed::Agent::entry_functions);
+        let spanned = blocking.chain(handlers).map(|id| (id, model.functions[id.0].span));
+        let globals = model.globals.iter().map(|global| (global.value, global.span));
+        let settings = model.settings.iter().map(|setting| (setting.value, setting.span));
+        let mut points = vec![Point::default(); FIRST_POINT as usize];
+        for (id, span) in spanned.chain(globals).chain(settings) {
+            if self.entries[id.0].is_none() {
+                self.entries[id.0] = Some(points.len() as PointId);
+                points.push(Point { site: self.site(span, id), ..Point::default() });
+            }
+        }
+        points
+    }
+
+    fn entry(&self, function: FunctionId) -> PointId {
+        self.entries[function.0].expect("the kernel enters it")
+    }
+
+    fn agent_type(&mut self, agent: &typed::Agent) -> AgentType {
+        let (mut handlers, mut accepts) =
+            (vec![None; self.messages.len()], vec![false; self.messages.len()]);
+        for (message, handler) in &agent.handlers {
+            handlers[self.messages[message] as usize] = Some(self.entry(*handler));
+        }
+        agent.accepts.iter().for_each(|message| accepts[self.messages[message] as usize] = true);
+        let count = agent.count.map(|id| {
+            let global = &self.model.globals[id.0];
+            (self.global_words[id.0], self.site(global.span, global.value))
+        });
+        AgentType {
+            name: agent.name.clone(),
+            count,
+            state: self.types.record_of(&agent.name, &agent.state),
+            start: self.entry(agent.start),
+            finish: agent.finish.map(|finish| self.entry(finish)),
+            handlers,
+            accepts,
+        }
+    }
+
+    fn globals(&mut self) -> Vec<program::Global> {
+        let model = self.model;
+        let seeds = model.settings.iter().filter(|setting| setting.key == SettingKey::Seed);
+        let mut pending: Vec<FunctionId> = seeds.map(|seed| seed.value).collect();
+        let mut seed_needs = vec![false; model.functions.len()];
+        while let Some(function) = pending.pop() {
+            if !std::mem::replace(&mut seed_needs[function.0], true) {
+                let (globals, callees) = &self.uses[function.0];
+                pending.extend(
+                    globals
+                        .iter()
+                        .map(|global| model.globals[global.0].value)
+                        .chain(callees.clone()),
+                );
+            }
+        }
+        let global = |id: &typed::GlobalId| {
+            let typed::Global { value, ty, .. } = &model.globals[id.0];
+            let (at, layout) = (self.global_words[id.0], self.types.of(ty));
+            program::Global {
+                value: self.entry(*value),
+                at,
+                layout,
+                before_seed: seed_needs[value.0],
+            }
+        };
+        model.global_order.iter().map(global).collect()
+    }
+
+    fn setting(&self, setting: &typed::Setting) -> program::Setting {
+        use program::SettingKey as Key;
+        let key = match setting.key {
+            SettingKey::Clock => Key::Clock,
+            SettingKey::OpTime => Key::OpTime,
+            SettingKey::Until => Key::Until,
+            SettingKey::Seed => Key::Seed,
+            SettingKey::Latency => Key::Latency,
+            SettingKey::Jitter => Key::Jitter,
+            SettingKey::Bandwidth => Key::Bandwidth,
+            SettingKey::Loss => Key::Loss,
+            SettingKey::Fifo => Key::Fifo,
+            SettingKey::Reliable => Key::Reliable,
+            SettingKey::Retry => Key::Retry,
+            SettingKey::Protocol => Key::Protocol,
+            SettingKey::Window if self.model.functions[setting.value.0].result == Type::Time => {
+                Key::WindowSpan
+            }
+            SettingKey::Window => Key::WindowCount,
+            SettingKey::Advance => Key::Advance,
+            SettingKey::Forecast => Key::Forecast,
+        };
+        let (agent_type, value) = (setting.agent.map(|agent| agent.0), self.entry(setting.value));
+        let (per_message, module) = (setting.per_message, setting.module.clone());
+        program::Setting { key, agent_type, value, per_message, module }
+    }
+}

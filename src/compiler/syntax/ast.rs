@@ -1,0 +1,335 @@
+//! The syntax tree of one file, as it was written.
+
+use crate::compiler::diagnostic::Span;
+use crate::compiler::typed::{BinaryOp, CompareOp};
+
+#[derive(Debug, Default)]
+pub struct File {
+    pub items: Vec<Item>,
+    /// The words in whatever did not parse. Any of them may have been declared there.
+    pub unparsed_words: Vec<Name>,
+    /// Whether the file is beyond a limit, and none of it was parsed.
+    pub is_refused: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+/// `Edge` or `dfs.Place`.
+#[derive(Debug)]
+pub struct Path {
+    pub module: Option<Name>,
+    pub name: Name,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Item {
+    /// The `pub`.
+    pub public: Option<Span>,
+    pub kind: ItemKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum ItemKind {
+    Import(Name),
+    Param(Binding),
+    Global(Binding),
+    Struct { name: Name, fields: Vec<Field>, is_message: bool },
+    Enum { name: Name, variants: Vec<Name> },
+    Function(Function),
+    Metric(Field),
+    Agent(Agent),
+    Settings(Settings),
+}
+
+#[derive(Debug)]
+pub struct Binding {
+    pub name: Name,
+    pub is_var: bool,
+    pub ty: Option<Type>,
+    pub value: Expr,
+}
+
+/// A field, a parameter or a metric.
+#[derive(Debug)]
+pub struct Field {
+    pub name: Name,
+    pub ty: Type,
+}
+
+#[derive(Debug)]
+pub struct Function {
+    pub name: Name,
+    pub parameters: Vec<Field>,
+    pub result: Option<Type>,
+    pub body: Block,
+}
+
+#[derive(Debug)]
+pub struct Agent {
+    pub name: Name,
+    pub count: Option<Expr>,
+    pub members: Vec<Member>,
+}
+
+#[derive(Debug)]
+pub struct Member {
+    pub kind: MemberKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum MemberKind {
+    State(Binding),
+    Function(Function),
+    Handler(Trigger, Block),
+    Settings(Settings),
+}
+
+/// `on Value(round, _)`, in a handler or an arm of `select`.
+#[derive(Debug)]
+pub struct Trigger {
+    pub message: Path,
+    pub binders: Option<Vec<Name>>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Settings {
+    /// `simulation`, `network` or `sync`.
+    pub block: Name,
+    pub entries: Vec<(Name, Expr)>,
+}
+
+#[derive(Debug)]
+pub struct Type {
+    pub kind: TypeKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum TypeKind {
+    Named(Path),
+    List(Box<Type>),
+    Map(Box<Type>, Box<Type>),
+    Optional(Box<Type>),
+}
+
+#[derive(Debug)]
+pub struct Block {
+    pub statements: Vec<Stmt>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Stmt {
+    pub kind: StmtKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum StmtKind {
+    Let(Binding),
+    Assign {
+        place: Expr,
+        operator: Option<BinaryOp>,
+        value: Expr,
+    },
+    Expr(Expr),
+    If {
+        arms: Vec<(Condition, Block)>,
+        otherwise: Option<Block>,
+    },
+    /// `loop` has no condition.
+    While {
+        condition: Option<Condition>,
+        body: Block,
+    },
+    For {
+        each: Each,
+        body: Block,
+    },
+    Match {
+        value: Expr,
+        arms: Vec<(Vec<Expr>, Block)>,
+    },
+    Select(Vec<SelectArm>),
+    Send {
+        message: Expr,
+        target: Expr,
+        after: Option<Expr>,
+    },
+    Assert {
+        condition: Expr,
+        message: Option<Expr>,
+    },
+    Return(Option<Expr>),
+    Sleep(Expr),
+    Join(Expr),
+    Cancel(Path),
+    Break,
+    Continue,
+    Yield,
+    Stop,
+    /// Text whose syntax error has been reported, and the variable that it set out to declare.
+    Broken(Option<Name>),
+}
+
+#[derive(Debug)]
+pub enum SelectArm {
+    Message { trigger: Trigger, from: Option<Expr>, body: Block },
+    Timeout { duration: Expr, body: Block },
+}
+
+/// `value`, or `let binder = value`.
+#[derive(Debug)]
+pub struct Condition {
+    pub binder: Option<Name>,
+    pub value: Expr,
+}
+
+/// `for item, value in source`.
+#[derive(Debug)]
+pub struct Each {
+    pub item: Name,
+    pub value: Option<Name>,
+    pub source: Expr,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum ExprKind {
+    /// A number takes in the minus sign before it.
+    Int(i64),
+    Float(f64),
+    /// In nanoseconds.
+    Time(i64),
+    Bool(bool),
+    Text(Vec<Piece>),
+    None,
+    SelfAgent,
+    Name(Name),
+    Group(Box<Expr>),
+    List(Vec<Expr>),
+    Repeat {
+        element: Box<Expr>,
+        count: Box<Expr>,
+    },
+    Comprehension {
+        element: Box<Expr>,
+        each: Box<Each>,
+        filter: Option<Box<Expr>>,
+    },
+    Map(Vec<(Expr, Expr)>),
+    If {
+        arms: Vec<(Condition, Expr)>,
+        otherwise: Box<Expr>,
+    },
+    Receive {
+        message: Box<Path>,
+        from: Option<Box<Expr>>,
+    },
+    Negate(Box<Expr>),
+    Not(Box<Expr>),
+    Unwrap(Box<Expr>),
+    Infix {
+        operator: Operator,
+        at: Span,
+        left: Box<Expr>,
+        right: Box<Expr>,
+    },
+    Call(Box<Expr>, Vec<Argument>),
+    Index(Box<Expr>, Box<Expr>),
+    Access(Box<Expr>, Name),
+    /// Text whose syntax error has been reported.
+    Broken,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Binary(BinaryOp),
+    Compare(CompareOp),
+    And,
+    Or,
+    Coalesce,
+    Range,
+}
+
+#[derive(Debug)]
+pub struct Argument {
+    pub label: Option<Name>,
+    pub value: Expr,
+}
+
+#[derive(Debug)]
+pub enum Piece {
+    Text(String),
+    Value { value: Expr, decimals: Option<u8> },
+}
+
+impl Binding {
+    pub fn keyword(&self) -> &'static str {
+        if self.is_var { "var " } else { "let " }
+    }
+}
+
+impl Expr {
+    pub fn without_parentheses(&self) -> &Expr {
+        match &self.kind {
+            ExprKind::Group(inner) => inner.without_parentheses(),
+            _ => self,
+        }
+    }
+
+    /// The name, if that is all there is to it.
+    pub fn as_name(&self) -> Option<&Name> {
+        match &self.kind {
+            ExprKind::Name(name) => Some(name),
+            _ => None,
+        }
+    }
+}
+
+const OPERATORS: [(&str, Operator); 20] = [
+    ("+", Operator::Binary(BinaryOp::Add)),
+    ("-", Operator::Binary(BinaryOp::Subtract)),
+    ("*", Operator::Binary(BinaryOp::Multiply)),
+    ("/", Operator::Binary(BinaryOp::Divide)),
+    ("%", Operator::Binary(BinaryOp::Remainder)),
+    ("&", Operator::Binary(BinaryOp::BitAnd)),
+    ("|", Operator::Binary(BinaryOp::BitOr)),
+    ("^", Operator::Binary(BinaryOp::BitXor)),
+    ("<<", Operator::Binary(BinaryOp::ShiftLeft)),
+    (">>", Operator::Binary(BinaryOp::ShiftRight)),
+    ("==", Operator::Compare(CompareOp::Equal)),
+    ("!=", Operator::Compare(CompareOp::NotEqual)),
+    ("<", Operator::Compare(CompareOp::Less)),
+    ("<=", Operator::Compare(CompareOp::LessOrEqual)),
+    (">", Operator::Compare(CompareOp::Greater)),
+    (">=", Operator::Compare(CompareOp::GreaterOrEqual)),
+    ("&&", Operator::And),
+    ("||", Operator::Or),
+    ("??", Operator::Coalesce),
+    ("..", Operator::Range),
+];
+
+impl Operator {
+    pub fn from_symbol(symbol: &str) -> Option<Operator> {
+        OPERATORS.iter().find(|(known, _)| *known == symbol).map(|(_, operator)| *operator)
+    }
+
+    pub fn symbol(self) -> &'static str {
+        OPERATORS.iter().find(|(_, known)| *known == self).map_or("", |(symbol, _)| symbol)
+    }
+}

@@ -1,0 +1,212 @@
+//! Says what was expected at a syntax error, in the user's words and not the grammar's.
+
+use super::Rule;
+use super::recovery::Failure;
+use super::token::{Kind, is_reserved};
+use crate::compiler::diagnostic::{Diagnostic, Span, wording};
+
+const FILE_HELP: &str = "a file holds `agent`, `message`, `struct`, `enum`, `fn`, `param`, `let`, \
+    `metric`, `import`, `simulation`, `network` and `sync`";
+const VALUE: &str = "a value";
+
+/// How each construct is written, by its first word.
+const SHAPES: [(&str, &str); 28] = [
+    ("agent", "agent Node[n] { … }"),
+    ("assert", "assert x > 0, \"text\";"),
+    ("cancel", "cancel Tick;"),
+    ("enum", "enum Phase { Idle, Busy }"),
+    ("fn", "fn gcd(a: int, b: int) -> int { … }"),
+    ("for", "for x in xs { … }"),
+    ("if", "if x > 0 { … } else { … }"),
+    ("import", "import pseudotree;"),
+    ("join", "join Server;"),
+    ("let", "let x = 1;"),
+    ("loop", "loop { … }"),
+    ("match", "match x { 1, 2 => { … } _ => { … } }"),
+    ("message", "message Value(round: int, value: int);"),
+    ("metric", "metric wait: time;"),
+    ("network", "network { latency: 2ms, loss: 0.01 }"),
+    ("on", "on Value(round, value) { … }"),
+    ("param", "param n = 4;"),
+    ("receive", "receive Value from a"),
+    ("return", "return x;"),
+    ("select", "select { on Ack(n) { … } timeout 5ms { … } }"),
+    ("send", "send Ping to Server after 5ms;"),
+    ("simulation", "simulation { clock: free, until: 10s }"),
+    ("sleep", "sleep 2ms;"),
+    ("stop", "stop;"),
+    ("struct", "struct Edge(to: int, weight: float);"),
+    ("sync", "sync { protocol: optimistic }"),
+    ("var", "var x = 1;"),
+    ("while", "while x > 0 { … }"),
+];
+
+/// The words that begin a statement or a declaration.
+pub fn leading_keywords() -> impl Iterator<Item = &'static str> {
+    SHAPES.iter().map(|(word, _)| *word).chain(["break", "continue", "else", "yield"])
+}
+
+/// Operators and other ways to go on with a finished value are left out: they are rarely meant.
+fn phrase(rule: Rule) -> Option<String> {
+    use Rule::*;
+    let written = match rule {
+        expression | number | argument | origin => return Some(VALUE.to_owned()),
+        entry => return Some("a key".to_owned()),
+        condition => return Some("a condition".to_owned()),
+        name | binding | path | field | setting => return Some("a name".to_owned()),
+        ty => return Some("a type".to_owned()),
+        kw_fn | function => return Some("a declaration".to_owned()),
+        match_arm => return Some("an arm".to_owned()),
+        semicolon => ";",
+        comma => ",",
+        colon => ":",
+        equals => "=",
+        arrow => "->",
+        fat_arrow => "=>",
+        open_paren | fields => "(",
+        open_brace | block | branch => "{",
+        close_paren => ")",
+        close_bracket => "]",
+        close_brace => "}",
+        close_angle => ">",
+        kw_else => "else",
+        kw_in => "in",
+        kw_on | select_arm | trigger => "on",
+        kw_timeout | timeout_arm => "timeout",
+        kw_to => "to",
+        _ => return None,
+    };
+    Some(format!("`{written}`"))
+}
+
+fn phrases(failure: &Failure) -> Vec<String> {
+    let mut phrases: Vec<_> = failure.expected.iter().copied().filter_map(phrase).collect();
+    // A value may begin with `(` or `{`, and any value could be followed by `=` or a label's `:`.
+    let goes_without_saying: &[&str] = match () {
+        () if phrases.iter().any(|phrase| phrase == VALUE) => &["a name", "`(`", "`{`"],
+        () if failure.expects(Rule::update) => &["`=`", "`(`"],
+        () if failure.expects(Rule::sum) && failure.expects(Rule::close_paren) => &["`:`", "`(`"],
+        () if failure.expects(Rule::sum) && failure.expects(Rule::close_bracket) => &["`;`", "`(`"],
+        () if failure.expects(Rule::sum) => &["`(`"],
+        () => &[],
+    };
+    phrases.retain(|phrase| !goes_without_saying.contains(&phrase.as_str()));
+    phrases.sort_by_key(|phrase| (phrase.starts_with('`'), phrase != "`,`", phrase.clone()));
+    phrases.dedup();
+    phrases
+}
+
+fn found(failure: &Failure) -> String {
+    match (failure.kind_near(0), failure.near(0)) {
+        (None, _) => "the end of the file".to_owned(),
+        (Some(Kind::String), _) => "a string".to_owned(),
+        (Some(Kind::Symbol), symbol)
+            if let Some(odd) = symbol.chars().find(|c| !c.is_ascii_graphic()) =>
+        {
+            format!("the character U+{:04X}", u32::from(odd))
+        }
+        (_, text) => format!("`{text}`"),
+    }
+}
+
+pub fn describe(failure: &Failure) -> Diagnostic {
+    if failure.at == 0 {
+        return bad_start(failure);
+    }
+    let wants_name =
+        [Rule::name, Rule::binding, Rule::field].into_iter().any(|rule| failure.expects(rule));
+    if wants_name
+        && !failure.expects(Rule::number)
+        && is_reserved(failure.near(0))
+        && !failure.ends_line()
+    {
+        return keyword_as_name(failure.near(0), failure.span_near(0, 0));
+    }
+    let previous = failure.span_near(-1, -1);
+    let after_previous = Span { start: previous.end, ..previous };
+    let is_cut_short = failure.ends_line() || failure.near(0) == "}";
+    if failure.expects(Rule::semicolon) && (is_cut_short || starts_statement(failure.near(0))) {
+        return missing_semicolon(failure, after_previous);
+    }
+    let phrases = phrases(failure);
+    let problem = match phrases.as_slice() {
+        [] => Diagnostic::error(format!("{} does not belong here", found(failure))),
+        _ => Diagnostic::error(format!(
+            "expected {}, but found {}",
+            wording::listed(&phrases, "or"),
+            found(failure)
+        )),
+    };
+    let problem = if failure.ends_line() {
+        problem.at(after_previous, "something is missing here")
+    } else {
+        problem.at(failure.span_near(0, 0), "")
+    };
+    let begins_value =
+        matches!(failure.kind_near(0), Some(Kind::Word | Kind::Number | Kind::String));
+    let is_after_block = failure.near(-1) == "}" && !failure.expects(Rule::sum);
+    let is_in_list =
+        failure.expects(Rule::comma) && !failure.expects(Rule::kw_in) && !is_after_block;
+    let keyword = failure.word(usize::from(failure.word(0) == "pub"));
+    problem.maybe_help(if is_in_list && begins_value && !is_reserved(failure.near(0)) {
+        Some(format!("put a `,` after `{}`", failure.near(-1)))
+    } else if phrases.iter().any(|phrase| phrase == VALUE) && !is_after_block {
+        Some(format!("put a value after `{}`", failure.near(-1)))
+    } else if failure.expects(Rule::sum)
+        && begins_value
+        && failure.expects(Rule::semicolon)
+        && keyword != "send"
+    {
+        Some(format!("put an operator or a `;` after `{}`", failure.near(-1)))
+    } else {
+        SHAPES
+            .iter()
+            .find(|(word, _)| *word == keyword)
+            .map(|(_, shape)| format!("the form is `{shape}`"))
+    })
+}
+
+fn starts_statement(word: &str) -> bool {
+    word != "else" && leading_keywords().any(|keyword| keyword == word)
+}
+
+pub fn keyword_as_name(word: &str, span: Span) -> Diagnostic {
+    Diagnostic::error(format!("`{word}` is a keyword, so it cannot be a name"))
+        .at(span, "")
+        .help(format!("choose another name, such as `{word}_`"))
+}
+
+fn missing_semicolon(failure: &Failure, place: Span) -> Diagnostic {
+    let problem = Diagnostic::error("a `;` is missing").at(place, "add `;` here");
+    let comment = failure.gap().lines().next().unwrap_or("").trim();
+    let written = &failure.text[failure.span(0).start as usize..place.end as usize];
+    if comment.starts_with("//") && comment.ends_with(';') {
+        problem.help("`//` begins a comment; to divide ints and round down, write `/`")
+    } else if failure.in_function_with_result
+        && failure.near(0) == "}"
+        && failure.expects(Rule::update)
+    {
+        let value = if written.len() > 40 || written.contains('\n') { "…" } else { written };
+        problem.help(format!("to make this the function's result, write `return {value};`"))
+    } else {
+        problem
+    }
+}
+
+fn bad_start(failure: &Failure) -> Diagnostic {
+    let (due, advice) = match failure.level {
+        _ if failure.word(0) == ";" => {
+            let problem = Diagnostic::error("this `;` ends nothing").at(failure.span(0), "");
+            return problem.help("remove it: nothing follows a closing `}`");
+        }
+        Rule::declaration => ("a declaration", Some(FILE_HELP)),
+        Rule::member => (
+            "a handler, a function or state",
+            Some("an agent holds `on`, `fn`, `var`, `let` and `sync`"),
+        ),
+        _ => ("a statement", None),
+    };
+    Diagnostic::error(format!("expected {due}, but found {}", found(failure)))
+        .at(failure.span(0), "")
+        .maybe_help(advice)
+}

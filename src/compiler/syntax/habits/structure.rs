@@ -1,0 +1,373 @@
+//! Habits in declarations and statements.
+
+use super::{Failure, say, stray_else};
+use crate::compiler::diagnostic::{Diagnostic, wording};
+use crate::compiler::syntax::token::{Kind, is_reserved};
+use crate::compiler::syntax::{Rule, expected};
+
+const TYPE_WORDS: [&str; 12] = [
+    "int", "float", "bool", "time", "string", "double", "long", "boolean", "String", "auto",
+    "char", "void",
+];
+
+/// Another language's keyword at the start.
+pub fn first_word(failure: &Failure) -> Option<Diagnostic> {
+    let (word, next) = (failure.word(0), failure.word(1));
+    let is_word = |position: usize| {
+        failure.tokens.get(position).is_some_and(|token| token.kind == Kind::Word)
+    };
+    if matches!(word, "elif" | "elseif" | "elsif") {
+        return say(failure.span(0), format!("there is no `{word}`"), "write `else if`");
+    }
+    if TYPE_WORDS.contains(&word) && is_word(1) && failure.at <= 1 {
+        let keyword = if failure.level == Rule::declaration { "let" } else { "var" };
+        return match failure.word(2) {
+            "(" => say(
+                failure.span(0),
+                "a function begins with `fn`",
+                format!("write `fn {next}(a: int) -> int {{ … }}`, with its own types"),
+            ),
+            _ => say(
+                failure.span(0),
+                "a type does not begin a declaration",
+                format!("write `{keyword} {next} = …;`, and the type is inferred"),
+            ),
+        };
+    }
+    let advice = match word {
+        _ if failure.at > 1 && word != "switch" => return None,
+        _ if matches!(next, "=" | "." | "(") && word != "switch" => return None,
+        "def" | "function" | "func" | "fun" => {
+            "a function is written `fn name(a: int) -> int { … }`"
+        }
+        "const" | "final" | "static" | "val" => {
+            "write `let`; `param` declares a constant that `--set` can change"
+        }
+        "class" | "actor" | "process" | "impl" => {
+            "write `agent Name { … }` for behaviour, or `struct Name(a: int);` for data"
+        }
+        "public" | "export" => "write `pub`",
+        "private" => "leave it out: what is not `pub` is private",
+        "use" | "include" | "require" | "using" | "from" => {
+            "write `import name;`, and then `name.item`"
+        }
+        "switch" => "write `match x { 1 => { … } _ => { … } }`",
+        "do" | "repeat" => "write `loop { … if done { break; } }`",
+        "foreach" => "write `for x in xs { … }`",
+        "try" | "throw" | "raise" => {
+            "an error ends the run: check with `if`, or fail with `assert`"
+        }
+        "del" | "delete" => "write `xs.remove(i);`",
+        "wait" | "delay" | "hold" | "await" => {
+            "write `sleep 5ms;` to let time pass, or `receive Name` to wait for a message"
+        }
+        "broadcast" => "write `for one in Node { send message to one; }`",
+        _ => return None,
+    };
+    say(failure.span(0), format!("`{word}` is not a keyword of this language"), advice)
+}
+
+/// Something that would be right at another level.
+pub fn misplaced(failure: &Failure) -> Option<Diagnostic> {
+    let (word, span) = (failure.word(0), failure.span(0));
+    match (failure.level, word) {
+        (Rule::declaration, "var") => say(
+            span,
+            "a global cannot be a `var`",
+            "write `let` or `param` for a constant; what changes belongs inside an agent",
+        ),
+        (Rule::declaration, "on") => {
+            say(span, "a handler must be inside an agent", "wrap it: `agent Name { on … { … } }`")
+        }
+        (Rule::statement, "on") => say(
+            span,
+            "a handler cannot be inside a block",
+            "move it out to the agent; to wait for a message here, use `receive` or `select`",
+        ),
+        (Rule::statement, "timeout") if failure.at == 1 => say(
+            span,
+            "`timeout` is an arm of `select`",
+            "write `select { on Name { … } timeout 5ms { … } }`",
+        ),
+        (Rule::statement, "fn") => say(
+            span,
+            "a function cannot be inside a block",
+            "move it out, to the agent or to the top of the file",
+        ),
+        (Rule::statement, "else") => Some(stray_else(span)),
+        (Rule::member, "pub") => say(
+            span,
+            "nothing in an agent can be `pub`",
+            "remove `pub`: agents reach each other only by messages",
+        ),
+        (Rule::member | Rule::statement, _)
+            if failure.at <= 1 && failure.parses_as(Rule::declaration) =>
+        {
+            say(
+                span,
+                format!("`{word}` belongs at the top level of the file"),
+                "move it outside the agents and functions",
+            )
+        }
+        (Rule::declaration | Rule::member, _)
+            if failure.at == 0 && failure.parses_as(Rule::statement) =>
+        {
+            let is_assignment = failure.word(1) == "=";
+            let keyword = if failure.level == Rule::member { "var" } else { "let" };
+            say(
+                span,
+                "a statement must be inside a handler or a function",
+                match failure.level {
+                    _ if is_assignment => {
+                        format!("to declare `{word}`, write `{keyword} {word} = …;`")
+                    }
+                    Rule::member => "put it in `on start { … }`".to_owned(),
+                    _ => "put it in an agent: `agent Main { on start { … } }`".to_owned(),
+                },
+            )
+        }
+        _ => None,
+    }
+}
+
+pub fn declaration(failure: &Failure) -> Option<Diagnostic> {
+    let skipped = usize::from(failure.word(0) == "pub");
+    let (keyword, name) = (failure.word(skipped), failure.word(skipped + 1));
+    let (here, previous) = (failure.span_near(0, 0), failure.near(-1));
+    match (keyword, failure.near(0)) {
+        ("let" | "var", variable) if name == "mut" && failure.at == 2 => say(
+            failure.span(0).to(failure.span(1)),
+            "there is no `mut`",
+            format!("a variable that can change is written `var {variable}`"),
+        ),
+        ("let" | "var" | "param", ";") if failure.expects(Rule::equals) => say(
+            failure.span(skipped + 1),
+            format!("`{name}` needs a value"),
+            "give it one with `= …`; if there is none yet, make it optional: `: int? = none`",
+        ),
+        ("let" | "var", found) if matches!((failure.at, found), (1, "(" | "[") | (2, ",")) => say(
+            here,
+            "one declaration gives one name",
+            "write a `let` for each; to keep values together, declare a struct",
+        ),
+        ("struct" | "message", "{") => say(
+            here,
+            format!("a {keyword}'s fields go in parentheses"),
+            format!("write `{keyword} {name}(a: int, b: float);`"),
+        ),
+        ("struct" | "message" | "fn", _) if failure.expects(Rule::colon) => {
+            let what = if keyword == "fn" { "parameter" } else { "field" };
+            match failure.kind_near(0) {
+                Some(Kind::Word) if TYPE_WORDS.contains(&previous) => say(
+                    failure.span_near(-1, 0),
+                    format!("a {what}'s type comes after its name"),
+                    format!("write `{}: {previous}`", failure.near(0)),
+                ),
+                Some(Kind::Word) => None,
+                _ if TYPE_WORDS.contains(&previous) => say(
+                    failure.span_near(-1, -1),
+                    format!("a {what} needs a name"),
+                    format!("write `value: {previous}`"),
+                ),
+                _ => say(
+                    failure.span_near(-1, -1),
+                    format!("the {what} `{previous}` needs a type"),
+                    format!("write it after the name, as in `{previous}: int`"),
+                ),
+            }
+        }
+        ("struct" | "message" | "fn", "=") if failure.expects(Rule::close_paren) => {
+            say(here, "there are no default values", "remove it, and give the value at each use")
+        }
+        ("fn", "self") => say(
+            here,
+            "`self` is not a parameter",
+            "remove it: a function in an agent already sees `self` and the agent's state",
+        ),
+        ("fn", ":")
+            if previous == ")"
+                && failure.kind_near(1) == Some(Kind::Word)
+                && !is_reserved(failure.near(1)) =>
+        {
+            say(
+                here,
+                "a function's result type follows `->`",
+                format!("write `-> {}`", failure.near(1)),
+            )
+        }
+        ("enum", "(") if failure.at > skipped + 2 => say(
+            here,
+            "an enum's values carry no data",
+            "use a struct, or one message for each case",
+        ),
+        ("agent", "(") => say(
+            here,
+            "the number of agents goes in square brackets",
+            format!("write `agent {name}[n] {{ … }}`; each tells itself apart by `self.index`"),
+        ),
+        ("on", ":") if failure.expects(Rule::close_paren) => say(
+            here,
+            "a handler binds fields by name alone",
+            "remove the type: the message's declaration has it",
+        ),
+        ("on", "from") => say(
+            here,
+            "a handler takes its message from anyone",
+            "test `sender` inside it, or wait with `receive Name from a`",
+        ),
+        ("simulation" | "network" | "sync", "=") => {
+            say(here, "a setting's value follows `:`", format!("write `{previous}: …`"))
+        }
+        ("simulation" | "network" | "sync" | "enum", ";") if failure.expects(Rule::comma) => {
+            say(here, "the entries here are separated by commas", "write `,` for `;`")
+        }
+        ("import", found)
+            if !matches!(found, "" | ";")
+                && !failure.ends_line()
+                && !is_reserved(failure.near(0)) =>
+        {
+            say(
+                here,
+                "`import` takes just a module's name",
+                "write `import name;` for `name.dcop`, and use what it holds as `name.item`",
+            )
+        }
+        _ => None,
+    }
+}
+
+pub fn statement(failure: &Failure) -> Option<Diagnostic> {
+    let (first, here) = (failure.word(0), failure.span_near(0, 0));
+    let wants_block = failure.expects(Rule::block) || failure.expects(Rule::open_brace);
+    let is_control = matches!(first, "if" | "while" | "for" | "loop");
+    match (first, failure.near(0)) {
+        (_, _)
+            if is_reserved(first)
+                && !matches!(first, "let" | "var")
+                && failure.at <= 1
+                && matches!(failure.word(1), "=" | "+=" | "-=") =>
+        {
+            Some(expected::keyword_as_name(first, failure.span(0)))
+        }
+        (name, ":")
+            if failure.at == 1
+                && failure.expects(Rule::update)
+                && failure.near(1) != "="
+                && failure.near(1) != ":" =>
+        {
+            say(
+                failure.span(0),
+                "a variable is declared with `let` or `var`",
+                format!("write `var {name}: …`"),
+            )
+        }
+        ("for", "(") if failure.at == 1 => say(
+            here,
+            "`for` takes no parentheses",
+            "write `for i in 0..n { … }`, `for x in xs { … }` or `for key, value in m { … }`",
+        ),
+        ("print", _) if failure.at == 1 && !failure.ends_line() && failure.near(0) != "!" => say(
+            failure.span(0),
+            "`print` is a function",
+            "put the value in parentheses: `print(…);`",
+        ),
+        ("send", "," | ";") if failure.expects(Rule::kw_to) || failure.word(1) == "(" => say(
+            failure.span(0).to(here),
+            "a `send` names its target with `to`",
+            "write `send Ping to Server;`, or `send Pong to sender;` to answer",
+        ),
+        ("yield", _) if failure.at == 1 && !failure.ends_line() && failure.near(0) != "}" => say(
+            here,
+            "`yield` takes no value",
+            "write `sleep 5ms;` to let time pass, or `receive Name` to wait for a message",
+        ),
+        ("match", _) if wants_block && failure.near(-1) == "=>" => {
+            say(here, "an arm of `match` needs a block", "put braces round it: `=> { … }`")
+        }
+        ("match", ":" | "->" | "{") if failure.expects(Rule::fat_arrow) => say(
+            here,
+            "an arm of `match` needs `=>`",
+            "write `1 => { … }`, and `_ => { … }` for the rest",
+        ),
+        ("match", _) if failure.near(-1) == "case" => say(
+            failure.span_near(-1, -1),
+            "an arm of `match` has no `case`",
+            "write `1 => { … }`, and `_ => { … }` for the rest",
+        ),
+        (_, "(") if failure.near(-1) == "Some" => say(
+            failure.span_near(-1, -1),
+            "there is no `Some`",
+            "write `if let x = optional { … }`",
+        ),
+        (_, ":") if wants_block && !failure.expects(Rule::number) => {
+            say(here, "a block goes in braces", "write `{` for `:`, and end the block with `}`")
+        }
+        ("assert", ",") if failure.word(1) == "(" && failure.expects(Rule::close_paren) => {
+            say(failure.span(1), "`assert` takes no parentheses", "write `assert x > 0, \"text\";`")
+        }
+        ("if" | "while" | "for" | "match", _)
+            if let Some(brace) = block_in_place_of_value(failure) =>
+        {
+            say(
+                failure.span(brace),
+                "expected a value before this `{`",
+                format!("put a value after `{}`", failure.word(brace - 1)),
+            )
+        }
+        (_, "=") if wants_block && is_control && failure.expects(Rule::sum) => {
+            say(here, "`=` assigns, and a condition cannot", "to compare, write `==`")
+        }
+        (_, word)
+            if wants_block
+                && is_control
+                && failure.near(-1) == ")"
+                && !matches!(word, "and" | "or")
+                && failure.kind_near(0) == Some(Kind::Word) =>
+        {
+            say(
+                here,
+                format!("the body of `{first}` needs braces"),
+                "put it in `{ … }`, even if it is one statement",
+            )
+        }
+        ("{", _) => say(failure.span(0), "a block cannot stand alone", "remove its braces"),
+        _ => None,
+    }
+}
+
+/// The position of a block's `{` that was read as the start of a map, since a value was due.
+fn block_in_place_of_value(failure: &Failure) -> Option<usize> {
+    let brace = failure.tokens[..failure.length].iter().position(|token| token.text == "{")?;
+    let is_operand = !failure.tokens[brace - 1].ends_operand() && failure.word(brace - 1) != "!";
+    (is_operand && brace < failure.at).then_some(brace)
+}
+
+pub fn misspelt_keyword(failure: &Failure) -> Option<Diagnostic> {
+    let is_candidate = |position: usize| {
+        failure
+            .tokens
+            .get(position)
+            .is_some_and(|token| token.kind == Kind::Word && !is_reserved(token.text))
+    };
+    // In a statement the misspelt word passes for a variable, and the word after it is what fails.
+    let position = match failure.at {
+        0 => 0,
+        _ if failure.ends_line()
+            || failure.kind_near(0) == Some(Kind::Symbol) && failure.near(0) != "{" =>
+        {
+            return None;
+        }
+        at => at - 1,
+    };
+    let word = failure.word(position);
+    let meant =
+        wording::nearest(word, expected::leading_keywords()).filter(|_| is_candidate(position))?;
+    let is_keyword = expected::leading_keywords().any(|keyword| keyword == word);
+    let fits = !is_keyword && (position == 0 || meant == "receive");
+    say(
+        failure.span(position),
+        format!("`{word}` is not a keyword"),
+        format!("did you mean `{meant}`?"),
+    )
+    .filter(|_| fits)
+}

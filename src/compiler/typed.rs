@@ -1,0 +1,398 @@
+//! The checker's output: a whole model, modules included, with names resolved and every
+//! expression typed. Conversions are explicit and nothing in it is left to infer.
+
+use std::sync::Arc;
+
+use crate::compiler::builtin::Builtin;
+use crate::compiler::diagnostic::Span;
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident),* $(,)?) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(pub usize);
+    )*};
+}
+
+ids! {
+    StructId,
+    EnumId,
+    GlobalId,
+    FunctionId,
+    AgentId,
+    MetricId,
+    /// An index into the enclosing function's `locals`. Shadowing makes a new one.
+    LocalId,
+    /// An index into the enclosing agent's `state`.
+    StateId,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// What a call without a result gives. No variable, element or operand has it.
+    Unit,
+    Int,
+    Float,
+    Bool,
+    Time,
+    String,
+    Agent,
+    Table,
+    Enum(EnumId),
+    Struct(StructId),
+    List(Arc<Type>),
+    Map(Arc<Type>, Arc<Type>),
+    Optional(Arc<Type>),
+}
+
+#[derive(Debug, Default)]
+pub struct Model {
+    pub structs: Vec<Struct>,
+    pub enums: Vec<Enum>,
+    pub globals: Vec<Global>,
+    /// Every global, each after all that it depends on. One that mentions an agent type, itself
+    /// or through a call, comes after the counts of that type and of all declared before it.
+    pub global_order: Vec<GlobalId>,
+    pub functions: Vec<Function>,
+    /// In the order of their declarations.
+    pub agents: Vec<Agent>,
+    pub metrics: Vec<Metric>,
+    pub settings: Vec<Setting>,
+    /// The first mention of `problem`, if there is one.
+    pub uses_problem: Option<Span>,
+}
+
+#[derive(Debug)]
+pub struct Struct {
+    /// As it prints: `Visit`.
+    pub name: String,
+    /// As results name it: `dfs.Visit`.
+    pub qualified_name: String,
+    pub fields: Vec<Variable>,
+    pub is_message: bool,
+}
+
+#[derive(Debug)]
+pub struct Enum {
+    pub name: String,
+    pub variants: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: String,
+    pub ty: Type,
+}
+
+/// A param, a global `let`, or the count of an agent type.
+#[derive(Debug)]
+pub struct Global {
+    pub name: String,
+    pub ty: Type,
+    pub is_param: bool,
+    /// A function without parameters that returns the value.
+    pub value: FunctionId,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Metric {
+    /// Qualified, as `dfs.depth`, when a module declares it.
+    pub name: String,
+    pub ty: Type,
+}
+
+#[derive(Debug)]
+pub struct Agent {
+    pub name: String,
+    /// An int global; `None` for a single agent.
+    pub count: Option<GlobalId>,
+    pub state: Vec<Variable>,
+    /// One `Stmt::InitState` for each of `state`, in order, and then the body of `on start`.
+    /// The checker proves that no state is read or written before it is initialised.
+    pub start: FunctionId,
+    pub finish: Option<FunctionId>,
+    /// Each function's parameters are the sender and then the whole message.
+    pub handlers: Vec<(StructId, FunctionId)>,
+    /// The messages that it handles, or that code it can reach receives or selects.
+    pub accepts: Vec<StructId>,
+}
+
+impl Agent {
+    /// The functions that the kernel enters.
+    pub fn entry_functions(&self) -> impl Iterator<Item = FunctionId> {
+        self.handlers.iter().map(|&(_, handler)| handler).chain([self.start]).chain(self.finish)
+    }
+}
+
+#[derive(Debug)]
+pub struct Function {
+    /// As a call chain shows it: `gcd`, `dfs.build`, `on Ball`, `on start`, `let squares`.
+    pub name: String,
+    /// The agent type whose state it sees.
+    pub agent: Option<AgentId>,
+    /// The first so many locals are the parameters.
+    pub parameters: usize,
+    pub locals: Vec<Variable>,
+    pub result: Type,
+    /// Unless the result is `Unit`, control never reaches the end.
+    pub body: Vec<Stmt>,
+    /// Whether it, or anything that it calls, can end a step.
+    pub blocks: bool,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Setting {
+    pub key: SettingKey,
+    /// The agent type whose own `sync` block holds it.
+    pub agent: Option<AgentId>,
+    /// Returns the value. For `Jitter`, `Bandwidth` and `Loss` its parameters are `source` and
+    /// `target`; otherwise it has none.
+    pub value: FunctionId,
+    /// Whether it uses `source`, `target`, `now()` or a draw, itself or through a call.
+    pub per_message: bool,
+    /// The module that holds it, and so needs it to be `true`. The model's own settings come first.
+    pub module: Option<String>,
+    pub span: Span,
+}
+
+/// A word among a setting's choices is an int: its position in the list given here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SettingKey {
+    /// `cpu`, `ops`, `free`.
+    Clock,
+    OpTime,
+    Until,
+    Seed,
+    Latency,
+    Jitter,
+    Bandwidth,
+    Loss,
+    Fifo,
+    Reliable,
+    Retry,
+    /// `sequential`, `conservative`, `optimistic`, `probabilistic`.
+    Protocol,
+    /// An int or a time, as the function's result type says.
+    Window,
+    /// A `float?`, where `adaptive` is `none`.
+    Advance,
+    /// `mean`, `median`, `smoothing`, `autoregressive`.
+    Forecast,
+}
+
+#[derive(Debug)]
+pub enum Stmt {
+    Let(LocalId, Expr),
+    InitState(StateId, Expr),
+    /// With an operator, `place op= value`, whose operand types are as for `Binary`.
+    Assign {
+        place: Expr,
+        operator: Option<BinaryOp>,
+        value: Expr,
+        span: Span,
+    },
+    /// The result, if any, is dropped.
+    Expr(Expr),
+    If {
+        condition: Condition,
+        then: Vec<Stmt>,
+        otherwise: Vec<Stmt>,
+    },
+    /// `loop` has no condition.
+    While {
+        condition: Option<Condition>,
+        body: Vec<Stmt>,
+        span: Span,
+    },
+    For {
+        each: Each,
+        body: Vec<Stmt>,
+    },
+    Break,
+    Continue,
+    Return(Option<Expr>),
+    /// Exhaustive. The first arm that fits runs.
+    Match {
+        value: Expr,
+        arms: Vec<MatchArm>,
+    },
+    Assert {
+        condition: Expr,
+        message: Option<Expr>,
+        span: Span,
+    },
+    Send {
+        message: Expr,
+        target: Expr,
+        after: Option<Expr>,
+        span: Span,
+    },
+    Sleep(Expr, Span),
+    Yield(Span),
+    Select {
+        arms: Vec<SelectArm>,
+        timeout: Option<(Expr, Vec<Stmt>)>,
+        span: Span,
+    },
+    Cancel(StructId, Span),
+    Join(Expr, Span),
+    Stop(Span),
+}
+
+#[derive(Debug)]
+pub enum Condition {
+    Bool(Expr),
+    /// `let local = optional`.
+    Some(LocalId, Expr),
+}
+
+/// The head of a `for` loop or a comprehension.
+#[derive(Debug)]
+pub struct Each {
+    /// A list's element or a map's key. `_` gets a local too.
+    pub item: LocalId,
+    /// A map's value, in `for k, v in m`.
+    pub value: Option<LocalId>,
+    /// A list or a map.
+    pub source: Expr,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct MatchArm {
+    /// Literals of the matched type. Empty for `_`.
+    pub patterns: Vec<Expr>,
+    pub body: Vec<Stmt>,
+}
+
+#[derive(Debug)]
+pub struct SelectArm {
+    pub message: StructId,
+    pub from: Option<Expr>,
+    pub sender: LocalId,
+    /// Holds the whole message.
+    pub whole: LocalId,
+    /// Begins with a `Let` of an `ExprKind::Bound` for each bound field.
+    pub body: Vec<Stmt>,
+}
+
+#[derive(Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub ty: Type,
+    pub span: Span,
+}
+
+/// A place is a `Local` or `State` under any number of `Field`, `Index` and `Unwrap`.
+#[derive(Debug)]
+pub enum ExprKind {
+    /// An int, a time in ns, or the position of an enum's variant.
+    Int(i64),
+    Float(f64),
+    Bool(bool),
+    Text(String),
+    Interpolate(Vec<Piece>),
+    None,
+    /// Wraps a `T` as a `T?`.
+    Some(Box<Expr>),
+    Local(LocalId),
+    State(StateId),
+    Global(GlobalId),
+    /// A field of the message in a local, as a handler or arm binds it. It costs no operation.
+    Bound(LocalId, usize),
+    SelfAgent,
+    /// `Server`.
+    SingleAgent(AgentId),
+    /// `Node`, a list of agents. `Node[i]` is an `Index` of it.
+    AllAgents(AgentId),
+    AgentId(Box<Expr>),
+    AgentIndex(Box<Expr>),
+    Field(Box<Expr>, usize),
+    /// Of a list or a map.
+    Index(Box<Expr>, Box<Expr>),
+    Slice {
+        list: Box<Expr>,
+        start: Box<Expr>,
+        end: Box<Expr>,
+    },
+    Unwrap(Box<Expr>),
+    /// Every field by its position, in the order written. `ty` names the struct.
+    Construct(Vec<(usize, Expr)>),
+    List(Vec<Expr>),
+    Repeat {
+        element: Box<Expr>,
+        count: Box<Expr>,
+    },
+    Range(Box<Expr>, Box<Expr>),
+    Comprehension {
+        element: Box<Expr>,
+        each: Box<Each>,
+        filter: Option<Box<Expr>>,
+    },
+    Map(Vec<(Expr, Expr)>),
+    /// Of an int, float or time.
+    Negate(Box<Expr>),
+    Not(Box<Expr>),
+    Binary(BinaryOp, Box<Expr>, Box<Expr>),
+    /// Both sides have one type, which holds no table.
+    Compare(CompareOp, Box<Expr>, Box<Expr>),
+    /// `x == none`, which works for every optional.
+    IsNone(Box<Expr>),
+    /// `x != none`.
+    IsSome(Box<Expr>),
+    And(Box<Expr>, Box<Expr>),
+    Or(Box<Expr>, Box<Expr>),
+    /// `x ?? fallback`. The fallback has type `ty`, which is either the payload's type or `x`'s.
+    Coalesce(Box<Expr>, Box<Expr>),
+    If {
+        condition: Box<Condition>,
+        then: Box<Expr>,
+        otherwise: Box<Expr>,
+    },
+    Call(FunctionId, Vec<Expr>),
+    /// A method's receiver is the first argument, and a place if the method changes it.
+    Builtin(Builtin, Vec<Expr>),
+    Record(MetricId, Box<Expr>),
+    /// `ty` names the message.
+    Receive {
+        from: Option<Box<Expr>>,
+    },
+}
+
+#[derive(Debug)]
+pub enum Piece {
+    Text(String),
+    /// Only a float has `decimals`.
+    Value {
+        value: Expr,
+        decimals: Option<u8>,
+    },
+}
+
+/// Both operands have one type, except in `time * number`, `number * time` and `time / number`.
+/// `Add` also joins strings, lists and tables; the bit operators take ints.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BinaryOp {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    BitAnd,
+    BitOr,
+    BitXor,
+    ShiftLeft,
+    ShiftRight,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CompareOp {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}

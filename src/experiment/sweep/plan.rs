@@ -1,0 +1,335 @@
+//! Which runs a sweep consists of, and in which order they are numbered.
+
+use std::collections::{BTreeSet, HashSet};
+use std::hash::Hasher;
+use std::sync::Arc;
+
+use dcop_runtime::settings::Overrides;
+
+use super::cells;
+use super::columns::{self, Columns, Layout};
+use super::problems::{Instance, ProblemSet, Reading};
+use super::sheet::Sheet;
+use crate::compiler::diagnostic::FileId;
+use crate::compiler::syntax::token::{self, Kind};
+use crate::compiler::typed::Type;
+use crate::driver::{Argument, Request};
+use crate::report::{engine_word, words};
+use crate::setup::{Model, params};
+
+/// Every row is held in memory, for the means.
+const MAX_RUNS: usize = 1_000_000;
+
+/// What the user asked for.
+#[derive(Default)]
+pub struct Design {
+    pub models: Vec<Model>,
+    pub sets: Vec<ProblemSet>,
+    pub reading: Reading,
+    /// Each param's name and its values as typed.
+    pub params: Vec<(String, Vec<String>)>,
+    pub settings: Vec<Factor>,
+    pub first_seed: Option<i64>,
+    pub seeds: Option<u32>,
+    /// The engine, threads and limits of every run.
+    pub base: Request,
+    /// The flags that gave `base`, where they differ from a single run's defaults.
+    pub execution_flags: Vec<(&'static str, String)>,
+    /// What the table holds as `sweep_options`.
+    pub options: String,
+}
+
+/// A param or a setting, with the values that it takes in turn.
+#[derive(Clone)]
+pub struct Factor {
+    pub name: String,
+    pub is_param: bool,
+    pub levels: Vec<Level>,
+}
+
+#[derive(Clone)]
+pub struct Level {
+    /// As a command takes it.
+    pub typed: String,
+    /// As the table holds it.
+    pub cell: String,
+    /// Whether the cell counts ns.
+    pub is_time: bool,
+    apply: Arc<dyn Fn(&mut Request) + Send + Sync>,
+}
+
+impl Factor {
+    /// `show` gives a value as typed, and its cell.
+    pub fn setting<T: Copy + Send + Sync + 'static>(
+        name: &str,
+        values: &[T],
+        show: fn(T) -> (String, String),
+        field: fn(&mut Overrides) -> &mut Option<T>,
+    ) -> Factor {
+        let level = |&value: &T| {
+            let (typed, cell) = show(value);
+            let apply = move |request: &mut Request| *field(&mut request.overrides) = Some(value);
+            Level { is_time: typed != cell, typed, cell, apply: Arc::new(apply) }
+        };
+        Factor { name: name.into(), is_param: false, levels: values.iter().map(level).collect() }
+    }
+
+    /// `None` if the model has no such param.
+    fn param(model: &Model, name: &str, values: &[String]) -> Result<Option<Factor>, String> {
+        let typed = model.compiled.model();
+        let Some(id) = params::find(typed, name) else { return Ok(None) };
+        let is_time = typed.globals[id.0].ty == Type::Time;
+        let level = |text: &String| {
+            let argument =
+                params::parse(typed, id, text).map_err(|it| format!("{}: {it}", model.name))?;
+            let cell = match (&argument, &typed.globals[id.0].ty) {
+                (Argument::Int(int) | Argument::Time(int), _) => int.to_string(),
+                (Argument::Float(float), _) => float.to_string(),
+                (Argument::Variant(at), Type::Enum(id)) => typed.enums[id.0].variants[*at].clone(),
+                (Argument::Bool(truth), _) => cells::truth(*truth),
+                _ => cells::text(text),
+            };
+            let apply = move |request: &mut Request| request.arguments.push((id, argument.clone()));
+            Ok(Level { typed: text.clone(), cell, is_time, apply: Arc::new(apply) })
+        };
+        let levels = values.iter().map(level).collect::<Result<_, String>>()?;
+        Ok(Some(Factor { name: name.into(), is_param: true, levels }))
+    }
+}
+
+/// A model with one value for each of the factors that apply to it.
+pub struct Variant {
+    pub model: usize,
+    /// Indices into the plan's factors, each with its level.
+    pub levels: Vec<(usize, Level)>,
+}
+
+/// A variant on one problem. Its runs differ only in their seeds.
+pub struct Case {
+    pub variant: usize,
+    /// The set, and the instance within it.
+    pub problem: Option<(usize, usize)>,
+}
+
+pub struct Plan {
+    pub design: Design,
+    /// As the table names the models.
+    pub model_names: Vec<String>,
+    pub factors: Vec<Factor>,
+    pub variants: Vec<Variant>,
+    pub cases: Vec<Case>,
+    pub columns: Columns,
+    pub layout: Layout,
+    /// Each changes with its model's code and modules, but not with comments or layout.
+    pub model_hashes: Vec<String>,
+    /// Of the design, the problems, and the text of each file that holds a function.
+    pub fingerprint: String,
+}
+
+impl Plan {
+    pub fn new(design: Design) -> Result<Plan, String> {
+        let model_names = name_models(&design.models)?;
+        let (mut factors, mut variants) = (Vec::new(), Vec::new());
+        for model in 0..design.models.len() {
+            variants.extend(vary(&design, model, &mut factors)?);
+        }
+        if let Some((name, _)) = (design.params.iter())
+            .find(|(name, _)| !factors.iter().any(|it| it.is_param && it.name == *name))
+        {
+            let models: Vec<_> = design.models.iter().map(|it| it.compiled.model()).collect();
+            return Err(params::unknown(name, &models));
+        }
+        let cases = cases(&design, &variants)?;
+        let (columns, layout) = columns::lay_out(&design.models, &factors, !design.sets.is_empty());
+        let plan = Plan {
+            model_hashes: design.models.iter().map(hash_of_code).collect(),
+            fingerprint: String::new(),
+            design,
+            model_names,
+            factors,
+            variants,
+            cases,
+            columns,
+            layout,
+        };
+        if plan.runs() > MAX_RUNS {
+            return Err(too_many());
+        }
+        if plan.first_seed().checked_add(plan.seeds() as i64 - 1).is_none() {
+            return Err("the last seed would not fit in 64 bits".into());
+        }
+        Ok(Plan { fingerprint: plan.hash(), ..plan })
+    }
+
+    pub fn empty_sheet(&self) -> Sheet {
+        Sheet::new(self.columns.clone(), Some(self.runs()))
+    }
+
+    pub fn seeds(&self) -> usize {
+        self.design.seeds.unwrap_or(1) as usize
+    }
+
+    fn first_seed(&self) -> i64 {
+        self.design.first_seed.unwrap_or(1)
+    }
+
+    pub fn runs(&self) -> usize {
+        self.cases.len().saturating_mul(self.seeds())
+    }
+
+    pub fn case(&self, run: usize) -> &Case {
+        &self.cases[run / self.seeds()]
+    }
+
+    pub fn instance(&self, case: &Case) -> Option<&Instance> {
+        case.problem.map(|(set, instance)| &self.design.sets[set].instances[instance])
+    }
+
+    /// `None` leaves the model its own.
+    pub fn seed(&self, run: usize) -> Option<i64> {
+        let is_chosen = self.design.seeds.is_some() || self.design.first_seed.is_some();
+        is_chosen.then(|| self.first_seed() + (run % self.seeds()) as i64)
+    }
+
+    /// The index of a run's model.
+    pub fn model_of(&self, run: usize) -> usize {
+        self.variants[self.case(run).variant].model
+    }
+
+    /// It lacks only the problem.
+    pub fn request(&self, run: usize) -> (&Model, Request) {
+        let variant = &self.variants[self.case(run).variant];
+        let mut request = self.design.base.clone();
+        variant.levels.iter().for_each(|(_, level)| (level.apply)(&mut request));
+        request.overrides.seed = self.seed(run);
+        (&self.design.models[variant.model], request)
+    }
+
+    /// The warnings that flags replace the models' own expressions, each once.
+    pub fn replaced_settings(&self) -> BTreeSet<String> {
+        let of_variant = |variant: &Variant| {
+            let mut request = Request::default();
+            variant.levels.iter().for_each(|(_, level)| (level.apply)(&mut request));
+            self.design.models[variant.model].replaced_settings(&request.overrides)
+        };
+        self.variants.iter().flat_map(of_variant).collect()
+    }
+
+    /// Whether the fingerprint has seen all of a model's files.
+    pub fn fingerprint_covers(&self, model: usize) -> bool {
+        let model = &self.design.models[model];
+        files_with_functions(model).len() == model.sources.texts().count()
+    }
+
+    fn hash(&self) -> String {
+        let design = &self.design;
+        let mut hasher = fnv::FnvHasher::default();
+        let mut add = |text: &str| add_to(&mut hasher, text);
+        for (model, name) in design.models.iter().zip(&self.model_names) {
+            add(name);
+            for file in files_with_functions(model) {
+                model.sources.text(file).lines().for_each(&mut add);
+            }
+        }
+        for instance in design.sets.iter().flat_map(|set| &set.instances) {
+            add(&instance.path.to_string_lossy());
+            add(&instance.survey.as_ref().map_or(0, |survey| survey.fingerprint).to_string());
+        }
+        for variant in &self.variants {
+            for (factor, level) in &variant.levels {
+                add(&self.factors[*factor].name);
+                add(&level.cell);
+            }
+        }
+        let base = &design.base;
+        let timeout = base.limits.timeout.map_or(0, |timeout| timeout.as_nanos());
+        let seed = self.seed(0).map(|seed| seed.to_string()).unwrap_or_default();
+        let engine = engine_word(base.engine);
+        add(&format!("{seed} {} {timeout} {engine} {}", self.seeds(), base.threads.unwrap_or(1)));
+        // The letter keeps a spreadsheet from reading `12e4…` as a number.
+        format!("s{:016x}", hasher.finish())
+    }
+}
+
+fn add_to(hasher: &mut impl Hasher, text: &str) {
+    hasher.write(text.as_bytes());
+    hasher.write(&[0xff]);
+}
+
+fn files_with_functions(model: &Model) -> BTreeSet<FileId> {
+    model.compiled.model().functions.iter().map(|it| it.span.file).collect()
+}
+
+fn hash_of_code(model: &Model) -> String {
+    let mut hasher = fnv::FnvHasher::default();
+    for text in model.sources.texts() {
+        let tokens = token::scan(FileId::default(), text, 0);
+        let code = tokens.iter().filter(|token| token.kind != Kind::Comment);
+        code.map(|token| token.text).chain([""]).for_each(|word| add_to(&mut hasher, word));
+    }
+    format!("m{:016x}", hasher.finish())
+}
+
+fn too_many() -> String {
+    format!("a sweep may have at most {} runs", words::count(MAX_RUNS as u64))
+}
+
+/// Short names, or whole paths where two would be alike.
+fn name_models(models: &[Model]) -> Result<Vec<String>, String> {
+    let name = |model: &Model| {
+        if models.iter().filter(|other| other.name == model.name).count() > 1 {
+            return Err(format!("the model {} is given twice", model.name));
+        }
+        let alike = models.iter().filter(|other| other.short_name() == model.short_name());
+        Ok(if alike.count() > 1 { model.name.clone() } else { model.short_name() })
+    };
+    models.iter().map(name).collect()
+}
+
+/// One model's variants. Factors that it is the first to use are added to `factors`.
+fn vary(design: &Design, model: usize, factors: &mut Vec<Factor>) -> Result<Vec<Variant>, String> {
+    let mut own = Vec::new();
+    for (name, values) in &design.params {
+        own.extend(Factor::param(&design.models[model], name, values)?);
+    }
+    own.extend(design.settings.iter().filter(|factor| !factor.levels.is_empty()).cloned());
+    if own.iter().fold(1usize, |count, it| count.saturating_mul(it.levels.len())) > MAX_RUNS {
+        return Err(too_many());
+    }
+    let mut combinations = vec![Vec::new()];
+    for factor in own {
+        let mut cells = HashSet::new();
+        if let Some(level) = factor.levels.iter().find(|level| !cells.insert(&level.cell)) {
+            return Err(format!("the value {} is given twice for `{}`", level.typed, factor.name));
+        }
+        let is_same = |it: &Factor| it.name == factor.name && it.is_param == factor.is_param;
+        let index = factors.iter().position(is_same).unwrap_or_else(|| {
+            factors.push(factor.clone());
+            factors.len() - 1
+        });
+        let extended = |levels: &Vec<(usize, Level)>, level: &Level| {
+            levels.iter().cloned().chain([(index, level.clone())]).collect()
+        };
+        combinations = (combinations.iter())
+            .flat_map(|levels| factor.levels.iter().map(|level| extended(levels, level)))
+            .collect();
+    }
+    Ok(combinations.into_iter().map(|levels| Variant { model, levels }).collect())
+}
+
+/// A model that reads no problem runs once, however many there are.
+fn cases(design: &Design, variants: &[Variant]) -> Result<Vec<Case>, String> {
+    let reads = |variant: &usize| design.models[variants[*variant].model].reads_problem().is_some();
+    let (readers, others): (Vec<_>, Vec<_>) = (0..variants.len()).partition(reads);
+    let mut cases: Vec<_> = others.iter().map(|&variant| Case { variant, problem: None }).collect();
+    for (set, problems) in design.sets.iter().enumerate() {
+        for instance in 0..problems.instances.len() {
+            let problem = Some((set, instance));
+            cases.extend(readers.iter().map(|&variant| Case { variant, problem }));
+            if cases.len() > MAX_RUNS {
+                return Err(too_many());
+            }
+        }
+    }
+    Ok(cases)
+}

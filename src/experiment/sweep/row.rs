@@ -1,0 +1,160 @@
+//! A run as a row.
+
+use dcop_problems::problem::Solution;
+use dcop_runtime::metric::Summary;
+
+use super::cells::{or_empty, text, truth};
+use super::columns::{
+    CONTEXT, COUNTS, CURVE, Columns, FORMAT, LEADING, Row, SOLUTION, TRAILING, VERDICT,
+    figure_columns,
+};
+use super::plan::Plan;
+use super::problems::Unread;
+use super::{curve, replay};
+use crate::compiler::typed::Type;
+use crate::report::{Ended, engine_word, status_word, words};
+
+const CURVE_POINTS: usize = 64;
+/// A spreadsheet's cell holds 32,767 characters.
+const MESSAGE_CHARS: usize = 10_000;
+
+struct Cells<'a> {
+    columns: &'a Columns,
+    cells: Vec<String>,
+}
+
+impl Cells<'_> {
+    fn set(&mut self, names: &[impl AsRef<str>], values: impl IntoIterator<Item = String>) {
+        for (name, value) in names.iter().zip(values) {
+            let at = self.columns.position(name.as_ref()).expect("the plan has the column");
+            self.cells[at] = value;
+        }
+    }
+}
+
+/// The cells that are known before the run.
+pub fn planned(plan: &Plan, run: usize) -> Row {
+    let columns = &plan.columns;
+    let mut cells = Cells { columns, cells: vec![String::new(); columns.names.len()] };
+    let case = plan.case(run);
+    let variant = &plan.variants[case.variant];
+    let instance = plan.instance(case);
+    let problem = text(&instance.map(|it| it.path.to_string_lossy()).unwrap_or_default());
+    let model = text(&plan.model_names[variant.model]);
+    let number = (run + 1).to_string();
+    cells.set(&LEADING, [FORMAT.into(), plan.fingerprint.clone(), number, model, problem]);
+    cells.set(&["seed"], [or_empty(plan.seed(run))]);
+
+    let mut times = Vec::new();
+    for (factor, level) in &variant.levels {
+        let at = plan.layout.factors[*factor];
+        cells.cells[at] = level.cell.clone();
+        times.extend(level.is_time.then_some(columns.names[at].as_str()));
+    }
+    let metrics = &plan.design.models[variant.model].compiled.model().metrics;
+    let is_time = |name: &str| metrics.iter().any(|it| it.name == name && it.ty == Type::Time);
+    let timed = plan.layout.metrics.iter().filter(|(name, _)| is_time(name));
+    times.extend(timed.map(|(_, prefix)| prefix.as_str()));
+
+    let survey = instance.and_then(|it| it.survey.as_ref().ok());
+    let (model, request) = plan.request(run);
+    let mut warnings = model.replaced_settings(&request.overrides);
+    warnings.extend(survey.iter().flat_map(|it| it.warnings.clone()));
+    let warnings = warnings.join(" | ");
+    cells.set(&["warnings"], [text(&words::clipped(&warnings, MESSAGE_CHARS))]);
+    let context = [
+        or_empty(case.problem.map(|(set, _)| text(&plan.design.sets[set].name))),
+        times.join(" "),
+        plan.runs().to_string(),
+        plan.design.options.clone(),
+        plan.model_hashes[variant.model].clone(),
+        or_empty(survey.map(|it| format!("p{:016x}", it.fingerprint))),
+    ];
+    cells.set(&CONTEXT, context);
+    Row::from(cells.cells)
+}
+
+/// `ended` is an error when the run's problem could not be read.
+pub fn of(plan: &Plan, run: usize, ended: Result<Ended, &Unread>) -> Row {
+    let cells = planned(plan, run).iter().map(String::from).collect();
+    let mut cells = Cells { columns: &plan.columns, cells };
+    match ended {
+        Ok(ended) => results(&mut cells, plan, ended),
+        Err(unread) => {
+            let status = if unread.is_too_large { "memory" } else { "invalid" };
+            let cause = text(unread.why.lines().next().unwrap_or_default());
+            cells.set(&["status", "error"], [status.into(), cause]);
+        }
+    }
+    let is_sound = ended.is_ok_and(|it| it.run.outcome.status.reached_its_end());
+    let is_deadlocked = ended.is_ok_and(|it| it.deadlocked());
+    cells.set(&["deadlocked"], [truth(is_deadlocked)]);
+    if is_deadlocked || !is_sound {
+        let command = replay::of_run(plan, run);
+        cells.set(&["replay"], [text(&words::clipped(&command, MESSAGE_CHARS))]);
+    }
+    Row::from(cells.cells)
+}
+
+fn results(cells: &mut Cells, plan: &Plan, Ended { model, request, run }: Ended) {
+    let (outcome, execution) = (&run.outcome, &run.execution);
+    let error = outcome.failure.as_ref().map(|failure| {
+        let place = failure.chain.first().map(|&site| format!("{}: ", model.location(site)));
+        text(&(or_empty(place) + &words::clipped(&failure.message, MESSAGE_CHARS)))
+    });
+    let status = status_word(outcome.status).into();
+    cells.set(&VERDICT, [execution.seed.to_string(), status, error.unwrap_or_default()]);
+    if let Some(solution) = &outcome.solution {
+        cells.set(&SOLUTION, solution_cells(solution));
+        cells.set(&[CURVE], [curve_cell(solution)]);
+    }
+    let messages = &outcome.messages;
+    let counts =
+        [outcome.steps, messages.sent, messages.bytes, messages.lost, outcome.blocked.len() as u64];
+    let time = outcome.simulated_time.to_string();
+    cells.set(&COUNTS, [time].into_iter().chain(counts.map(|count| count.to_string())));
+    for (name, prefix) in &plan.layout.metrics {
+        if let Some(metric) = outcome.metrics.iter().find(|metric| metric.name == *name) {
+            cells.set(&figure_columns(prefix), figures(&metric.summary));
+        }
+    }
+    let trailing = [
+        execution.clock.word().into(),
+        execution.protocol.word().into(),
+        engine_word(request.engine).into(),
+        execution.threads.to_string(),
+        execution.sync.rollbacks.to_string(),
+        format!("{:.6}", execution.run_seconds),
+        format!("d{:016x}", outcome.digest),
+    ];
+    cells.set(&TRAILING, trailing);
+}
+
+fn solution_cells(solution: &Solution) -> [String; 8] {
+    [
+        solution.objective.to_string(),
+        truth(solution.complete),
+        truth(solution.feasible),
+        or_empty(solution.cost),
+        or_empty(solution.best_cost),
+        or_empty(solution.best_time_ns),
+        solution.checks.to_string(),
+        solution.nccc.to_string(),
+    ]
+}
+
+fn figures(it: &Summary) -> impl Iterator<Item = String> {
+    let ranked = [it.min, it.p50, it.p95, it.p99, it.max].map(or_empty);
+    [it.count.to_string(), or_empty(it.mean), or_empty(it.stddev)].into_iter().chain(ranked)
+}
+
+/// `[12@0 9@2000000]`: each new best cost and its time.
+fn curve_cell(solution: &Solution) -> String {
+    let rank = |cost| solution.objective.to_minimise(cost);
+    let mut bests = solution.curve.clone();
+    bests.retain(|&(_, cost)| rank(cost) < f64::INFINITY);
+    bests.dedup_by(|(_, cost), (_, best)| rank(*cost) >= rank(*best));
+    let kept = curve::thinned(&bests, CURVE_POINTS, |(time, cost)| (time as f64, cost));
+    let points = kept.iter().map(|(time, cost)| format!("{cost}@{time}"));
+    format!("[{}]", points.collect::<Vec<_>>().join(" "))
+}

@@ -1,0 +1,252 @@
+//! The built-in functions and methods.
+
+use std::rc::Rc;
+
+use dcop_problems::problem::{Move, Problem};
+use dcop_problems::table::Unlimited;
+use dcop_runtime::draw::Stream;
+
+use super::Cause;
+use super::expr::Frame;
+use super::operators::{binary, float, int, nearest_time, negate, time};
+use super::table::{Table, View, with};
+use super::value::{Float, Value};
+use dcopc::compiler::builtin::Builtin::{self, *};
+use dcopc::compiler::builtin::{Effect, Form};
+use dcopc::compiler::typed::{BinaryOp, Type};
+
+pub fn position(index: &Value, bound: usize) -> Result<usize, Cause> {
+    usize::try_from(index.int()).ok().filter(|&index| index < bound).ok_or("index")
+}
+
+pub fn pick_between(stream: &mut Stream, start: i64, end: i64) -> Result<i64, Cause> {
+    if start >= end {
+        return Err("empty list");
+    }
+    Ok(start.wrapping_add_unsigned(stream.below(end.abs_diff(start))))
+}
+
+fn view(map: &Value) -> View {
+    map.map().iter().map(|(variable, value)| (variable.int(), value.int())).collect()
+}
+
+fn floats(costs: Vec<f64>) -> Value {
+    Value::list(costs.into_iter().map(|cost| Value::Float(Float(cost))))
+}
+
+fn table(table: Result<Table, Cause>) -> Result<Value, Cause> {
+    Ok(Value::Table(Rc::new(table?)))
+}
+
+fn power(base: i64, exponent: i64) -> Result<Value, Cause> {
+    match (base, exponent) {
+        (_, ..0) => Err("raised to the power"),
+        (_, 0) => int(1),
+        (-1..=1, _) => int(if exponent % 2 == 0 { base.abs() } else { base }.into()),
+        _ => (0..exponent).try_fold(Value::Int(1), |so_far, _| {
+            binary(BinaryOp::Multiply, &so_far, &Value::Int(base))
+        }),
+    }
+}
+
+/// A method that changes its receiver.
+pub fn change(
+    builtin: Builtin,
+    receiver: &mut Value,
+    arguments: &[Value],
+    stream: &mut Stream,
+) -> Result<Value, Cause> {
+    let size = receiver.size();
+    match builtin {
+        Push => receiver.items_mut().push(arguments[0].clone()),
+        Pop => return receiver.items_mut().pop().ok_or("empty list"),
+        Insert => {
+            receiver.items_mut().insert(position(&arguments[0], size + 1)?, arguments[1].clone())
+        }
+        ListRemove => return Ok(receiver.items_mut().remove(position(&arguments[0], size)?)),
+        ListClear => receiver.items_mut().clear(),
+        Sort => receiver.items_mut().sort(),
+        Reverse => receiver.items_mut().reverse(),
+        Shuffle => (1..size)
+            .rev()
+            .for_each(|last| receiver.items_mut().swap(last, stream.below(last as u64 + 1) as _)),
+        MapRemove => return Ok(Value::optional(receiver.map_mut().remove(&arguments[0]))),
+        MapClear => receiver.map_mut().clear(),
+        _ => panic!("{builtin:?} changes nothing"),
+    }
+    Ok(Value::Unit)
+}
+
+fn draw(builtin: Builtin, arguments: &[Value], stream: &mut Stream) -> Result<Value, Cause> {
+    use Value::Time;
+    match (builtin, arguments) {
+        (Random, _) => float(stream.unit()),
+        (Chance, [p]) => Ok(Value::Bool(stream.unit() < p.float())),
+        (Pick, [list]) => {
+            Ok(list.items()[pick_between(stream, 0, list.size() as i64)? as usize].clone())
+        }
+        (Uniform, [low, high]) if low > high => Err("lower bound"),
+        (Uniform, [Time(low), Time(high)]) => {
+            Ok(Time(pick_between(stream, *low, *high).unwrap_or(*low)))
+        }
+        (Uniform, [low, high]) => float(low.float() + (high.float() - low.float()) * stream.unit()),
+        (_, [.., Time(..0) | Value::Float(Float(..0.0))]) => Err("is negative"),
+        (Exponential, [Time(mean)]) => nearest_time(*mean as f64 * stream.exponential()),
+        (Exponential, [mean]) => float(mean.float() * stream.exponential()),
+        (Normal, [Time(mean), Time(sd)]) => {
+            time(i128::from(*mean) + i128::from(nearest_time(*sd as f64 * stream.normal())?.int()))
+        }
+        (Normal, [mean, sd]) => float(mean.float() + sd.float() * stream.normal()),
+        _ => panic!("{builtin:?} is no draw"),
+    }
+}
+
+fn pure(builtin: Builtin, arguments: &[Value], result: &Type) -> Result<Value, Cause> {
+    let (a, b) = (arguments.first().unwrap_or(&Value::Unit), arguments.last());
+    let b = b.unwrap_or(a);
+    let index_of = |wanted| a.items().iter().position(|item| item == wanted);
+    let first_best = |best: Option<_>| best.and_then(index_of).ok_or("empty list");
+    let least = || first_best(a.items().iter().min());
+    let greatest = || first_best(a.items().iter().max());
+    Ok(match builtin {
+        Min => if b < a { b } else { a }.clone(),
+        Max => if b > a { b } else { a }.clone(),
+        Abs if *result == Type::Float => float(a.float().abs())?,
+        Abs if a.int() < 0 => negate(a)?,
+        Abs => a.clone(),
+        Sqrt => float(libm::sqrt(a.float()))?,
+        Exp => float(libm::exp(a.float()))?,
+        Log => float(libm::log(a.float()))?,
+        Sin => float(libm::sin(a.float()))?,
+        Cos => float(libm::cos(a.float()))?,
+        Pow if *result == Type::Float => float(libm::pow(a.float(), b.float()))?,
+        Pow => power(a.int(), b.int())?,
+        Floor => int(a.float().floor() as i128)?,
+        Ceil => int(a.float().ceil() as i128)?,
+        Round => int(a.float().round() as i128)?,
+        ToInt if let Value::Float(x) = a => int(x.0 as i128)?,
+        ToFloat if let Value::Int(x) = a => float(*x as f64)?,
+        ToInt | ToFloat => a.clone(),
+        TextLen => Value::count(a.text().chars().count()),
+        ListLen | MapLen => Value::count(a.size()),
+        TextIsEmpty | ListIsEmpty | MapIsEmpty => Value::Bool(a.size() == 0),
+        ListContains => Value::Bool(index_of(b).is_some()),
+        IndexOf => Value::optional(index_of(b).map(Value::count)),
+        Sum => {
+            let zero = match result {
+                Type::Int => int(0),
+                Type::Time => time(0),
+                _ => float(0.0),
+            };
+            a.items().iter().try_fold(zero?, |sum, item| binary(BinaryOp::Add, &sum, item))?
+        }
+        ListMin => a.items()[least()?].clone(),
+        ListMax => a.items()[greatest()?].clone(),
+        ArgMin => Value::count(least()?),
+        ArgMax => Value::count(greatest()?),
+        Get => Value::optional(a.map().get(b).cloned()),
+        MapContains => Value::Bool(a.map().contains_key(b)),
+        Keys => Value::list(a.map().keys().cloned()),
+        Values => Value::list(a.map().values().cloned()),
+        ZeroTable => table(Table::tabulate(View::new(), |_| Ok(0.0)))?,
+        UnaryTable if u32::try_from(a.int()).is_err() => return Err("number of a variable"),
+        UnaryTable if b.size() == 0 => return Err("needs a cost"),
+        UnaryTable => table(Table::tabulate([(a.int(), b.size() as i64)].into(), |view| {
+            Ok(b.items()[view[&a.int()] as usize].float())
+        }))?,
+        TableScope => Value::list(a.table().sizes.keys().copied().map(Value::Int)),
+        MinOut => table(a.table().min_out(b.int()))?,
+        TableSlice => table(a.table().slice(&view(b)))?,
+        TableCosts => floats(a.table().costs(b.int())?),
+        TableMin => float(a.table().least())?,
+        _ => panic!("{builtin:?} is not pure"),
+    })
+}
+
+impl Frame<'_> {
+    /// Any built-in that neither changes its receiver nor ends the step.
+    pub fn apply(&self, builtin: Builtin, arguments: &[Value], ty: &Type) -> Result<Value, Cause> {
+        match (builtin, builtin.declaration()) {
+            (Print, _) => {
+                self.world.output.borrow_mut().push(self.world.show(&arguments[0], false));
+                Ok(Value::Unit)
+            }
+            (Now, _) => Ok(Value::Time(self.mind.now.get())),
+            (_, declared) if declared.form == Form::Problem => self.ask(builtin, arguments),
+            (_, declared) if declared.effect == Effect::Draws => {
+                draw(builtin, arguments, &mut self.mind.stream.borrow_mut())
+            }
+            (MinOut | TableCosts | TableMin, _) if self.world.model.uses_problem.is_some() => {
+                self.count_checks(arguments[0].size() as u64);
+                pure(builtin, arguments, ty)
+            }
+            _ => pure(builtin, arguments, ty),
+        }
+    }
+
+    fn count_checks(&self, more: u64) {
+        self.mind.checks.update(|checks| checks.saturating_add(more));
+        self.mind.nccc.update(|checks| checks.saturating_add(more));
+    }
+
+    fn publish(&self, what: Move) -> Value {
+        self.world.moves.borrow_mut().push((self.mind.now.get(), self.mind.id, what));
+        Value::Unit
+    }
+
+    fn check(&self, problem: &Problem, constraint: usize, view: &View) -> Result<f64, Cause> {
+        self.count_checks(1);
+        self.count(1);
+        let pairs = Vec::from_iter(view.iter().map(|(&variable, &value)| [variable, value]));
+        problem.cost(constraint, &pairs, &mut Unlimited).or(Err("view"))
+    }
+
+    fn ask(&self, builtin: Builtin, arguments: &[Value]) -> Result<Value, Cause> {
+        let problem = self.world.request.problem.as_deref().expect("the model was given one");
+        let among = |count| position(&arguments[0], count).or(Err("there is no"));
+        let (variable, constraint) =
+            (|| among(problem.variables()), || among(problem.constraints()));
+        let ints = |ints: &[u32]| Value::list(ints.iter().map(|&int| Value::Int(int.into())));
+        Ok(match builtin {
+            Variables => Value::count(problem.variables()),
+            Constraints => Value::count(problem.constraints()),
+            Shifted => Value::Bool(problem.shifted()),
+            Domain => Value::count(problem.domain(variable()?)),
+            Name => Value::Text(problem.name(variable()?).into()),
+            Neighbors => ints(problem.neighbors(variable()?)),
+            ConstraintsOn => ints(problem.constraints_on(variable()?)),
+            Scope => ints(problem.scope(constraint()?)),
+            ConstraintCost => float(self.check(problem, constraint()?, &view(&arguments[1]))?)?,
+            LocalCosts => {
+                let variable = variable()?;
+                let sum = |value| {
+                    let view = with(&view(&arguments[1]), variable as i64, value as i64);
+                    let is_known = |other: &u32| view.contains_key(&i64::from(*other));
+                    let on = problem.constraints_on(variable).iter().map(|&at| at as usize);
+                    on.filter(|&at| problem.scope(at).iter().all(is_known))
+                        .try_fold(0.0, |sum, at| Ok(sum + self.check(problem, at, &view)?))
+                };
+                floats((0..problem.domain(variable)).map(sum).collect::<Result<_, Cause>>()?)
+            }
+            ConstraintTable => {
+                let constraint = constraint()?;
+                let size = |&at: &u32| (i64::from(at), problem.domain(at as usize) as i64);
+                let sizes = problem.scope(constraint).iter().map(size).collect();
+                table(Table::tabulate(sizes, |view| self.check(problem, constraint, view)))?
+            }
+            Resolution => float(problem.scale().resolution)?,
+            CostSpan => float(problem.scale().span)?,
+            NextRound => self.publish(Move::NextRound),
+            CountChecks => {
+                self.count_checks(arguments[0].int().try_into().or(Err("cannot be negative"))?);
+                Value::Unit
+            }
+            _ => {
+                let variable = variable()?;
+                let value =
+                    position(&arguments[1], problem.domain(variable)).or(Err("no value"))?;
+                self.publish(Move::Assign { variable: variable as u32, value: value as u32 })
+            }
+        })
+    }
+}

@@ -1,0 +1,214 @@
+//! The language, as plainly as it can be run: a walk over the typed tree, under the literal loop
+//! of the manual. It shares no code with the lowering, the engines or the kernel.
+
+mod builtins;
+mod expr;
+mod operators;
+mod schedule;
+mod stmt;
+mod table;
+mod value;
+
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
+use std::task::{Context, Poll, Waker};
+
+use dcop_problems::problem::Move;
+use dcop_runtime::draw::{Purpose, Stream};
+use dcop_runtime::metric::Statistic;
+
+use super::report::{Error, Report};
+use dcopc::compiler::diagnostic::Span;
+use dcopc::compiler::typed::{
+    Agent, AgentId, FunctionId, GlobalId, Model, SettingKey, StructId, Type,
+};
+use dcopc::driver::{Argument, Request};
+use expr::{Task, call};
+use value::{Float, Value};
+
+/// Some words that an error's message must hold.
+type Cause = &'static str;
+
+const EXHAUSTED: Cause = "the reference has given up";
+
+struct Failure {
+    cause: Cause,
+    /// Where it happened, and then each call that led there.
+    chain: Vec<Span>,
+}
+
+impl From<Cause> for Failure {
+    fn from(cause: Cause) -> Failure {
+        Failure { cause, chain: Vec::new() }
+    }
+}
+
+trait At<T> {
+    fn at(self, span: Span) -> Result<T, Failure>;
+}
+
+impl<T, E: Into<Failure>> At<T> for Result<T, E> {
+    fn at(self, span: Span) -> Result<T, Failure> {
+        self.map_err(|error| {
+            let mut failure = error.into();
+            failure.chain.push(span);
+            failure
+        })
+    }
+}
+
+/// What has ended a step.
+enum Pause {
+    /// The message, the target and `after`.
+    Send(Value, usize, Option<i64>),
+    Sleep(i64),
+    /// Each arm's type and sender, and the timeout.
+    Wait(Vec<(StructId, Option<usize>)>, Option<i64>),
+    Pending,
+    Join(usize),
+    Stop,
+}
+
+/// What the next step begins with.
+#[derive(Default)]
+struct Reply {
+    /// The message, or what `pending()` gives.
+    value: Value,
+    /// The arm and the sender.
+    taken: Option<(usize, usize)>,
+}
+
+/// What an agent's code and the loop both reach.
+struct Mind {
+    id: usize,
+    state: RefCell<Vec<Value>>,
+    stream: RefCell<Stream>,
+    now: Cell<i64>,
+    operations: Cell<i64>,
+    checks: Cell<u64>,
+    nccc: Cell<u64>,
+    cancelled: RefCell<Vec<StructId>>,
+    pause: Cell<Option<(Pause, Span)>>,
+    reply: Cell<Option<Result<Reply, Failure>>>,
+}
+
+impl Mind {
+    fn new(id: usize, stream: Stream) -> Mind {
+        let (state, now, operations, checks, nccc, cancelled, pause, reply) = Default::default();
+        let stream = RefCell::new(stream);
+        Mind { id, state, stream, now, operations, checks, nccc, cancelled, pause, reply }
+    }
+}
+
+struct World<'a> {
+    model: &'a Model,
+    request: &'a Request,
+    globals: RefCell<Vec<Value>>,
+    output: RefCell<Vec<String>>,
+    statistics: RefCell<Vec<Statistic>>,
+    /// What the solution depends on, each with its time and agent.
+    moves: RefCell<Vec<(i64, usize, Move)>>,
+    patience: Cell<usize>,
+}
+
+/// What the model gives, unless that takes more than `patience`: about a unit for each value made.
+pub fn run(model: &Model, request: &Request, patience: usize) -> Option<Report> {
+    let statistics = model.metrics.iter().map(|metric| match metric.ty {
+        Type::Float => Statistic::of_floats(),
+        _ => Statistic::of_ints(),
+    });
+    let world = World {
+        model,
+        request,
+        globals: RefCell::new(vec![Value::Unit; model.globals.len()]),
+        output: RefCell::default(),
+        statistics: RefCell::new(statistics.collect()),
+        moves: RefCell::default(),
+        patience: Cell::new(patience),
+    };
+    let ending = stacker::grow(32 << 20, || match world.set_up() {
+        Ok(seed) => schedule::simulate(&world, seed),
+        Err(failure) => Err(failure.into_error(None, 0)),
+    });
+    (world.patience.get() > 0).then(|| Report { output: world.output.take(), ending })
+}
+
+impl Failure {
+    fn into_error(self, agent: Option<usize>, time: i64) -> Error {
+        let agent = agent.map(|id| id as u32);
+        Error { message: self.cause.into(), agent, time, chain: self.chain }
+    }
+}
+
+/// Runs a task to the end of its step.
+fn advance(task: &mut Task) -> Poll<Result<Value, Failure>> {
+    task.as_mut().poll(&mut Context::from_waker(Waker::noop()))
+}
+
+impl World<'_> {
+    fn spend(&self, work: usize) -> Result<(), Failure> {
+        self.patience.update(|left| left.saturating_sub(work));
+        if self.patience.get() == 0 { Err(EXHAUSTED.into()) } else { Ok(()) }
+    }
+
+    /// Calls a function that cannot block.
+    fn compute(&self, mind: &Mind, id: FunctionId, with: Vec<Value>) -> Result<Value, Failure> {
+        match advance(&mut call(self, mind, id, with, 0)) {
+            Poll::Ready(result) => result,
+            Poll::Pending => panic!("the checker has let `{id:?}` block"),
+        }
+    }
+
+    fn setting(&self, key: SettingKey, mind: &Mind, with: &[Value]) -> Result<Value, Failure> {
+        let setting = self.model.settings.iter().find(|setting| setting.key == key);
+        setting.map_or(Ok(Value::Unit), |it| self.compute(mind, it.value, with.to_vec()))
+    }
+
+    /// Computes the globals, and gives the seed. Those that the model's own seed uses come first.
+    fn set_up(&self) -> Result<i64, Failure> {
+        let mind = |seed| Mind::new(0, Stream::new(seed, Purpose::Globals, "", 0));
+        let seed = match self.request.overrides.seed {
+            Some(seed) => seed,
+            None if let Value::Int(own) = self.setting(SettingKey::Seed, &mind(1), &[])? => own,
+            None => 1,
+        };
+        let mind = mind(seed);
+        self.model.global_order.iter().try_for_each(|&id| self.global(&mind, id).map(drop))?;
+        Ok(seed)
+    }
+
+    /// Computes it if nothing has yet.
+    fn global(&self, mind: &Mind, id: GlobalId) -> Result<Value, Failure> {
+        let (global, known) = (&self.model.globals[id.0], self.globals.borrow()[id.0].clone());
+        if !matches!(known, Value::Unit) {
+            return Ok(known);
+        }
+        let given = self.request.arguments.iter().find(|(param, _)| *param == id);
+        let value = match given.map(|(_, argument)| argument) {
+            None => self.compute(mind, global.value, Vec::new())?,
+            Some(Argument::Int(int)) => Value::Int(*int),
+            Some(Argument::Time(ns)) => Value::Time(*ns),
+            Some(Argument::Float(float)) => Value::Float(Float(*float)),
+            Some(other) => panic!("no test sets a param to {other:?}"),
+        };
+        if self.model.agents.iter().any(|kind| kind.count == Some(id)) && value.int() < 0 {
+            return Err("there cannot be").at(global.span);
+        }
+        self.globals.borrow_mut()[id.0] = value.clone();
+        Ok(value)
+    }
+
+    fn ids(&self, kind: AgentId) -> Range<usize> {
+        let globals = self.globals.borrow();
+        let count = |kind: &Agent| kind.count.map_or(1, |count| globals[count.0].int() as usize);
+        let first = self.model.agents[..kind.0].iter().map(count).sum();
+        first..first + count(&self.model.agents[kind.0])
+    }
+
+    /// An agent's type and index.
+    fn member(&self, id: usize) -> (&Agent, usize) {
+        let mut kinds = self.model.agents.iter().zip((0..).map(|kind| self.ids(AgentId(kind))));
+        let (kind, ids) = kinds.find(|(_, ids)| ids.contains(&id)).expect("the agent exists");
+        (kind, id - ids.start)
+    }
+}

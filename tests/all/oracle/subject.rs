@@ -1,0 +1,110 @@
+//! A model under test, and the ways in which it must give one result.
+
+use std::cell::Cell;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use dcop_problems::problem::Problem;
+use dcop_runtime::parallel::Fabric;
+use dcop_runtime::settings::Protocol::{self, Conservative, Optimistic, Probabilistic, Sequential};
+
+use super::report::Report;
+use crate::protocols::scheduler::Scheduler;
+use crate::protocols::{Shown, in_repository};
+use dcop_problems::formats;
+use dcopc::driver::Engine::{self, Interp, Jit};
+use dcopc::driver::{Argument, Request};
+use dcopc::setup::{Model, Source, params};
+
+/// An engine, a protocol, a number of threads, and the seed of their schedule unless they run freely.
+pub type Way = (Engine, Protocol, usize, Option<u64>);
+
+pub const SEQUENTIAL: [Way; 2] = [(Interp, Sequential, 1, None), (Jit, Sequential, 1, None)];
+
+/// Each engine under each protocol. `turn` varies the threads and their schedules.
+pub fn every_way(turn: usize) -> Vec<Way> {
+    let [a, b, c] = [0, 1, 2].map(|at| [2, 3, 2, 4, 8][(turn + at) % 5]);
+    let schedule = |at| Some(8 * turn as u64 + at);
+    let parallel = [
+        (Interp, Conservative, a, schedule(0)),
+        (Jit, Conservative, b, None),
+        (Interp, Optimistic, c, schedule(1)),
+        (Jit, Optimistic, a, schedule(2)),
+        (Jit, Optimistic, b, schedule(3)),
+        (Jit, Optimistic, 1 + turn % 3, None),
+        (Interp, Probabilistic, a, None),
+        (Jit, Probabilistic, c, schedule(4)),
+    ];
+    [&SEQUENTIAL[..], &parallel].concat()
+}
+
+/// For every model that uses `problem`. Variable `v` has `2 + v % 2` values.
+static PROBLEM: LazyLock<Arc<Problem>> = LazyLock::new(|| {
+    let loaded = formats::load(&[in_repository("tests/programs/problem.wcsp")], None, None);
+    Arc::new(loaded.unwrap().problem)
+});
+
+pub struct Subject {
+    pub model: Model,
+    pub request: Request,
+    /// The events that its runs have rolled back.
+    pub undone: Cell<u64>,
+}
+
+impl Subject {
+    /// Fails with the diagnostics.
+    pub fn new(source: Source) -> Result<Subject, String> {
+        let model = Model::check(source).map_err(|mut rejected| {
+            rejected.diagnostics.retain(|diagnostic| diagnostic.is_error());
+            rejected.sources.render(&rejected.diagnostics, false)
+        })?;
+        let problem = model.reads_problem().map(|_| PROBLEM.clone());
+        let mut request = Request { problem, ..Request::default() };
+        // So that a hang is a failure like any other.
+        request.limits.timeout = Some(Duration::from_secs(120));
+        // Speculation past an error may double a value without end.
+        request.limits.memory = Some(3 << 30);
+        Ok(Subject { model, request, undone: Cell::new(0) })
+    }
+
+    pub fn of_text(text: &str) -> Result<Subject, String> {
+        Subject::new(Source { name: "model.dcop".into(), text: text.into(), path: None })
+    }
+
+    pub fn set(&mut self, param: &str, value: Argument) {
+        let id = params::find(self.model.compiled.model(), param).expect(param);
+        self.request.arguments.retain(|(other, _)| *other != id);
+        self.request.arguments.push((id, value));
+    }
+
+    pub fn reference(&self, patience: usize) -> Option<Report> {
+        super::reference::run(self.model.compiled.model(), &self.request, patience)
+    }
+
+    /// What every way gives, if they agree with each other and with `expected` and leak nothing.
+    pub fn agreed(&self, mut expected: Option<Report>, ways: &[Way]) -> Result<Report, String> {
+        let compiled = &self.model.compiled;
+        let (objects, mut first_digest) = (compiled.live_objects(), None);
+        for way @ &(engine, protocol, threads, schedule) in ways {
+            let mut request = Request { engine, threads: Some(threads), ..self.request.clone() };
+            request.overrides.protocol = Some(protocol);
+            let (mut shown, scheduler) = (Shown::default(), schedule.map(Scheduler::new));
+            let fabric = scheduler.as_ref().map(|scheduler| scheduler as &dyn Fabric);
+            let run = compiled.run_over(fabric, &request, &mut shown);
+            self.undone.update(|events| events + run.execution.sync.rolled_back_events);
+
+            let (digest, leaked) = (run.outcome.digest, compiled.live_objects() - objects);
+            let report = Report::of(compiled, shown.lines, run.outcome);
+            let has_other_state =
+                report.ending.is_ok() && *first_digest.get_or_insert(digest) != digest;
+            let fault = (expected.and_then(|it| it.difference(&report, &self.model.sources)))
+                .or((leaked != 0).then(|| format!("{leaked} objects have leaked")))
+                .or(has_other_state.then(|| "the digest differs".into()));
+            if let Some(fault) = fault {
+                return Err(format!("{way:?} on the {:?} clock: {fault}", run.execution.clock));
+            }
+            expected = Some(report);
+        }
+        Ok(expected.expect("there is some way"))
+    }
+}

@@ -1,0 +1,111 @@
+//! The parallel protocols, held to the sequential one.
+
+pub mod agreement;
+mod rollback;
+pub mod scheduler;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use dcop_runtime::observer::{Observer, Step};
+use dcop_runtime::outcome::{Execution, Outcome, Status};
+use dcop_runtime::parallel::Fabric;
+use dcop_runtime::settings::Protocol;
+
+use dcop_problems::formats;
+use dcopc::driver::Request;
+use dcopc::setup::{Model, Source, params};
+
+const PARALLEL: [Protocol; 3] =
+    [Protocol::Conservative, Protocol::Optimistic, Protocol::Probabilistic];
+
+pub fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+#[derive(Default)]
+pub struct Shown {
+    traces: bool,
+    pub lines: Vec<String>,
+    steps: Vec<Step>,
+}
+
+impl Observer for Shown {
+    fn print(&mut self, line: &str) {
+        self.lines.push(line.to_owned());
+    }
+
+    fn traces(&self) -> bool {
+        self.traces
+    }
+
+    fn step(&mut self, step: &Step) {
+        self.steps.push(step.clone());
+    }
+}
+
+struct Trial {
+    model: Model,
+    request: Request,
+    traces: bool,
+}
+
+struct Ran {
+    outcome: Outcome,
+    execution: Execution,
+    shown: Shown,
+}
+
+impl Trial {
+    fn of(source: Source) -> Trial {
+        let model = Model::check(source).unwrap_or_else(|rejected| {
+            panic!("{}", rejected.sources.render(&rejected.diagnostics, false))
+        });
+        let wheel = [in_repository("tests/conformance/wheel.col")];
+        let problem = model
+            .reads_problem()
+            .map(|_| Arc::new(formats::load(&wheel, None, Some(3)).unwrap().problem));
+        Trial { model, request: Request { problem, ..Request::default() }, traces: false }
+    }
+
+    fn of_text(text: &str) -> Trial {
+        Trial::of(Source { name: "trial.dcop".into(), text: text.into(), path: None })
+    }
+
+    /// A model without that param is left as it is.
+    fn with(mut self, name: &str, value: &str) -> Trial {
+        let model = self.model.compiled.model();
+        let argument =
+            params::find(model, name).map(|id| (id, params::parse(model, id, value).unwrap()));
+        self.request.arguments.extend(argument);
+        self
+    }
+
+    fn run(&self, protocol: Protocol, threads: usize, fabric: Option<&dyn Fabric>) -> Ran {
+        let mut request = Request { threads: Some(threads), ..self.request.clone() };
+        request.overrides.protocol = Some(protocol);
+        let mut shown = Shown { traces: self.traces, ..Shown::default() };
+        let run = self.model.compiled.run_over(fabric, &request, &mut shown);
+        Ran { outcome: run.outcome, execution: run.execution, shown }
+    }
+
+    fn sequential(&self) -> Ran {
+        self.run(Protocol::Sequential, 1, None)
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    fn agrees_with(self, expected: &Ran, name: &str) -> Execution {
+        let Execution { protocol, threads, clock, .. } = self.execution;
+        let context = format!("{name}: {protocol:?} on {threads} threads, {clock:?} clock");
+        assert_eq!(self.shown.lines, expected.shown.lines, "{context}");
+        assert!(self.shown.steps == expected.shown.steps, "{context}: the traces differ");
+        if expected.outcome.status == Status::Error {
+            assert_eq!(self.outcome.failure, expected.outcome.failure, "{context}");
+        } else {
+            assert_eq!(self.outcome, expected.outcome, "{context}");
+        }
+        self.execution
+    }
+}

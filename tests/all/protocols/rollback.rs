@@ -1,0 +1,209 @@
+//! Rollbacks that seeded schedules bring about on every run. In each model, the only events that
+//! can be undone are of the kind that its test names.
+
+use dcop_runtime::outcome::SyncCounts;
+use dcop_runtime::settings::{Advance, Forecast, Protocol, Window};
+
+use super::scheduler::Scheduler;
+use super::{Trial, in_repository};
+use dcopc::setup::Source;
+
+/// The counts of each of some seeded runs, all of which agree with the sequential one.
+fn scheduled(trial: &Trial, protocol: Protocol, threads: usize, seeds: u64) -> Vec<SyncCounts> {
+    let expected = trial.sequential();
+    let run = |seed| {
+        trial
+            .run(protocol, threads, Some(&Scheduler::new(seed)))
+            .agrees_with(&expected, &format!("seed {seed}"))
+    };
+    (0..seeds).map(|seed| run(seed).sync).collect()
+}
+
+fn total(runs: Vec<SyncCounts>) -> SyncCounts {
+    let mut total = SyncCounts::default();
+    runs.into_iter().for_each(|run| total += run);
+    total
+}
+
+#[test]
+fn a_seed_fixes_the_schedule() {
+    let trial =
+        Trial::of(Source::bundled("repair").unwrap()).with("horizon", "20s").with("work", "0");
+    let [first, second] = [(); 2].map(|()| scheduled(&trial, Protocol::Probabilistic, 2, 3));
+    assert_eq!(first, second);
+    assert!(total(first).rollbacks > 0);
+}
+
+#[test]
+fn stragglers_undo_timeouts_of_select_and_all_that_an_agent_keeps() {
+    let trial = Trial::of_text(
+        "simulation { clock: free }
+         network { jitter: exponential(200us), bandwidth: 1e6 }
+         struct Node(label: string, next: Node?);
+         metric seen: int;
+         message Data(values: [int]);
+         message Alarm;
+         agent Source { on start { for i in 0..60 { sleep 3ms; send Data([i; i % 4]) to Victim; } } }
+         agent Victim {
+             var grid = [[0; 300]; 3];
+             var names: map<int, string> = {};
+             var chain: Node? = none;
+             fn listen(turn: int, depth: int) -> int {
+                 if depth > 0 { return listen(turn, depth - 1) + 1; }
+                 select {
+                     on Data(values) { grid[turn % 3][turn] += values.sum(); grid[0] += values; cancel Alarm; }
+                     on Alarm { names.remove(turn - 9); chain = Node(\"{turn}\", chain); }
+                     timeout 1ms { names[turn] = \"{now()}\"; grid[1].remove(0); grid[1].push(turn); }
+                 }
+                 return 0;
+             }
+             on start {
+                 var local = [0; 500];
+                 for turn in 0..280 {
+                     if turn % 5 == 0 { send Alarm to self after 2ms; }
+                     local[pick(0..500)] += listen(turn, turn % 3) + pending();
+                     seen.record(names.len());
+                     print(\"{turn} {local.sum()} {grid[0].len()}\");
+                 }
+             }
+         }",
+    );
+    let runs = scheduled(&trial, Protocol::Optimistic, 2, 24);
+    assert!(total(runs).rolled_back_events > 500);
+}
+
+/// `Victim` stops, and `Watcher`'s join returns, only while `Keep` is late.
+const PREMATURE_STOP: &str = "simulation { clock: free }
+    message Keep;
+    message Never;
+    agent Source { on start { sleep 1ms; send Keep to Victim; } }
+    agent Victim { on start { select { on Keep { receive Never; } timeout 2ms { stop; } } } }
+    agent Watcher { on start { join Victim; print(\"it has stopped\"); } }";
+
+#[test]
+fn stops_and_joins_are_undone_and_cancellations_come_both_early_and_late() {
+    let runs = scheduled(&Trial::of_text(PREMATURE_STOP), Protocol::Optimistic, 3, 60);
+    // The reply to the join is the only event that can be cancelled.
+    let cancelled: Vec<_> = runs.iter().filter(|run| run.anti_messages > 0).collect();
+    assert!(cancelled.iter().any(|run| run.cascades > 0), "no join was undone");
+    assert!(cancelled.iter().any(|run| run.cascades == 0), "no cancellation overtook its event");
+}
+
+#[test]
+fn cascades_run_through_many_workers() {
+    let trial = Trial::of(Source::bundled("tides").unwrap())
+        .with("horizon", "3s")
+        .with("heavy", "0")
+        .with("light", "0");
+    let runs = scheduled(&trial, Protocol::Optimistic, 5, 3);
+    assert!(runs.iter().all(|run| run.cascades > 10 && run.anti_messages > 100), "{runs:?}");
+}
+
+#[test]
+fn speculative_errors_and_endless_loops_are_undone_unseen() {
+    let trial =
+        Trial::of(Source::read(&in_repository("tests/conformance/speculation.dcop")).unwrap())
+            .with("rounds", "12");
+    for protocol in [Protocol::Optimistic, Protocol::Probabilistic] {
+        assert!(scheduled(&trial, protocol, 3, 6).iter().all(|run| run.rollbacks > 0));
+    }
+}
+
+#[test]
+fn a_speculative_request_for_absurd_memory_is_undone_unseen() {
+    let trial = Trial::of_text(
+        "simulation { clock: free }
+         message Size(cells: int);
+         agent Source { on start { sleep 1ms; send Size(3) to Victim; } }
+         agent Victim {
+             on start {
+                 var cells = 1 << 55;
+                 select { on Size(given) { cells = given; } timeout 2ms { } }
+                 print([0; cells]);
+             }
+         }",
+    );
+    assert!(total(scheduled(&trial, Protocol::Optimistic, 2, 10)).rollbacks > 0);
+}
+
+#[test]
+fn an_endless_loop_after_the_first_error_does_not_hide_it() {
+    let trial = Trial::of_text(
+        "simulation { clock: ops }
+         network { latency: 1s }
+         message Hello;
+         agent Looper { on start { send Hello to self after 1h; loop { } } on Hello { } }
+         agent Culprit { on start { print(\"before\"); assert false; } }",
+    );
+    assert_eq!(trial.sequential().shown.lines, ["before"]);
+    super::PARALLEL.into_iter().for_each(|protocol| drop(scheduled(&trial, protocol, 2, 4)));
+}
+
+#[test]
+fn cancelled_timers_are_swept_and_restored() {
+    let trial = Trial::of_text(
+        "simulation { clock: free }
+         message Beat;
+         message Alarm;
+         agent Source { on start { for _ in 0..1500 { sleep 1ms; send Beat to Victim; } } }
+         agent Victim {
+             var alarms = 0;
+             on Beat { cancel Alarm; for i in 1..9 { send Alarm to self after 1500us * i * i * i * i; } }
+             on Alarm { alarms += 1; cancel Alarm; }
+             on finish { print(alarms); }
+         }",
+    );
+    assert!(total(scheduled(&trial, Protocol::Optimistic, 2, 3)).rollbacks > 0);
+}
+
+#[test]
+fn a_fixed_advance_is_the_share_of_draws_won() {
+    let mut trial =
+        Trial::of(Source::bundled("repair").unwrap()).with("horizon", "100s").with("work", "0");
+    for advance in [0.0, 0.25, 1.0] {
+        trial.request.overrides.advance = Some(Advance::Probability(advance));
+        let counts = total(scheduled(&trial, Protocol::Probabilistic, 2, 2)).advances;
+        let draws = (counts.past_forecast + counts.declined) as f64;
+        let four_deviations = 4.0 * (advance * (1.0 - advance) / draws).sqrt();
+        assert!(draws > 500.0 && counts.safe > 0 && counts.within_forecast > 0, "{counts:?}");
+        assert!(
+            (counts.past_forecast as f64 / draws - advance).abs() <= four_deviations,
+            "{counts:?}"
+        );
+    }
+}
+
+#[test]
+fn every_forecast_and_window_undoes_less_than_half_as_much_as_time_warp() {
+    let mut trial =
+        Trial::of(Source::bundled("tides").unwrap()).with("horizon", "6s").with("period", "2s");
+    let unbraked = total(scheduled(&trial, Protocol::Optimistic, 2, 2)).rolled_back_events;
+    for (&forecast, window) in
+        Forecast::ALL.iter().zip([Window::Count(32), Window::Span(500_000_000)].iter().cycle())
+    {
+        (trial.request.overrides.forecast, trial.request.overrides.window) =
+            (Some(forecast), Some(*window));
+        let braked = total(scheduled(&trial, Protocol::Probabilistic, 2, 2)).rolled_back_events;
+        assert!(2 * braked <= unbraked, "{forecast:?}: {braked} against {unbraked}");
+    }
+}
+
+#[test]
+fn an_agents_own_sync_block_holds_for_it_alone_until_a_flag_overrides_it() {
+    let model = |own: &str| {
+        Trial::of_text(&format!(
+            "simulation {{ clock: free, until: 30s }}
+             sync {{ advance: 1.0 }}
+             message Token;
+             agent Left {{ on start {{ for _ in 0..16 {{ send Token to Right; }} }} on Token {{ send Token to Right after exponential(1s); }} }}
+             agent Right {{ {own} on Token {{ send Token to Left after exponential(1s); }} }}"
+        ))
+    };
+    let advances = |trial: &Trial| total(scheduled(trial, Protocol::Probabilistic, 2, 2)).advances;
+    assert_eq!(advances(&model("")).declined, 0);
+    let mut cautious = model("sync { advance: 0.0, window: 4 }");
+    let counts = advances(&cautious);
+    assert!(counts.declined > 0 && counts.past_forecast > 0, "{counts:?}");
+    cautious.request.overrides.advance = Some(Advance::Probability(1.0));
+    assert_eq!(advances(&cautious).declined, 0);
+}
