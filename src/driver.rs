@@ -1,18 +1,23 @@
-//! From a checked model to its runs: lowering, the choice of engine, and the runtime.
+//! Takes a checked model through its runs. It is the only place that knows both the compiler's
+//! back end and the runtime, so that neither of those has to call the other.
+//!
+//! Code is made when a run first needs it, and kept. A check alone thus compiles nothing, and a
+//! sweep compiles each model once.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::thread;
 use std::time::Instant;
 
 use dcop_problems::problem::Problem;
 use dcop_runtime::observer::Observer;
-use dcop_runtime::outcome::{Execution, Outcome, Site, Status};
+use dcop_runtime::outcome::{Site, Status};
 use dcop_runtime::parallel::{Fabric, Trouble};
 use dcop_runtime::program::{Code, Program, Variant};
-use dcop_runtime::roster::Roster;
-use dcop_runtime::run::{self, Job};
-use dcop_runtime::settings::{Clock, Limits, Overrides, Protocol};
+use dcop_runtime::run::{self, Run};
+use dcop_runtime::settings::{Constants, Limits, Overrides};
+use dcop_runtime::setup::{self, Inputs};
 
 use crate::compiler::cps;
 use crate::compiler::diagnostic::Span;
@@ -22,17 +27,53 @@ use crate::compiler::jit::{Jit, Listing, Refusal};
 use crate::compiler::lower::{Lowered, lower};
 use crate::compiler::selection::Selection;
 use crate::compiler::typed::{GlobalId, Model};
-use crate::setup::compiler_thread;
 
 /// A global of so many instructions is data written out. It runs once and on no clock, so the
 /// interpreter is done long before the compiler would be.
 const LARGE_LITERAL: usize = 100_000;
 
+/// The passes recurse over the syntax tree, as deep as the parser allows it to nest.
+const STACK_BYTES: usize = 64 << 20;
+const THREAD_NAME: &str = "dcopc-compiler";
+
+/// A thread on which a model may be checked, compiled and run.
+pub fn compiler_thread() -> thread::Builder {
+    thread::Builder::new().name(THREAD_NAME.into()).stack_size(STACK_BYTES)
+}
+
+/// Does the work on this thread if it is one already.
+pub fn on_compiler_thread<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
+    if thread::current().name() == Some(THREAD_NAME) {
+        return Ok(work());
+    }
+    thread::scope(|scope| {
+        let thread = compiler_thread().spawn_scoped(scope, work)?;
+        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
+/// What executes a model. Both give the same results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Engine {
+    /// Machine code.
     #[default]
     Jit,
+    /// The reference interpreter.
     Interp,
+}
+
+impl Engine {
+    /// Every engine.
+    pub const ALL: &[Engine] = &[Engine::Jit, Engine::Interp];
+
+    /// How `--engine` spells it.
+    pub fn word(self) -> &'static str {
+        match self {
+            Engine::Jit => "jit",
+            Engine::Interp => "interp",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,28 +106,8 @@ pub struct Request {
     /// They must be in range.
     pub overrides: Overrides,
     pub limits: Limits,
-    pub threads: Option<usize>,
     /// The process ends after this run.
     pub is_last: bool,
-}
-
-pub struct Run {
-    pub outcome: Outcome,
-    pub execution: Execution,
-    pub roster: Roster,
-    /// Lowering and code generation, as far as this run had to wait for them.
-    pub compile_seconds: f64,
-}
-
-impl Run {
-    /// One that a limit has ended while its files were read.
-    pub fn unstarted(trouble: Trouble, request: &Request) -> Run {
-        Run::after(run::Run::unstarted(trouble, &request.overrides, None), 0.0)
-    }
-
-    fn after(run::Run { outcome, execution, roster }: run::Run, compile_seconds: f64) -> Run {
-        Run { outcome, execution, roster, compile_seconds }
-    }
 }
 
 type Variants = HashMap<(Engine, Variant), Arc<dyn Code>>;
@@ -204,11 +225,8 @@ impl Compiled {
             Stage::Clif => Listing::Clif,
             Stage::Asm => Listing::Assembly,
         };
-        let Overrides { clock, protocol, .. } = request.overrides;
-        let agents = Variant::for_agents(
-            clock.unwrap_or(Clock::Cpu),
-            protocol.unwrap_or(Protocol::Sequential),
-        );
+        let Constants { clock, protocol, .. } = request.overrides.or_defaults();
+        let agents = Variant::for_agents(clock, protocol);
         let list = |variant| Jit::list(&self.select(variant), listing);
         let listed: Result<_, _> = [Variant::Setup, agents].into_iter().map(list).collect();
         listed.map_err(|refusal| self.explain(refusal).message)
@@ -226,51 +244,48 @@ impl Compiled {
         request: &Request,
         observer: &mut dyn Observer,
     ) -> Run {
-        let began = Instant::now();
-        let limits =
-            Limits { since: request.limits.since.or(Some(began)), ..request.limits.clone() };
-        let program = match self.program(&limits) {
-            Ok(program) => program,
-            Err(trouble) => {
-                let run = run::Run::unstarted(trouble, &request.overrides, fabric);
-                return Run::after(run, began.elapsed().as_secs_f64());
-            }
+        let since = request.limits.since.or_else(|| Some(Instant::now()));
+        let limits = Limits { since, ..request.limits.clone() };
+        let (mut overrides, mut compile_seconds) = (request.overrides.clone(), 0.0);
+        let mut prepare = || {
+            let inputs = Inputs {
+                program: timing(&mut compile_seconds, || self.program(&limits))?,
+                arguments: request.arguments.iter().map(|it| self.argument(it)).collect(),
+                problem: request.problem.clone(),
+                limits: limits.clone(),
+                ranks: fabric.map_or(1, |fabric| fabric.ranks()),
+                is_last: request.is_last,
+            };
+            let mut code = |variant| {
+                timing(&mut compile_seconds, || self.code((request.engine, variant), &limits))
+            };
+            let world = setup::set_up(inputs, &mut overrides, &*code(Variant::Setup)?)?;
+            Ok((code(world.variant())?, code(world.timed_variant())?, world))
         };
-        let compile_seconds = Mutex::new(began.elapsed().as_secs_f64());
-        let code = |variant| {
-            let began = Instant::now();
-            let code = self.code((request.engine, variant), &limits);
-            *compile_seconds.lock().expect("adding cannot panic") += began.elapsed().as_secs_f64();
-            code
+        let run = match prepare() {
+            Ok((code, timed, world)) => run::run(&world, &*code, &*timed, fabric, observer),
+            Err(trouble) => Run::unstarted(trouble, &overrides, fabric),
         };
-        let job = Job {
-            program,
-            code: &code,
-            arguments: request
-                .arguments
-                .iter()
-                .map(|(global, value)| self.argument(*global, value))
-                .collect(),
-            problem: request.problem.clone(),
-            overrides: request.overrides.clone(),
-            limits: limits.clone(),
-            threads: request.threads,
-            is_last: request.is_last,
-            fabric,
-        };
-        let run = run::run(&job, observer);
-        Run::after(run, *compile_seconds.lock().expect("adding cannot panic"))
+        Run { compile_seconds, ..run }
     }
 
-    fn argument(&self, global: GlobalId, value: &Argument) -> (usize, run::Argument) {
-        let position = self.model.global_order.iter().position(|&id| id == global);
+    fn argument(&self, (global, value): &(GlobalId, Argument)) -> (usize, setup::Argument) {
+        let position = self.model.global_order.iter().position(|id| id == global);
         let value = match *value {
-            Argument::Int(value) | Argument::Time(value) => run::Argument::Word(value as u64),
-            Argument::Float(value) => run::Argument::Word(value.to_bits()),
-            Argument::Bool(value) => run::Argument::Word(value.into()),
-            Argument::Variant(at) => run::Argument::Word(at as u64),
-            Argument::Text(ref text) => run::Argument::Text(text.clone()),
+            Argument::Int(value) | Argument::Time(value) => setup::Argument::Word(value as u64),
+            Argument::Float(value) => setup::Argument::Word(value.to_bits()),
+            Argument::Bool(value) => setup::Argument::Word(value.into()),
+            Argument::Variant(at) => setup::Argument::Word(at as u64),
+            Argument::Text(ref text) => setup::Argument::Text(text.clone()),
         };
         (position.expect("the order holds every global"), value)
     }
+}
+
+/// Adds the wall time that the work takes to `seconds`.
+fn timing<T>(seconds: &mut f64, work: impl FnOnce() -> T) -> T {
+    let began = Instant::now();
+    let result = work();
+    *seconds += began.elapsed().as_secs_f64();
+    result
 }

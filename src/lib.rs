@@ -30,7 +30,8 @@ pub mod driver;
 pub mod setup;
 
 pub use api::{
-    Clock, Engine, Error, Metric, Model, Options, Problem, Protocol, Results, Solution, Status,
+    Advance, Clock, Engine, Error, Forecast, Metric, Model, Options, Problem, Protocol, Results,
+    Solution, Status,
 };
 
 /// The `dcopc` command, for its binary alone.

@@ -28,6 +28,6 @@ pub mod routine;
 pub mod run;
 mod sequential;
 pub mod settings;
-mod setup;
+pub mod setup;
 pub mod value;
 mod watch;

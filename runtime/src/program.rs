@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::machine::Machine;
 use crate::outcome::Site;
-use crate::settings::{Clock, Protocol};
+use crate::settings::{Clock, Protocol, SettingKey};
 use crate::value::{Layout, Layouts, Statics};
 
 /// A place at which compiled code can be entered or resumed: an index into `Program::points`.
@@ -147,29 +147,11 @@ pub struct Setting {
     pub key: SettingKey,
     pub agent_type: Option<usize>,
     pub value: PointId,
+    /// Whether its function returns a time.
+    pub is_time: bool,
     pub per_message: bool,
     /// The module that holds it. A module can only say that it needs a setting to be `true`.
     pub module: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SettingKey {
-    Clock,
-    OpTime,
-    Until,
-    Seed,
-    Latency,
-    Jitter,
-    Bandwidth,
-    Loss,
-    Fifo,
-    Reliable,
-    Retry,
-    Protocol,
-    WindowCount,
-    WindowSpan,
-    Advance,
-    Forecast,
 }
 
 /// A step function. It runs from `point` with the live variables in `Machine::frame`.

@@ -8,9 +8,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use dcop_runtime::observer::Observer;
-pub use options::{Clock, Engine, Options, Protocol};
+pub use dcop_runtime::settings::{Advance, Clock, Forecast, Protocol};
+pub use options::Options;
 pub use results::{Metric, Results, Solution, Status};
 
+pub use crate::driver::Engine;
+use crate::driver::on_compiler_thread;
 use crate::report::Ended;
 use crate::setup::{self, Source};
 use dcop_problems::formats;
@@ -59,7 +62,7 @@ impl Model {
     }
 
     fn check(source: Source) -> Result<Model, Error> {
-        let checked = setup::on_compiler_thread(|| setup::Model::check(source));
+        let checked = on_compiler_thread(|| setup::Model::check(source));
         let checked = checked.map_err(Error::System)?;
         checked.map(Model).map_err(|it| Error::Model(it.sources.render(&it.diagnostics, false)))
     }
@@ -74,7 +77,7 @@ impl Model {
         let model = &self.0;
         let request = options.request(model).map_err(Error::Input)?;
         let mut lines = Lines(Vec::new());
-        let run = setup::on_compiler_thread(|| model.compiled.run(&request, &mut lines));
+        let run = on_compiler_thread(|| model.compiled.run(&request, &mut lines));
         let run = run.map_err(Error::System)?;
         Ok(Results::new(Ended { model, request: &request, run: &run }, lines.0))
     }
@@ -117,7 +120,7 @@ impl Problem {
         format: Option<formats::Format>,
         colors: Option<u32>,
     ) -> Result<Problem, Error> {
-        let loaded = setup::on_compiler_thread(|| formats::load(&[path.into()], format, colors));
+        let loaded = on_compiler_thread(|| formats::load(&[path.into()], format, colors));
         let loaded = loaded.map_err(Error::System)?.map_err(|it| Error::Input(it.to_string()))?;
         Ok(Problem { problem: Arc::new(loaded.problem), warnings: loaded.warnings })
     }

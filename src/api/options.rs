@@ -2,48 +2,11 @@
 
 use std::time::Duration;
 
-use dcop_runtime::settings::{self, Limits, Overrides};
+use dcop_runtime::settings::{Advance, Clock, Forecast, Limits, Overrides, Protocol};
 
 use super::Problem;
-use crate::driver::{self, Request};
+use crate::driver::{Engine, Request};
 use crate::setup::{self, memory, params, values};
-
-/// What executes a model. Both give the same results.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Engine {
-    /// Machine code.
-    #[default]
-    Jit,
-    /// The reference interpreter.
-    Interp,
-}
-
-/// What a step costs in simulated time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Clock {
-    /// The CPU time that it took.
-    Cpu,
-    /// A fixed time for each operation.
-    Ops,
-    /// Nothing.
-    Free,
-}
-
-/// How a run is spread over threads. It does not change the results.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Protocol {
-    /// One thread.
-    Sequential,
-    /// An event runs only when no earlier one can arrive.
-    Conservative,
-    /// Time Warp.
-    Optimistic,
-    /// Time Warp, held back by a forecast of the next arrival.
-    Probabilistic,
-}
 
 /// The options of a run. Each does what the flag of its name does; what is not set is left to the
 /// model. [`Model::run`](crate::Model::run) checks them.
@@ -53,11 +16,7 @@ pub struct Options {
     params: Vec<(String, String)>,
     problem: Option<Problem>,
     engine: Engine,
-    overrides: Overrides,
-    until: Option<Duration>,
-    latency: Option<Duration>,
-    jitter: Option<Duration>,
-    threads: Option<usize>,
+    settings: Vec<(String, String)>,
     timeout: Option<Duration>,
     max_memory: Option<u64>,
 }
@@ -84,57 +43,77 @@ impl Options {
         Options { engine, ..self }
     }
 
-    /// What a step costs.
-    pub fn clock(mut self, clock: Clock) -> Options {
-        self.overrides.clock = Some(match clock {
-            Clock::Cpu => settings::Clock::Cpu,
-            Clock::Ops => settings::Clock::Ops,
-            Clock::Free => settings::Clock::Free,
-        });
+    /// Gives any setting a value, written as for its flag: `setting("window", "2ms")`. The names
+    /// are those in a model's `simulation`, `network` and `sync` blocks, and `threads`. Of two
+    /// values for one setting, the later counts.
+    pub fn setting(mut self, name: &str, value: impl ToString) -> Options {
+        self.settings.retain(|(earlier, _)| earlier != name);
+        self.settings.push((name.into(), value.to_string()));
         self
+    }
+
+    fn time(self, name: &str, time: Duration) -> Options {
+        self.setting(name, format!("{}ns", time.as_nanos()))
+    }
+
+    /// What a step costs.
+    pub fn clock(self, clock: Clock) -> Options {
+        self.setting("clock", clock.word())
     }
 
     /// The simulated time at which to end.
     pub fn until(self, until: Duration) -> Options {
-        Options { until: Some(until), ..self }
+        self.time("until", until)
     }
 
     /// The seed of all random draws.
-    pub fn seed(mut self, seed: i64) -> Options {
-        self.overrides.seed = Some(seed);
-        self
+    pub fn seed(self, seed: i64) -> Options {
+        self.setting("seed", seed)
     }
 
     /// The constant part of every message's delay.
     pub fn latency(self, latency: Duration) -> Options {
-        Options { latency: Some(latency), ..self }
+        self.time("latency", latency)
     }
 
     /// A further delay, drawn uniformly for each message from zero to `most`.
     pub fn jitter(self, most: Duration) -> Options {
-        Options { jitter: Some(most), ..self }
+        self.time("jitter", most)
     }
 
     /// The probability that a message is lost.
-    pub fn loss(mut self, probability: f64) -> Options {
-        self.overrides.loss = Some(probability);
-        self
+    pub fn loss(self, probability: f64) -> Options {
+        self.setting("loss", probability)
     }
 
     /// How the run is spread over threads.
-    pub fn protocol(mut self, protocol: Protocol) -> Options {
-        self.overrides.protocol = Some(match protocol {
-            Protocol::Sequential => settings::Protocol::Sequential,
-            Protocol::Conservative => settings::Protocol::Conservative,
-            Protocol::Optimistic => settings::Protocol::Optimistic,
-            Protocol::Probabilistic => settings::Protocol::Probabilistic,
-        });
-        self
+    pub fn protocol(self, protocol: Protocol) -> Options {
+        self.setting("protocol", protocol.word())
+    }
+
+    /// The probabilistic protocol's forecasts rest on the last so many arrivals.
+    pub fn window(self, arrivals: usize) -> Options {
+        self.setting("window", arrivals)
+    }
+
+    /// The probabilistic protocol's forecasts rest on the arrivals within so much simulated time.
+    pub fn window_span(self, span: Duration) -> Options {
+        self.time("window", span)
+    }
+
+    /// How readily the probabilistic protocol runs an event that lies past its forecast.
+    pub fn advance(self, advance: Advance) -> Options {
+        self.setting("advance", advance)
+    }
+
+    /// How the probabilistic protocol forecasts the next arrival.
+    pub fn forecast(self, forecast: Forecast) -> Options {
+        self.setting("forecast", forecast.word())
     }
 
     /// The workers of a parallel protocol; by default, as many as there are cores.
     pub fn threads(self, threads: usize) -> Options {
-        Options { threads: Some(threads), ..self }
+        self.setting("threads", threads)
     }
 
     /// Ends the run after so much wall time.
@@ -152,39 +131,22 @@ impl Options {
         if let (Some(location), None) = (model.reads_problem(), &self.problem) {
             return Err(format!("this model needs a problem, which it reads at {location}"));
         }
-        let ns = |time: Duration| format!("{}ns", time.as_nanos());
-        let overrides = Overrides {
-            until: checked("until", self.until.map(ns), values::positive_time)?,
-            latency: checked("latency", self.latency.map(ns), values::delay)?,
-            jitter: checked("jitter", self.jitter.map(ns), values::delay)?,
-            loss: checked("loss", self.overrides.loss, values::probability)?,
-            ..self.overrides.clone()
-        };
+        let mut overrides = Overrides::default();
+        for (name, text) in &self.settings {
+            let (key, value) = values::named_setting(name, text)?;
+            overrides.set(key, value);
+        }
         let memory = self.max_memory.or_else(memory::default_limit);
         let mut warnings = model.replaced_settings(&overrides);
         warnings.extend(self.problem.iter().flat_map(|problem| problem.warnings.clone()));
         Ok(Request {
-            engine: match self.engine {
-                Engine::Jit => driver::Engine::Jit,
-                Engine::Interp => driver::Engine::Interp,
-            },
+            engine: self.engine,
             arguments: params::arguments(model.compiled.model(), &self.params)?,
             problem: self.problem.as_ref().map(|problem| problem.problem.clone()),
             warnings,
             overrides,
             limits: Limits { timeout: self.timeout, memory, ..Limits::default() },
             is_last: false,
-            threads: checked("threads", self.threads, values::threads)?,
         })
     }
-}
-
-/// Holds a value to the rule of the flag that it stands for.
-fn checked<T>(
-    option: &str,
-    value: Option<impl ToString>,
-    flag: fn(&str) -> Result<T, String>,
-) -> Result<Option<T>, String> {
-    let value = value.map(|value| flag(&value.to_string())).transpose();
-    value.map_err(|why| format!("invalid value for `{option}`: {why}"))
 }

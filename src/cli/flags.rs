@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use dcop_runtime::settings::{Advance, Clock, Forecast, Limits, Overrides, Protocol, Window};
+use dcop_runtime::settings::Limits;
 
+use super::settings::SettingFlags;
 use super::{Done, Exit, ranks, terminal};
 use crate::driver::{Engine, Request};
-use crate::report::engine_word;
 use crate::setup::{Model, Source, memory, params, values};
 use dcop_problems::formats::{self, Format, Loaded};
 
@@ -115,83 +115,13 @@ impl ProblemFlags {
     }
 }
 
-/// Each takes a list, of which only a sweep allows more than one value.
-#[derive(clap::Args)]
-#[command(next_help_heading = "Settings, in place of the model's own")]
-pub struct SettingFlags {
-    /// What a step costs: its CPU time, its count of operations, or nothing
-    #[arg(long, value_delimiter = ',', value_parser = choice(Clock::ALL, Clock::word))]
-    pub clock: Vec<Clock>,
-    /// The simulated time at which to end, such as 90s
-    #[arg(long, value_name = "TIME", value_delimiter = ',', value_parser = values::positive_time)]
-    #[arg(allow_hyphen_values = true)]
-    pub until: Vec<i64>,
-    /// The seed of all random draws
-    #[arg(long, value_name = "N", value_parser = values::int, allow_negative_numbers = true)]
-    pub seed: Option<i64>,
-    /// The constant part of every message's delay, such as 2ms
-    #[arg(long, value_name = "TIME", value_delimiter = ',', value_parser = values::delay)]
-    #[arg(allow_hyphen_values = true)]
-    pub latency: Vec<i64>,
-    /// A further delay, drawn uniformly for each message from 0s to this
-    #[arg(long, value_name = "TIME", value_delimiter = ',', value_parser = values::delay)]
-    #[arg(allow_hyphen_values = true)]
-    pub jitter: Vec<i64>,
-    /// The probability that a message is lost
-    #[arg(long, value_name = "P", value_delimiter = ',', value_parser = values::probability)]
-    #[arg(allow_negative_numbers = true)]
-    pub loss: Vec<f64>,
-    /// How the run is spread over threads; the result is the same
-    #[arg(long, value_delimiter = ',', value_parser = choice(Protocol::ALL, Protocol::word))]
-    pub protocol: Vec<Protocol>,
-    /// Probabilistic: the arrivals that a forecast rests on, as a count or a time
-    #[arg(long, value_name = "N|TIME", value_delimiter = ',', value_parser = values::window)]
-    #[arg(allow_hyphen_values = true)]
-    pub window: Vec<Window>,
-    /// Probabilistic: the probability of running an event past the forecast, or `adaptive`
-    #[arg(long, value_name = "P", value_delimiter = ',', value_parser = values::advance)]
-    #[arg(allow_negative_numbers = true)]
-    pub advance: Vec<Advance>,
-    /// Probabilistic: how the next arrival is forecast
-    #[arg(long, value_delimiter = ',', value_parser = choice(Forecast::ALL, Forecast::word))]
-    pub forecast: Vec<Forecast>,
-}
-
-impl SettingFlags {
-    pub fn single(&self) -> Result<Overrides, String> {
-        fn one<T: Copy>(flag: &str, values: &[T]) -> Result<Option<T>, String> {
-            match values {
-                [] | [_] => Ok(values.first().copied()),
-                _ => {
-                    Err(format!("a run takes one value for --{flag}; `dcopc sweep` tries several"))
-                }
-            }
-        }
-        Ok(Overrides {
-            clock: one("clock", &self.clock)?,
-            until: one("until", &self.until)?,
-            seed: self.seed,
-            latency: one("latency", &self.latency)?,
-            jitter: one("jitter", &self.jitter)?,
-            loss: one("loss", &self.loss)?,
-            protocol: one("protocol", &self.protocol)?,
-            window: one("window", &self.window)?,
-            advance: one("advance", &self.advance)?,
-            forecast: one("forecast", &self.forecast)?,
-        })
-    }
-}
-
 #[derive(clap::Args)]
 #[command(next_help_heading = "Execution")]
 pub struct ExecutionFlags {
     /// Compile to machine code, or interpret
     #[arg(long, default_value = "jit")]
-    #[arg(value_parser = choice(&[Engine::Jit, Engine::Interp], engine_word))]
+    #[arg(value_parser = choice(Engine::ALL, Engine::word))]
     pub engine: Engine,
-    /// Workers of a parallel protocol [default: the cores; in a sweep, 1]
-    #[arg(long, value_name = "N", value_parser = values::threads)]
-    pub threads: Option<usize>,
     /// End a run after so much wall time, such as 30s
     #[arg(long, value_name = "TIME", value_parser = values::duration)]
     pub timeout: Option<Duration>,
@@ -205,6 +135,6 @@ impl ExecutionFlags {
         let sharers = ranks::job().map_or(1, |job| job.ranks_on_host()) as u64;
         let memory = self.max_memory.or_else(|| Some(memory::default_limit()? / sharers));
         let limits = Limits { timeout: self.timeout, memory, ..Limits::default() };
-        Request { engine: self.engine, threads: self.threads, limits, ..Request::default() }
+        Request { engine: self.engine, limits, ..Request::default() }
     }
 }

@@ -16,6 +16,7 @@ mod flags;
 mod output;
 mod progress;
 mod ranks;
+mod settings;
 mod signals;
 mod terminal;
 mod watch;
@@ -111,7 +112,7 @@ fn reworded(error: clap::Error) -> clap::Error {
 }
 
 fn dispatch(cli: Cli) -> Done {
-    let done = crate::setup::on_compiler_thread(|| match cli.command {
+    let done = crate::driver::on_compiler_thread(|| match cli.command {
         None => run::main(cli.run),
         Some(Command::Models(args)) => models::main(args),
         Some(Command::Bench(args)) => bench::main(*args),

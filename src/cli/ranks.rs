@@ -3,10 +3,11 @@
 use std::sync::OnceLock;
 
 use dcop_runtime::observer::Observer;
+use dcop_runtime::run::Run;
 use dcop_runtime::settings::Protocol;
 
 use super::{Done, Exit, terminal};
-use crate::driver::{Request, Run};
+use crate::driver::Request;
 use crate::mpi::{self, Ending, Job, Notice, Terms};
 use crate::setup::Model;
 
@@ -72,7 +73,8 @@ impl From<Ending> for Exit {
 pub fn run(model: &Model, request: &Request, observer: &mut dyn Observer) -> Done<Run> {
     let Some(job) = job() else { return Ok(model.compiled.run(request, observer)) };
     let terms = confirm(job, request, Terms::of_run(model, request, observer.traces()))?;
-    let request = Request { threads: request.threads.or(Some(terms.threads)), ..request.clone() };
+    let mut request = request.clone();
+    request.overrides.threads.get_or_insert(terms.threads);
     let observer = if job.leads() { observer } else { &mut Follower { traces: terms.traces } };
     let run = model.compiled.run_over(Some(job), &request, observer);
     if run.execution.protocol == Protocol::Sequential && run.execution.ranks > 1 {

@@ -7,6 +7,7 @@ use std::time::Instant;
 use clap::{ValueEnum, ValueHint};
 use dcop_runtime::observer::Observer;
 use dcop_runtime::outcome::Status;
+use dcop_runtime::run::Run;
 use dcop_runtime::settings::Limits;
 use serde_json::json;
 
@@ -17,12 +18,12 @@ use super::watch::Watch;
 use super::{Done, Exit, ranks, signals, terminal};
 use crate::compiler::diagnostic::{Diagnostic, Sources};
 use crate::compiler::syntax;
-use crate::driver::{Request, Run, Stage};
+use crate::driver::{Request, Stage, compiler_thread};
 use crate::report::page::{self, Recorder};
 use crate::report::summary::Summary;
 use crate::report::trace::Trace;
 use crate::report::{Ended, json};
-use crate::setup::{Model, Source, compiler_thread};
+use crate::setup::{Model, Source};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -151,7 +152,9 @@ impl Args {
         }
         bare.overrides = self.request.settings.single()?;
         let model = Model::unread(self.model_path());
-        self.observe(&model, &bare, &self.possible_inputs(), |_| Ok(Run::unstarted(trouble, &bare)))
+        self.observe(&model, &bare, &self.possible_inputs(), |_| {
+            Ok(Run::unstarted(trouble, &bare.overrides, None))
+        })
     }
 
     fn outputs(&self) -> Vec<&Path> {

@@ -5,18 +5,18 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clap::ValueHint;
 use dcop_runtime::instant::Time;
-use dcop_runtime::settings::{Advance, Protocol, Window};
+use dcop_runtime::settings::{Column, MAX_THREADS, Overrides, Protocol, SettingKey, Value};
 
-use super::flags::{self, ExecutionFlags, ProblemFlags, SettingFlags};
+use super::flags::{self, ExecutionFlags, ProblemFlags};
 use super::output::{self, OutputFile};
 use super::progress::Progress;
+use super::settings::SettingFlags;
 use super::{Done, Exit, ranks, show, survey, terminal};
 use crate::driver::{Engine, Request};
 use crate::experiment::sweep::resume::{self, Changes};
 use crate::experiment::sweep::{self, Design, Factor, Means, Outline, Plan, Row, Sheet, Table};
 use crate::mpi::Terms;
-use crate::report::{engine_word, words};
-use crate::setup::values;
+use crate::report::words;
 
 const EXAMPLES: &str = "\
 Every setting but --seed may be given several values, with commas between them. Within a string
@@ -36,8 +36,8 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     seeds: Option<u32>,
     /// Runs at a time [default: the cores, divided by --threads]
-    #[arg(long, short, value_name = "N", value_parser = values::threads)]
-    jobs: Option<usize>,
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS))]
+    jobs: Option<u16>,
     /// Deal the runs out to the ranks of the MPI job that started it
     #[arg(long)]
     pub mpi: bool,
@@ -140,14 +140,15 @@ impl Args {
         if !self.problem.is_empty() && models.iter().all(|model| model.reads_problem().is_none()) {
             return Err("--problem is given, but no model reads a problem".to_owned().into());
         }
-        let is_parallel = self.settings.protocol.iter().any(|&it| it != Protocol::Sequential);
-        if is_parallel && self.execution.threads.is_none() {
+        let sequential = Value::Word(Protocol::Sequential.word());
+        let is_parallel = self.given(SettingKey::Protocol).iter().any(|&it| it != sequential);
+        if is_parallel && self.given(SettingKey::Threads).is_empty() {
             terminal::warning(
                 "in a sweep, a protocol has one thread unless --threads gives it more",
             );
         }
-        let threads = Some(self.execution.threads.unwrap_or(1));
-        let base = Request { threads, ..self.execution.request() };
+        let overrides = Overrides { threads: self.fixed().threads.or(Some(1)), ..self.fixed() };
+        let base = Request { overrides, ..self.execution.request() };
         let Outline { reading, params, settings, options, .. } = self.outline();
         let outputs = Vec::from_iter(self.output.paths().into_iter().flatten());
         let own = [paths(inputs), outputs.clone()].concat();
@@ -166,7 +167,7 @@ impl Args {
             reading,
             params,
             settings,
-            first_seed: self.settings.seed,
+            first_seed: self.fixed().seed,
             seeds: self.seeds,
             base,
             execution_flags: self.execution_flags().into_iter().chain(memory).collect(),
@@ -174,12 +175,24 @@ impl Args {
         })
     }
 
+    fn given(&self, key: SettingKey) -> &[Value] {
+        self.settings.0.iter().find(|(given, _)| *given == key).map_or(&[], |(_, values)| values)
+    }
+
+    /// The settings that are no factors.
+    fn fixed(&self) -> Overrides {
+        let mut fixed = Overrides::default();
+        let given = self.settings.0.iter().filter(|(key, it)| Factor::setting(*key, it).is_none());
+        given.for_each(|(key, values)| fixed.set(*key, values[0]));
+        fixed
+    }
+
     /// Those that were given and bear on a row.
     fn execution_flags(&self) -> Vec<(&'static str, String)> {
-        let ExecutionFlags { engine, threads, timeout, .. } = self.execution;
+        let ExecutionFlags { engine, timeout, .. } = self.execution;
         let flags = [
-            (engine != Engine::default()).then(|| ("engine", engine_word(engine).into())),
-            threads.filter(|&it| it > 1).map(|it| ("threads", it.to_string())),
+            (engine != Engine::default()).then(|| ("engine", engine.word().into())),
+            self.fixed().threads.filter(|&it| it > 1).map(|it| ("threads", it.to_string())),
             timeout.map(|it| ("timeout", Time(it.as_nanos() as i64).to_string())),
         ];
         flags.into_iter().flatten().collect()
@@ -194,16 +207,21 @@ impl Args {
                 None => params.push((name.clone(), values)),
             }
         }
-        let (reading, settings) = (survey::reading(&self.reading), factors(&self.settings));
+        let reading = survey::reading(&self.reading);
+        let settings = self.settings.0.iter().filter_map(|(key, it)| Factor::setting(*key, it));
+        let settings = Vec::from_iter(settings);
         let seeds = self.seeds.unwrap_or(1) as usize;
         // What no column of its own tells.
-        let first_seed = self.settings.seed.or(self.seeds.map(|_| 1));
+        let first_seed = self.fixed().seed.or(self.seeds.map(|_| 1));
         let mut options = vec![("seeds", seeds.to_string())];
         options.extend(first_seed.map(|seed| ("seed", seed.to_string())));
-        for name in ["clock", "protocol"] {
-            let levels = settings.iter().filter(|it| it.name == name).flat_map(|it| &it.levels);
-            let given = Vec::from_iter(levels.map(|level| level.typed.as_str()));
-            options.extend((!given.is_empty()).then(|| (name, given.join("/"))));
+        for (key, values) in &self.settings.0 {
+            if key.definition().column == Column::Reported {
+                options.push((
+                    key.name(),
+                    Vec::from_iter(values.iter().map(Value::to_string)).join("/"),
+                ));
+            }
         }
         options.extend(reading.flags().into_iter().chain(self.execution_flags()));
         let options = Vec::from_iter(options.iter().map(|(name, value)| format!("{name}={value}")));
@@ -213,7 +231,8 @@ impl Args {
 
     fn jobs(&self) -> usize {
         let cores = ranks::job().map_or_else(dcop_runtime::parallel::cores, |job| job.own_cores());
-        self.jobs.unwrap_or((cores / self.execution.threads.unwrap_or(1)).max(1))
+        let threads = self.given(SettingKey::Threads).iter().flat_map(|it| it.to_string().parse());
+        self.jobs.map_or((cores / threads.max().unwrap_or(1usize)).max(1), usize::from)
     }
 
     /// The table to resume, if this command has completed it, whatever has changed since. The file
@@ -317,32 +336,4 @@ fn listed(text: &str) -> Vec<String> {
         }
     }
     values
-}
-
-fn factors(flags: &SettingFlags) -> Vec<Factor> {
-    fn plain(value: impl ToString) -> (String, String) {
-        (value.to_string(), value.to_string())
-    }
-    fn time(ns: i64) -> (String, String) {
-        (Time(ns).to_string(), ns.to_string())
-    }
-    let window = |window| match window {
-        Window::Count(count) => plain(count),
-        Window::Span(ns) => plain(Time(ns)),
-    };
-    let advance = |advance| match advance {
-        Advance::Adaptive => plain("adaptive"),
-        Advance::Probability(p) => plain(p),
-    };
-    vec![
-        Factor::setting("clock", &flags.clock, |it| plain(it.word()), |it| &mut it.clock),
-        Factor::setting("until", &flags.until, time, |it| &mut it.until),
-        Factor::setting("latency", &flags.latency, time, |it| &mut it.latency),
-        Factor::setting("jitter", &flags.jitter, time, |it| &mut it.jitter),
-        Factor::setting("loss", &flags.loss, plain, |it| &mut it.loss),
-        Factor::setting("protocol", &flags.protocol, |it| plain(it.word()), |it| &mut it.protocol),
-        Factor::setting("window", &flags.window, window, |it| &mut it.window),
-        Factor::setting("advance", &flags.advance, advance, |it| &mut it.advance),
-        Factor::setting("forecast", &flags.forecast, |it| plain(it.word()), |it| &mut it.forecast),
-    ]
 }

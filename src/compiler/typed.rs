@@ -3,6 +3,8 @@
 
 use std::sync::Arc;
 
+pub use dcop_runtime::settings::SettingKey;
+
 use crate::compiler::builtin::Builtin;
 use crate::compiler::diagnostic::Span;
 
@@ -147,39 +149,14 @@ pub struct Setting {
     pub key: SettingKey,
     /// The agent type whose own `sync` block holds it.
     pub agent: Option<AgentId>,
-    /// Returns the value. For `Jitter`, `Bandwidth` and `Loss` its parameters are `source` and
-    /// `target`; otherwise it has none.
+    /// Returns the value, as its `Kind` describes. Unless the table has it evaluated once, its
+    /// parameters are `source` and `target`.
     pub value: FunctionId,
     /// Whether it uses `source`, `target`, `now()` or a draw, itself or through a call.
     pub per_message: bool,
     /// The module that holds it, and so needs it to be `true`. The model's own settings come first.
     pub module: Option<String>,
     pub span: Span,
-}
-
-/// A word among a setting's choices is an int: its position in the list given here.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum SettingKey {
-    /// `cpu`, `ops`, `free`.
-    Clock,
-    OpTime,
-    Until,
-    Seed,
-    Latency,
-    Jitter,
-    Bandwidth,
-    Loss,
-    Fifo,
-    Reliable,
-    Retry,
-    /// `sequential`, `conservative`, `optimistic`, `probabilistic`.
-    Protocol,
-    /// An int or a time, as the function's result type says.
-    Window,
-    /// A `float?`, where `adaptive` is `none`.
-    Advance,
-    /// `mean`, `median`, `smoothing`, `autoregressive`.
-    Forecast,
 }
 
 #[derive(Debug)]

@@ -4,11 +4,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use dcop_runtime::observer::Observer;
 use dcop_runtime::outcome::{Execution, Outcome};
+use dcop_runtime::run::Run;
 use dcop_runtime::settings::{Clock, Protocol};
 use serde::Serialize;
 
-use crate::driver::{Engine, Request, Run};
-use crate::report::{Ended, engine_word, words};
+use crate::driver::{Engine, Request};
+use crate::report::{Ended, words};
 use crate::setup::Model;
 
 /// What differs between the ways. The first way is the one that the others are measured against.
@@ -139,7 +140,7 @@ impl Comparison {
             let spread = |figure: fn(&Trial) -> f64| Spread::of(trials().map(figure));
             let speedup = |round: &Vec<Trial>| round[0].run_seconds() / round[at].run_seconds();
             Way {
-                engine: engine_word(trial.engine),
+                engine: trial.engine.word(),
                 protocol: trial.execution.protocol.word(),
                 threads: trial.execution.threads,
                 compile_s: spread(|it| it.compile_seconds),

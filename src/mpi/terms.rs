@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::hash::Hasher;
 
+use dcop_runtime::settings::SettingKey;
 use serde::{Deserialize, Serialize};
 
 use super::job::{Ending, Job};
@@ -45,11 +46,13 @@ impl Terms {
             fact("model or imported module", lines(model)),
             fact("--set", params),
             fact("problem", request.problem.as_ref().map(|problem| problem.fingerprint())),
-            fact("setting, such as --seed or --protocol,", &request.overrides),
             fact("--engine", request.engine),
-            fact("--threads", request.threads),
             fact("--timeout", request.limits.timeout),
         ];
+        let setting = |&key: &SettingKey| {
+            fact(&format!("--{}", key.definition().flag()), request.overrides.get(key))
+        };
+        let facts = facts.into_iter().chain(SettingKey::ALL.iter().map(setting));
         Terms { traces, ..Terms::new("run", facts) }
     }
 

@@ -12,9 +12,9 @@ use dcop_runtime::settings::Protocol;
 use super::job::Seat;
 use super::post::Wire;
 use super::{Ending, Job, Notice, Terms};
-use crate::driver::Request;
+use crate::driver::{Request, compiler_thread};
 use crate::experiment::sweep::{Design, Plan, Silent};
-use crate::setup::{self, Model, Source};
+use crate::setup::{Model, Source};
 
 type Letter = (usize, usize, Vec<u64>);
 
@@ -56,7 +56,7 @@ fn on_three_ranks<T: Send>(act: impl Fn(&Job, usize) -> T + Sync) -> Vec<T> {
             let (host, cores) = if rank < 2 { ("big", 8) } else { ("small", 2) };
             let seat = Seat { host: host.into(), binding: String::new(), cores };
             let work = move || act(&Job::over(Box::new(wire), seat), rank);
-            setup::compiler_thread().spawn_scoped(scope, work).unwrap()
+            compiler_thread().spawn_scoped(scope, work).unwrap()
         };
         let ranks: Vec<_> = receivers.into_iter().enumerate().map(start).collect();
         ranks.into_iter().map(|rank| rank.join().unwrap()).collect()
@@ -68,7 +68,7 @@ fn model(text: &str) -> Model {
 }
 
 fn run(job: &Job, model: &Model, protocol: Protocol, mut request: Request) -> Outcome {
-    (request.overrides.protocol, request.threads) = (Some(protocol), Some(2));
+    (request.overrides.protocol, request.overrides.threads) = (Some(protocol), Some(2));
     job.share_interrupt(&request.limits.interrupt).unwrap();
     model.compiled.run_over(Some(job), &request, &mut Silent).outcome
 }

@@ -1,9 +1,10 @@
 //! Advice for a run whose protocol suited it badly, or whose flags did nothing.
 
 use dcop_runtime::outcome::{Execution, SyncCounts};
-use dcop_runtime::settings::Protocol;
+use dcop_runtime::settings::{Protocol, SettingKey};
 
 use super::{Ended, words};
+use crate::compiler::diagnostic::wording;
 
 /// A shorter run says little about the protocol, and there is little to gain.
 const TELLING_SECONDS: f64 = 0.2;
@@ -24,16 +25,21 @@ impl Ended<'_> {
         let execution = &self.run.execution;
         let overrides = &self.request.overrides;
         let mut hints = Vec::from_iter(poor_choice(execution));
-        if execution.protocol == Protocol::Sequential && self.request.threads > Some(1) {
+        if execution.protocol == Protocol::Sequential && overrides.threads > Some(1) {
             hints.push("the sequential protocol uses one thread; --protocol picks another".into());
-        } else if self.request.threads > Some(execution.threads) && self.run.outcome.steps > 0 {
+        } else if overrides.threads > Some(execution.threads) && self.run.outcome.steps > 0 {
             hints.push("--threads asks for more workers than there are agents to share".into());
         }
-        let tuned = overrides.window.is_some()
-            || overrides.advance.is_some()
-            || overrides.forecast.is_some();
-        if tuned && execution.protocol != Protocol::Probabilistic {
-            hints.push("--window, --advance and --forecast need --protocol probabilistic".into());
+        for protocol in Protocol::ALL.iter().filter(|it| **it != execution.protocol) {
+            let reader = protocol.word();
+            let own =
+                SettingKey::ALL.iter().filter(|it| it.definition().only_under == Some(reader));
+            if own.clone().any(|&key| overrides.get(key).is_some()) {
+                let flags = Vec::from_iter(own.map(|key| format!("--{}", key.definition().flag())));
+                let verb = if flags.len() == 1 { "needs" } else { "need" };
+                let flags = wording::listed(&flags, "and");
+                hints.push(format!("{flags} {verb} --protocol {reader}"));
+            }
         }
         hints
     }

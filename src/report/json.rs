@@ -7,7 +7,7 @@ use dcop_runtime::outcome::{Awaited, Failure, Messages, Metric, Traffic};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-use super::{Ended, engine_word, status_word};
+use super::{Ended, status_word};
 
 pub const FORMAT: u32 = 1;
 
@@ -111,7 +111,7 @@ fn execution(ended: Ended) -> Value {
     let execution = &ended.run.execution;
     let sync = &execution.sync;
     json!({
-        "engine": engine_word(ended.request.engine),
+        "engine": ended.request.engine.word(),
         "protocol": execution.protocol.word(),
         "clock": execution.clock.word(),
         "seed": execution.seed,

@@ -15,9 +15,10 @@ pub mod words;
 use dcop_runtime::instant::Time;
 use dcop_runtime::observer::{Cause, Ending};
 use dcop_runtime::outcome::Status;
+use dcop_runtime::run::Run;
 use dcop_runtime::settings::Clock;
 
-use crate::driver::{Engine, Request, Run};
+use crate::driver::Request;
 use crate::setup::Model;
 
 /// A run that has ended, with all that it takes to name its parts.
@@ -60,13 +61,6 @@ pub fn status_word(status: Status) -> &'static str {
         Status::Memory => "memory",
         Status::Timeout => "timeout",
         Status::Interrupted => "interrupted",
-    }
-}
-
-pub fn engine_word(engine: Engine) -> &'static str {
-    match engine {
-        Engine::Jit => "jit",
-        Engine::Interp => "interp",
     }
 }
 

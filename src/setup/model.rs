@@ -7,12 +7,11 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use dcop_runtime::outcome::Site;
-use dcop_runtime::settings::Overrides;
+use dcop_runtime::settings::{Evaluation, Overrides};
 
 use crate::bundled;
 use crate::compiler::check;
 use crate::compiler::diagnostic::{Diagnostic, Sources, wording};
-use crate::compiler::typed::SettingKey;
 use crate::driver::Compiled;
 use dcop_problems::formats::Format;
 
@@ -146,7 +145,7 @@ pub struct Rejected {
 }
 
 impl Model {
-    /// Call it on a [`super::compiler_thread`].
+    /// Call it on a [`crate::driver::compiler_thread`].
     pub fn check(source: Source) -> Result<Model, Rejected> {
         let began = Instant::now();
         let mut sources = Sources::new(&source.name, &source.text);
@@ -191,19 +190,18 @@ impl Model {
         self.sources.location(self.compiled.site(site).0)
     }
 
-    /// A warning for each expression of the model's that a flag takes the place of. These two can
-    /// say what no flag can, such as that only some links lose messages.
+    /// A warning for each expression of the model's that a flag takes the place of, if it can say
+    /// what no flag can, such as that only some links lose messages.
     pub fn replaced_settings(&self, flags: &Overrides) -> Vec<String> {
         let replaced = self.compiled.model().settings.iter().filter_map(|setting| {
-            let (name, instead) = match setting.key {
-                SettingKey::Loss if flags.loss.is_some() => ("loss", "one probability"),
-                SettingKey::Jitter if flags.jitter.is_some() => ("jitter", "one uniform draw"),
-                _ => return None,
-            };
+            let definition = setting.key.definition();
+            let may_vary = setting.per_message || definition.evaluation == Evaluation::PerMessage;
+            flags.get(setting.key).filter(|_| may_vary)?;
+            let (flag, name, instead) = (definition.flag(), definition.name, definition.flag_gives);
             let own: Vec<_> = self.sources.snippet(setting.span).split_whitespace().collect();
             let (own, place) = (own.join(" "), self.sources.location(setting.span));
             Some(format!(
-                "--{name} replaces the model's own `{name}: {own}` ({place}) with {instead} for \
+                "--{flag} replaces the model's own `{name}: {own}` ({place}) with {instead} for \
                  all links"
             ))
         });

@@ -2,13 +2,11 @@
 
 use std::time::Duration;
 
-use dcop_runtime::settings::{Advance, Window};
+use dcop_runtime::settings::{Kind, Range, SettingKey, Value};
 
+use crate::compiler::diagnostic::wording;
 use crate::compiler::syntax::ast::ExprKind;
 use crate::compiler::syntax::{self, UNITS};
-
-/// Each worker is an OS thread with a queue to every other.
-pub const MAX_THREADS: usize = 1024;
 
 fn without_separators(text: &str) -> String {
     text.trim().replace('_', "")
@@ -54,45 +52,52 @@ pub fn time(text: &str) -> Result<i64, String> {
     }
 }
 
-fn require<T>(value: T, holds: impl FnOnce(&T) -> bool, rule: &str) -> Result<T, String> {
-    if holds(&value) { Ok(value) } else { Err(rule.into()) }
+/// A value for a setting, which is then of its kind and in its range.
+pub fn setting(key: SettingKey, text: &str) -> Result<Value, String> {
+    let definition = key.definition();
+    let range = definition.outer_range();
+    let expected = || format!("expected {}", definition.described_values(range));
+    let word = |words: &[&'static str]| {
+        words.iter().find(|word| **word == text.trim()).map(|word| Value::Word(word))
+    };
+    let value = match definition.kind {
+        Kind::Int => Some(Value::Int(int(text)?)),
+        Kind::Float => Some(Value::Float(float(text)?)),
+        Kind::Bool => Some(Value::Bool(boolean(text)?)),
+        Kind::Time => Some(Value::Time(time(text)?)),
+        Kind::Word(words) => word(words),
+        Kind::IntOrTime => int(text).map(Value::Int).or(time(text).map(Value::Time)).ok(),
+        Kind::FloatOr(other) => word(&[other]).or(float(text).ok().map(Value::Float)),
+    };
+    value.filter(|&value| range.contains(value)).ok_or_else(|| match (definition.kind, range) {
+        (Kind::Time, Range::Positive) => NOT_POSITIVE.into(),
+        (Kind::Time, Range::NotNegative) => "it may not be negative".into(),
+        (Kind::Float, Range::Probability) => "a probability lies between 0 and 1".into(),
+        _ => expected(),
+    })
 }
 
-pub fn positive_time(text: &str) -> Result<i64, String> {
-    require(time(text)?, |&ns| ns > 0, "it must be above 0s")
-}
+const NOT_POSITIVE: &str = "it must be above 0s";
 
-pub fn delay(text: &str) -> Result<i64, String> {
-    require(time(text)?, |&ns| ns >= 0, "it may not be negative")
-}
-
+/// A wall time.
 pub fn duration(text: &str) -> Result<Duration, String> {
-    positive_time(text).map(|ns| Duration::from_nanos(ns.unsigned_abs()))
+    let ns = Some(time(text)?).filter(|&ns| ns > 0).ok_or(NOT_POSITIVE)?;
+    Ok(Duration::from_nanos(ns.unsigned_abs()))
 }
 
-pub fn probability(text: &str) -> Result<f64, String> {
-    require(float(text)?, |p| (0.0..=1.0).contains(p), "a probability lies between 0 and 1")
+/// The setting of this name.
+pub fn setting_key(name: &str) -> Result<SettingKey, String> {
+    SettingKey::ALL.iter().copied().find(|key| key.name() == name).ok_or_else(|| {
+        let names = Vec::from_iter(SettingKey::ALL.iter().map(|key| key.name()));
+        let advice = wording::nearest_or_all(name, &names, "the settings are");
+        format!("there is no setting `{name}`; {}", advice.unwrap_or_default())
+    })
 }
 
-pub fn threads(text: &str) -> Result<usize, String> {
-    let count = text.trim().parse().ok().filter(|count| (1..=MAX_THREADS).contains(count));
-    count.ok_or_else(|| format!("expected a number from 1 to {MAX_THREADS}"))
-}
-
-pub fn window(text: &str) -> Result<Window, String> {
-    match (int(text), time(text)) {
-        (Ok(count @ 1..), _) => Ok(Window::Count(count)),
-        (_, Ok(span @ 1..)) => Ok(Window::Span(span)),
-        _ => Err("expected a count of arrivals, such as 32, or a time above 0s".into()),
-    }
-}
-
-pub fn advance(text: &str) -> Result<Advance, String> {
-    if text.trim() == "adaptive" {
-        return Ok(Advance::Adaptive);
-    }
-    let expected = |_| "expected `adaptive`, or a probability between 0 and 1".into();
-    probability(text).map(Advance::Probability).map_err(expected)
+/// A setting's key and value from their names. An error names the setting.
+pub fn named_setting(name: &str, text: &str) -> Result<(SettingKey, Value), String> {
+    let key = setting_key(name)?;
+    Ok((key, setting(key, text).map_err(|why| format!("invalid value for `{name}`: {why}"))?))
 }
 
 pub fn bytes(text: &str) -> Result<u64, String> {
@@ -143,8 +148,18 @@ mod tests {
 
     #[test]
     fn a_window_is_a_count_or_a_span() {
-        assert_eq!(window("16"), Ok(Window::Count(16)));
-        assert_eq!(window("2us"), Ok(Window::Span(2000)));
+        let window = |text| setting(SettingKey::Window, text);
+        assert_eq!(window("16"), Ok(Value::Int(16)));
+        assert_eq!(window("2us"), Ok(Value::Time(2000)));
         assert!(window("0").is_err() && window("0s").is_err() && window("-3").is_err());
+    }
+
+    #[test]
+    fn every_default_is_in_range_and_reads_back_as_it_prints() {
+        for &key in SettingKey::ALL {
+            if let Some(default) = (key.definition().default)() {
+                assert_eq!(setting(key, &default.to_string()), Ok(default), "{key:?}");
+            }
+        }
     }
 }

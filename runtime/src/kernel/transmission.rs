@@ -8,9 +8,10 @@ use crate::agent::Agent;
 use crate::draw::{Purpose, Stream};
 use crate::instant::Instant;
 use crate::machine::Failed;
-use crate::program::{FAILED, SettingKey, slot};
+use crate::program::{FAILED, slot};
 use crate::routine::nearest;
-use crate::setup::{Term, out_of_range};
+use crate::settings::SettingKey;
+use crate::setup::Term;
 
 /// A link that loses so many attempts in a row is taken never to deliver.
 const MOST_ATTEMPTS: u32 = 1_000_000;
@@ -126,6 +127,6 @@ impl Stage<'_> {
             return Err(Failed);
         }
         let word = self.machine.io()[slot::VALUES];
-        out_of_range(key, word).map_or(Ok(word), |message| Err(self.machine.fail(message)))
+        key.definition().admit(&[word], false).map(|_| word).map_err(|why| self.machine.fail(why))
     }
 }

@@ -4,7 +4,6 @@ use std::collections::{HashSet, VecDeque};
 use std::ops::Range;
 
 use super::checker::Checker;
-use super::settings::name_of;
 use crate::compiler::diagnostic::{Diagnostic, Span};
 use crate::compiler::typed::*;
 
@@ -81,7 +80,7 @@ impl Context {
                 "do this in an agent's `on start`",
             ),
             Self::ConstantSetting(key) => (
-                format!("`{}`", name_of(key)),
+                format!("`{}`", key.name()),
                 "this setting is a constant, computed before any agent runs",
                 match (key, effect) {
                     (SettingKey::Latency, Effect::Draws | Effect::ReadsClock) => {
@@ -92,7 +91,7 @@ impl Context {
                 },
             ),
             Self::MessageSetting(key) => (
-                format!("`{}`", name_of(key)),
+                format!("`{}`", key.name()),
                 "the network evaluates this setting for each message",
                 "it may use `source`, `target`, `now()` and draws, and have no other effect",
             ),

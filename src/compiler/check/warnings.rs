@@ -6,7 +6,6 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::checker::{Checker, GlobalRole};
 use super::effects::Fact;
 use super::index::Target;
-use super::settings::{PROTOCOLS, name_of};
 use crate::compiler::diagnostic::{Diagnostic, FileId, Span};
 use crate::compiler::syntax::ast::Name;
 use crate::compiler::typed::*;
@@ -176,37 +175,6 @@ impl Checker<'_> {
             Diagnostic::warning(format!("{what} `{}` is never {verb}", name.text))
                 .at(name.span, label)
                 .help(format!("use it or remove it; to keep it as it is, name it `_{}`", name.text))
-        });
-        warnings.collect()
-    }
-
-    /// Settings that only the probabilistic protocol reads, in a model that asks for another.
-    fn idle_settings(&self) -> Vec<Diagnostic> {
-        let protocol = self.settings.iter().find(|setting| setting.key == SettingKey::Protocol);
-        let chosen =
-            match protocol.and_then(|setting| self.functions[setting.value.0].code.as_ref()) {
-                None => PROTOCOLS[0],
-                Some((_, body)) => match body.as_slice() {
-                    [Stmt::Return(Some(Expr { kind: ExprKind::Int(choice), .. }))] => {
-                        PROTOCOLS[*choice as usize]
-                    }
-                    _ => return vec![],
-                },
-            };
-        let idle = self.settings.iter().filter(|setting| {
-            chosen != "probabilistic"
-                && matches!(
-                    setting.key,
-                    SettingKey::Window | SettingKey::Advance | SettingKey::Forecast
-                )
-        });
-        let warnings = idle.map(|setting| {
-            Diagnostic::warning(format!(
-                "`{}` has no effect under the {chosen} protocol",
-                name_of(setting.key)
-            ))
-            .at(self.functions[setting.value.0].span, "only the probabilistic protocol reads it")
-            .help("put `protocol: probabilistic` in the model's `sync` block, or use `--protocol`")
         });
         warnings.collect()
     }

@@ -168,29 +168,9 @@ impl Unit<'_> {
     }
 
     fn setting(&self, setting: &typed::Setting) -> program::Setting {
-        use program::SettingKey as Key;
-        let key = match setting.key {
-            SettingKey::Clock => Key::Clock,
-            SettingKey::OpTime => Key::OpTime,
-            SettingKey::Until => Key::Until,
-            SettingKey::Seed => Key::Seed,
-            SettingKey::Latency => Key::Latency,
-            SettingKey::Jitter => Key::Jitter,
-            SettingKey::Bandwidth => Key::Bandwidth,
-            SettingKey::Loss => Key::Loss,
-            SettingKey::Fifo => Key::Fifo,
-            SettingKey::Reliable => Key::Reliable,
-            SettingKey::Retry => Key::Retry,
-            SettingKey::Protocol => Key::Protocol,
-            SettingKey::Window if self.model.functions[setting.value.0].result == Type::Time => {
-                Key::WindowSpan
-            }
-            SettingKey::Window => Key::WindowCount,
-            SettingKey::Advance => Key::Advance,
-            SettingKey::Forecast => Key::Forecast,
-        };
+        let is_time = self.model.functions[setting.value.0].result == Type::Time;
         let (agent_type, value) = (setting.agent.map(|agent| agent.0), self.entry(setting.value));
         let (per_message, module) = (setting.per_message, setting.module.clone());
-        program::Setting { key, agent_type, value, per_message, module }
+        program::Setting { key: setting.key, agent_type, value, is_time, per_message, module }
     }
 }

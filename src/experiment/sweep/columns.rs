@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use csv::StringRecord;
+use dcop_runtime::settings::{Column, Definition, Kind, SettingKey};
 
-use super::plan::Factor;
+use super::factor::Factor;
 use crate::setup::Model;
 
 /// The first cell of every row. It changes when an older table could be misread.
@@ -25,10 +26,27 @@ pub const CONTEXT: [&str; 6] =
 pub const TRAILING: [&str; 7] =
     ["clock", "protocol", "engine", "threads", "rollbacks", "run_s", "digest"];
 pub const CURVE: &str = "curve";
+
 /// The settings that have a column whether they were given or not.
-pub const ALWAYS_SHOWN: [&str; 2] = ["clock", "protocol"];
-const TIME_SETTINGS: [&str; 3] = ["until", "latency", "jitter"];
-const OTHER_SETTINGS: [&str; 4] = ["loss", "window", "advance", "forecast"];
+pub fn reported_settings() -> impl Iterator<Item = &'static str> {
+    swept_settings().filter(|it| it.column == Column::Reported).map(|it| it.name)
+}
+
+fn swept_settings() -> impl Iterator<Item = &'static Definition> {
+    SettingKey::ALL.iter().map(|key| key.definition()).filter(|it| it.is_swept())
+}
+
+fn column_of(setting: &Definition) -> String {
+    match setting.column {
+        Column::Apart(column) => column.into(),
+        _ if setting.kind == Kind::Time => format!("{}_ns", setting.name),
+        _ => setting.name.into(),
+    }
+}
+
+fn setting_in(column: &str) -> Option<&'static Definition> {
+    swept_settings().find(|it| column.starts_with(it.name) && column_of(it) == column)
+}
 
 pub type Row = StringRecord;
 
@@ -68,17 +86,14 @@ impl Columns {
 
     /// The columns that may hold a swept value.
     pub fn varied(&self) -> impl Iterator<Item = usize> {
-        self.factors.clone().chain(ALWAYS_SHOWN.iter().filter_map(|it| self.position(it)))
+        self.factors.clone().chain(reported_settings().filter_map(|it| self.position(it)))
     }
 
     /// The name of the param or setting in a column, and whether it is a setting.
     pub fn factor(&self, at: usize) -> (&str, bool) {
         let column = self.names[at].as_str();
-        match column.strip_suffix("_ns").filter(|name| TIME_SETTINGS.contains(name)) {
-            Some(setting) => (setting, true),
-            None if !self.factors.contains(&at) || OTHER_SETTINGS.contains(&column) => {
-                (column, true)
-            }
+        match setting_in(column) {
+            Some(setting) => (setting.name, true),
             None => {
                 let is_taken =
                     |name: &&str| fixed().contains(name) || self.names.iter().any(|it| it == name);
@@ -89,7 +104,7 @@ impl Columns {
 
     /// Whether a factor's or a metric's column counts ns in this row.
     pub fn is_time(&self, row: &Row, column: &str) -> bool {
-        column.strip_suffix("_ns").is_some_and(|name| TIME_SETTINGS.contains(&name))
+        setting_in(column).is_some_and(|setting| setting.kind == Kind::Time)
             || self.cell(row, "time_columns").split(' ').any(|it| it == column)
     }
 
@@ -127,12 +142,9 @@ pub struct Layout {
 
 /// A param or metric whose column would clash with another gets `param_` or `metric_` before it.
 pub fn lay_out(models: &[Model], factors: &[Factor], has_problems: bool) -> (Columns, Layout) {
-    let setting = |factor: &Factor| match factor.name.as_str() {
-        name if TIME_SETTINGS.contains(&name) => format!("{name}_ns"),
-        name => name.to_owned(),
-    };
+    let setting = |factor: &Factor| factor.setting.map(|key| column_of(key.definition()));
     let mut taken: HashSet<_> = fixed().into_iter().map(String::from).collect();
-    taken.extend(factors.iter().filter(|factor| !factor.is_param).map(setting));
+    taken.extend(factors.iter().filter_map(setting));
     let mut claim = |name: &str, kind: &str, columns: fn(&str) -> Vec<String>| {
         let mut name = name.to_owned();
         while columns(&name).iter().any(|column| taken.contains(column)) {
@@ -142,11 +154,7 @@ pub fn lay_out(models: &[Model], factors: &[Factor], has_problems: bool) -> (Col
         name
     };
     let column = |factor: &Factor| {
-        if factor.is_param {
-            claim(&factor.name, "param", |it| vec![it.into()])
-        } else {
-            setting(factor)
-        }
+        setting(factor).unwrap_or_else(|| claim(&factor.name, "param", |it| vec![it.into()]))
     };
     let factors: Vec<_> = factors.iter().map(column).collect();
     let mut metrics = Vec::<(String, String)>::new();
@@ -157,7 +165,7 @@ pub fn lay_out(models: &[Model], factors: &[Factor], has_problems: bool) -> (Col
     }
 
     let mut names = Vec::from(LEADING.map(String::from));
-    names.extend(factors.iter().filter(|name| !ALWAYS_SHOWN.contains(&name.as_str())).cloned());
+    names.extend(factors.iter().filter(|name| reported_settings().all(|it| it != *name)).cloned());
     names.extend(VERDICT.map(String::from));
     names.extend(SOLUTION.map(String::from).into_iter().filter(|_| has_problems));
     names.extend(COUNTS.into_iter().chain(TROUBLES).map(String::from));

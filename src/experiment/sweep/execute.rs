@@ -14,9 +14,9 @@ use super::columns::Row;
 use super::plan::Plan;
 use super::problems::{Shelf, Unread};
 use super::row;
-use crate::driver::Request;
+use crate::driver::{Request, compiler_thread};
 use crate::report::Ended;
-use crate::setup::{self, memory};
+use crate::setup::memory;
 
 const TICK: Duration = Duration::from_millis(200);
 
@@ -48,7 +48,7 @@ pub fn execute(
                     && sender.send(finished).is_ok()
                 {}
             };
-            setup::compiler_thread().spawn_scoped(scope, work).map(drop)
+            compiler_thread().spawn_scoped(scope, work).map(drop)
         });
         drop(sender);
         let taken = started.and_then(|()| {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::cells;
 use super::columns::Row;
-use super::plan::Factor;
+use super::factor::Factor;
 use super::problems::Reading;
 use super::sheet::Sheet;
 use crate::setup::values;
@@ -51,7 +51,7 @@ impl Outline<'_> {
         let params = self.params.iter().map(|(name, values)| {
             (name.as_str(), values.iter().map(String::as_str).collect::<Vec<_>>())
         });
-        let settings = self.settings.iter().filter(|it| !it.levels.is_empty()).map(|factor| {
+        let settings = self.settings.iter().map(|factor| {
             (factor.name.as_str(), factor.levels.iter().map(|it| it.typed.as_str()).collect())
         });
         let mut columns: Vec<_> = sheet.columns.varied().collect();

@@ -2,19 +2,15 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::hash::Hasher;
-use std::sync::Arc;
 
-use dcop_runtime::settings::Overrides;
-
-use super::cells;
 use super::columns::{self, Columns, Layout};
+use super::factor::{Factor, Level};
 use super::problems::{Instance, ProblemSet, Reading};
 use super::sheet::Sheet;
 use crate::compiler::diagnostic::FileId;
 use crate::compiler::syntax::token::{self, Kind};
-use crate::compiler::typed::Type;
-use crate::driver::{Argument, Request};
-use crate::report::{engine_word, words};
+use crate::driver::Request;
+use crate::report::words;
 use crate::setup::{Model, params};
 
 /// Every row is held in memory, for the means.
@@ -37,64 +33,6 @@ pub struct Design {
     pub execution_flags: Vec<(&'static str, String)>,
     /// What the table holds as `sweep_options`.
     pub options: String,
-}
-
-/// A param or a setting, with the values that it takes in turn.
-#[derive(Clone)]
-pub struct Factor {
-    pub name: String,
-    pub is_param: bool,
-    pub levels: Vec<Level>,
-}
-
-#[derive(Clone)]
-pub struct Level {
-    /// As a command takes it.
-    pub typed: String,
-    /// As the table holds it.
-    pub cell: String,
-    /// Whether the cell counts ns.
-    pub is_time: bool,
-    apply: Arc<dyn Fn(&mut Request) + Send + Sync>,
-}
-
-impl Factor {
-    /// `show` gives a value as typed, and its cell.
-    pub fn setting<T: Copy + Send + Sync + 'static>(
-        name: &str,
-        values: &[T],
-        show: fn(T) -> (String, String),
-        field: fn(&mut Overrides) -> &mut Option<T>,
-    ) -> Factor {
-        let level = |&value: &T| {
-            let (typed, cell) = show(value);
-            let apply = move |request: &mut Request| *field(&mut request.overrides) = Some(value);
-            Level { is_time: typed != cell, typed, cell, apply: Arc::new(apply) }
-        };
-        Factor { name: name.into(), is_param: false, levels: values.iter().map(level).collect() }
-    }
-
-    /// `None` if the model has no such param.
-    fn param(model: &Model, name: &str, values: &[String]) -> Result<Option<Factor>, String> {
-        let typed = model.compiled.model();
-        let Some(id) = params::find(typed, name) else { return Ok(None) };
-        let is_time = typed.globals[id.0].ty == Type::Time;
-        let level = |text: &String| {
-            let argument =
-                params::parse(typed, id, text).map_err(|it| format!("{}: {it}", model.name))?;
-            let cell = match (&argument, &typed.globals[id.0].ty) {
-                (Argument::Int(int) | Argument::Time(int), _) => int.to_string(),
-                (Argument::Float(float), _) => float.to_string(),
-                (Argument::Variant(at), Type::Enum(id)) => typed.enums[id.0].variants[*at].clone(),
-                (Argument::Bool(truth), _) => cells::truth(*truth),
-                _ => cells::text(text),
-            };
-            let apply = move |request: &mut Request| request.arguments.push((id, argument.clone()));
-            Ok(Level { typed: text.clone(), cell, is_time, apply: Arc::new(apply) })
-        };
-        let levels = values.iter().map(level).collect::<Result<_, String>>()?;
-        Ok(Some(Factor { name: name.into(), is_param: true, levels }))
-    }
 }
 
 /// A model with one value for each of the factors that apply to it.
@@ -134,7 +72,7 @@ impl Plan {
             variants.extend(vary(&design, model, &mut factors)?);
         }
         if let Some((name, _)) = (design.params.iter())
-            .find(|(name, _)| !factors.iter().any(|it| it.is_param && it.name == *name))
+            .find(|(name, _)| !factors.iter().any(|it| it.setting.is_none() && it.name == *name))
         {
             let models: Vec<_> = design.models.iter().map(|it| it.compiled.model()).collect();
             return Err(params::unknown(name, &models));
@@ -200,7 +138,7 @@ impl Plan {
     pub fn request(&self, run: usize) -> (&Model, Request) {
         let variant = &self.variants[self.case(run).variant];
         let mut request = self.design.base.clone();
-        variant.levels.iter().for_each(|(_, level)| (level.apply)(&mut request));
+        variant.levels.iter().for_each(|(_, level)| level.apply(&mut request));
         request.overrides.seed = self.seed(run);
         (&self.design.models[variant.model], request)
     }
@@ -209,7 +147,7 @@ impl Plan {
     pub fn replaced_settings(&self) -> BTreeSet<String> {
         let of_variant = |variant: &Variant| {
             let mut request = Request::default();
-            variant.levels.iter().for_each(|(_, level)| (level.apply)(&mut request));
+            variant.levels.iter().for_each(|(_, level)| level.apply(&mut request));
             self.design.models[variant.model].replaced_settings(&request.overrides)
         };
         self.variants.iter().flat_map(of_variant).collect()
@@ -244,8 +182,8 @@ impl Plan {
         let base = &design.base;
         let timeout = base.limits.timeout.map_or(0, |timeout| timeout.as_nanos());
         let seed = self.seed(0).map(|seed| seed.to_string()).unwrap_or_default();
-        let engine = engine_word(base.engine);
-        add(&format!("{seed} {} {timeout} {engine} {}", self.seeds(), base.threads.unwrap_or(1)));
+        let (engine, threads) = (base.engine.word(), base.overrides.threads.unwrap_or(1));
+        add(&format!("{seed} {} {timeout} {engine} {threads}", self.seeds()));
         // The letter keeps a spreadsheet from reading `12e4…` as a number.
         format!("s{:016x}", hasher.finish())
     }
@@ -292,7 +230,7 @@ fn vary(design: &Design, model: usize, factors: &mut Vec<Factor>) -> Result<Vec<
     for (name, values) in &design.params {
         own.extend(Factor::param(&design.models[model], name, values)?);
     }
-    own.extend(design.settings.iter().filter(|factor| !factor.levels.is_empty()).cloned());
+    own.extend(design.settings.iter().cloned());
     if own.iter().fold(1usize, |count, it| count.saturating_mul(it.levels.len())) > MAX_RUNS {
         return Err(too_many());
     }
@@ -302,7 +240,7 @@ fn vary(design: &Design, model: usize, factors: &mut Vec<Factor>) -> Result<Vec<
         if let Some(level) = factor.levels.iter().find(|level| !cells.insert(&level.cell)) {
             return Err(format!("the value {} is given twice for `{}`", level.typed, factor.name));
         }
-        let is_same = |it: &Factor| it.name == factor.name && it.is_param == factor.is_param;
+        let is_same = |it: &Factor| it.name == factor.name && it.setting == factor.setting;
         let index = factors.iter().position(is_same).unwrap_or_else(|| {
             factors.push(factor.clone());
             factors.len() - 1

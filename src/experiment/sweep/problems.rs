@@ -9,7 +9,8 @@ use dcop_problems::problem::Problem;
 use dcop_runtime::settings::Limits;
 use serde::{Deserialize, Serialize};
 
-use crate::setup::{compiler_thread, memory};
+use crate::driver::compiler_thread;
+use crate::setup::memory;
 use dcop_problems::formats::{self, Format};
 
 /// A file, or a folder whose problems are averaged together.

@@ -20,7 +20,7 @@ pub fn of_run(plan: &Plan, run: usize) -> String {
     }
     for (factor, level) in &variant.levels {
         let factor = &plan.factors[*factor];
-        command.factor(&factor.name, !factor.is_param, &level.typed);
+        command.factor(&factor.name, factor.setting.is_some(), &level.typed);
     }
     command.flag("seed", plan.seed(run));
     plan.design.execution_flags.iter().for_each(|(name, value)| command.flag(name, Some(value)));
@@ -61,7 +61,7 @@ impl Command {
 
     fn factor(&mut self, name: &str, is_setting: bool, value: &str) {
         if is_setting {
-            self.flag(name, Some(value));
+            self.flag(&name.replace('_', "-"), Some(value));
         } else {
             self.0 += &format!(" --set {name}={}", quoted(value));
         }

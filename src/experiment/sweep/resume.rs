@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::cells::{self, quoted};
-use super::columns::{CONTEXT, Columns, Row};
+use super::columns::{CONTEXT, Columns, Row, reported_settings};
 use super::plan::Plan;
 use super::sheet::Sheet;
 use super::{recheck, row};
@@ -34,7 +34,8 @@ pub fn misfit(plan: &Plan, stored: &Sheet) -> Option<String> {
     }
     stored.rows.iter().find_map(|(&run, old)| {
         let new = row::planned(plan, run);
-        let named = ["model", "problem", "problem_set", "seed", "clock", "protocol"].into_iter();
+        let named =
+            ["model", "problem", "problem_set", "seed"].into_iter().chain(reported_settings());
         let named = named.map(|column| (column, theirs.cell(old, column), ours.cell(&new, column)));
         // A model may have its own seed, clock and protocol, and an older table names no set.
         let named = named.filter(|(column, old, new)| {

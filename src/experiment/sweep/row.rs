@@ -12,7 +12,7 @@ use super::plan::Plan;
 use super::problems::Unread;
 use super::{curve, replay};
 use crate::compiler::typed::Type;
-use crate::report::{Ended, engine_word, status_word, words};
+use crate::report::{Ended, status_word, words};
 
 const CURVE_POINTS: usize = 64;
 /// A spreadsheet's cell holds 32,767 characters.
@@ -121,7 +121,7 @@ fn results(cells: &mut Cells, plan: &Plan, Ended { model, request, run }: Ended)
     let trailing = [
         execution.clock.word().into(),
         execution.protocol.word().into(),
-        engine_word(request.engine).into(),
+        request.engine.word().into(),
         execution.threads.to_string(),
         execution.sync.rollbacks.to_string(),
         format!("{:.6}", execution.run_seconds),

@@ -12,8 +12,7 @@ use dcop_runtime::settings::Clock;
 
 use super::generator::generate;
 use super::subject::{Subject, every_way};
-use dcopc::driver::Engine;
-use dcopc::setup::compiler_thread;
+use dcopc::driver::{Engine, compiler_thread};
 
 /// The reference's work on one model. A model that needs more is passed over.
 const PATIENCE: usize = 150_000;

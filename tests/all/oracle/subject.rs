@@ -86,8 +86,9 @@ impl Subject {
         let compiled = &self.model.compiled;
         let (objects, mut first_digest) = (compiled.live_objects(), None);
         for way @ &(engine, protocol, threads, schedule) in ways {
-            let mut request = Request { engine, threads: Some(threads), ..self.request.clone() };
-            request.overrides.protocol = Some(protocol);
+            let mut request = Request { engine, ..self.request.clone() };
+            (request.overrides.protocol, request.overrides.threads) =
+                (Some(protocol), Some(threads));
             let (mut shown, scheduler) = (Shown::default(), schedule.map(Scheduler::new));
             let fabric = scheduler.as_ref().map(|scheduler| scheduler as &dyn Fabric);
             let run = compiled.run_over(fabric, &request, &mut shown);

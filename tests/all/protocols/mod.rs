@@ -82,8 +82,8 @@ impl Trial {
     }
 
     fn run(&self, protocol: Protocol, threads: usize, fabric: Option<&dyn Fabric>) -> Ran {
-        let mut request = Request { threads: Some(threads), ..self.request.clone() };
-        request.overrides.protocol = Some(protocol);
+        let mut request = self.request.clone();
+        (request.overrides.protocol, request.overrides.threads) = (Some(protocol), Some(threads));
         let mut shown = Shown { traces: self.traces, ..Shown::default() };
         let run = self.model.compiled.run_over(fabric, &request, &mut shown);
         Ran { outcome: run.outcome, execution: run.execution, shown }

@@ -200,3 +200,19 @@ fn a_mistaken_sweep_is_refused_before_it_runs() {
     }
     assert!(!folder.path().join("t.csv").exists());
 }
+
+#[test]
+fn several_counts_of_threads_are_kept_apart_even_where_fewer_ran() {
+    let folder = Folder::with_model("");
+    let flags = "ping_pong --protocol conservative --threads 1,2,3 --csv t.csv";
+    let shown = sweep(&folder, flags).exits(0).stdout;
+    assert_eq!(cells(&shown, 4)[..2], ["ping_pong threads=3", "1"]);
+    let table = rows(&folder, "t.csv");
+    assert_eq!(column(&table, "threads_given"), ["1", "2", "3"]);
+    assert_eq!(column(&table, "threads"), ["1", "2", "2"]);
+
+    folder.write("t.csv", String::from_iter(folder.read("t.csv").split_inclusive('\n').take(2)));
+    sweep(&folder, &format!("{} --resume", flags.replace("1,2,3", "4,2,3"))).exits(2).says("different");
+    sweep(&folder, &format!("{flags} --resume")).exits(0);
+    assert_eq!(rows(&folder, "t.csv"), table);
+}

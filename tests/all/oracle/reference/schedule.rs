@@ -97,9 +97,9 @@ pub fn simulate(world: &World, seed: i64) -> Result<Figures, Error> {
         |key, default| constant(key).map(|it| if it == Value::Unit { default } else { it.int() });
     let flags = &world.request.overrides;
     let op_time = match flags.clock.unwrap_or(Clock::ALL[int(SettingKey::Clock, 0)? as usize]) {
-        Clock::Cpu => panic!("the `cpu` clock has no one result"),
         Clock::Ops => int(SettingKey::OpTime, 1)?,
         Clock::Free => 0,
+        clock => panic!("the `{}` clock has no one result", clock.word()),
     };
     let latency = flags.latency.unwrap_or(int(SettingKey::Latency, 0)?);
     let retry = int(SettingKey::Retry, if latency > 0 { 2 * latency } else { 1_000_000 })?;

@@ -1,0 +1,109 @@
+//! The one table of settings, and the words that some of them choose among.
+//!
+//! A row is a line of documentation, a key, a name, a type, a default if there is one, and those
+//! fields of [`Definition`] in which the setting is not plain. A sweep numbers its runs in the
+//! order of the rows, so a row may be added anywhere but two must never change places.
+
+use super::declare::{choices, resolved, settings};
+use super::definition::Evaluation::PerMessage;
+use super::definition::Range::{NotNegative, Positive, Probability, UpTo};
+use super::definition::{Column, Definition};
+use super::value::{Advance, Kind, Type, Value, Window};
+use crate::instant::Time;
+
+const SIMULATION: Option<&str> = Some("simulation");
+const NETWORK: Option<&str> = Some("network");
+const SYNC: Option<&str> = Some("sync");
+const PROBABILISTIC: Option<&str> = Some(Protocol::Probabilistic.word());
+
+/// Each worker is an OS thread with a queue to every other.
+pub const MAX_THREADS: i64 = 1024;
+
+settings! {
+    /// What a step costs: its CPU time, its count of operations, or nothing
+    Clock clock: Clock = Clock::Cpu, { block: SIMULATION, has_flag: true, column: Column::Reported }
+    /// What an operation costs under the `ops` clock
+    OpTime op_time: Time = 1, { block: SIMULATION, range: NotNegative }
+    /// The simulated time at which the run ends
+    Until until: Time, {
+        block: SIMULATION, range: Positive, has_flag: true,
+        unset: "no limit", tip: "; leave it out for no limit"
+    }
+    /// The seed of all random draws
+    Seed seed: i64 = 1, { block: SIMULATION, has_flag: true, column: Column::None }
+
+    /// The constant part of every message's delay
+    Latency latency: Time = 0, { block: NETWORK, range: NotNegative, has_flag: true }
+    /// A further delay, evaluated for each message
+    Jitter jitter: Time = 0, {
+        block: NETWORK, evaluation: PerMessage, has_flag: true,
+        flag_doc: Some("A further delay, drawn uniformly for each message from `0s` to this"),
+        flag_range: Some(NotNegative), flag_gives: "one uniform draw"
+    }
+    /// The bytes a second that an agent can send
+    Bandwidth bandwidth: f64 = f64::INFINITY, {
+        block: NETWORK, range: Positive, evaluation: PerMessage,
+        tip: ", in bytes a second, or `inf`"
+    }
+    /// The probability that a message is lost
+    Loss loss: f64 = 0.0, {
+        block: NETWORK, range: Probability, evaluation: PerMessage, has_flag: true,
+        tip: ", so that 5% is `0.05`", flag_gives: "one probability"
+    }
+    /// Whether messages between two agents keep their order
+    Fifo fifo: bool = true, { block: NETWORK, modules_may_need: true }
+    /// Whether a lost message is sent again until it arrives
+    Reliable reliable: bool = false, { block: NETWORK, modules_may_need: true }
+    /// The time after which a reliable link sends a lost message again
+    Retry retry: Time, {
+        block: NETWORK, range: Positive, unset: "twice the latency, or `1ms` without one"
+    }
+
+    /// How the run is spread over threads; the result is the same
+    Protocol protocol: Protocol = Protocol::Sequential, {
+        block: SYNC, has_flag: true, column: Column::Reported
+    }
+    /// The arrivals that a forecast rests on: the last so many, or those within a span of time
+    Window window: Window = Window::Count(32), {
+        block: SYNC, range: Positive, has_flag: true, in_agents: true, only_under: PROBABILISTIC
+    }
+    /// The probability of running an event that lies past the forecast
+    Advance advance: Advance = Advance::Adaptive, {
+        block: SYNC, range: Probability, has_flag: true, in_agents: true, only_under: PROBABILISTIC
+    }
+    /// How the next arrival is forecast
+    Forecast forecast: Forecast = Forecast::Mean, {
+        block: SYNC, has_flag: true, in_agents: true, only_under: PROBABILISTIC
+    }
+
+    /// The workers of a parallel protocol
+    Threads threads: usize, {
+        range: UpTo(MAX_THREADS), has_flag: true, column: Column::Apart("threads_given"),
+        unset: "the cores; in a sweep, 1"
+    }
+}
+
+choices! {
+    /// What a step costs in simulated time.
+    Clock {
+        Cpu = "cpu": "The CPU time that it took.",
+        Ops = "ops": "A fixed time for each operation.",
+        Free = "free": "Nothing.",
+    }
+
+    /// How a run is spread over threads. It does not change the results.
+    Protocol {
+        Sequential = "sequential": "One thread.",
+        Conservative = "conservative": "An event runs only when no earlier one can arrive.",
+        Optimistic = "optimistic": "Time Warp.",
+        Probabilistic = "probabilistic": "Time Warp, held back by a forecast of the next arrival.",
+    }
+
+    /// How the probabilistic protocol forecasts the next gap between arrivals.
+    Forecast {
+        Mean = "mean": "The mean of the gaps in the window.",
+        Median = "median": "Their median.",
+        Smoothing = "smoothing": "Exponential smoothing, which favours the latest gaps.",
+        Autoregressive = "autoregressive": "A regression of each gap on the one before it.",
+    }
+}

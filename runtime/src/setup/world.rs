@@ -1,0 +1,108 @@
+//! What set-up leaves for a run: the globals, the agents' ids and the value of every setting.
+//!
+//! None of it changes once the first step has begun, so all workers read it without a lock.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use dcop_problems::problem::Problem;
+
+use crate::program::{PointId, Program, Variant};
+use crate::roster::Roster;
+use crate::settings::{Advance, Clock, Constants, Forecast, Protocol, Window};
+use crate::value::Statics;
+use crate::watch::Watch;
+
+pub struct World {
+    pub(crate) program: Arc<Program>,
+    pub(crate) problem: Option<Arc<Problem>>,
+    pub(crate) watch: Arc<Watch>,
+    pub(crate) roster: Roster,
+    pub(crate) globals: Vec<u64>,
+    pub(crate) settings: Settings,
+    pub(crate) is_last_run: bool,
+    pub(super) _statics: Statics,
+}
+
+impl World {
+    /// The code that its agents run.
+    pub fn variant(&self) -> Variant {
+        Variant::for_agents(self.settings.clock, self.settings.protocol)
+    }
+
+    /// The code that its clock measures. The `cpu` clock must not charge for a journal.
+    pub fn timed_variant(&self) -> Variant {
+        match self.settings.clock {
+            Clock::Cpu => Variant::for_agents(Clock::Cpu, Protocol::Sequential),
+            _ => self.variant(),
+        }
+    }
+}
+
+/// Every row of the table is a field of this too, by `Deref`.
+pub(crate) struct Settings {
+    pub(super) constants: Constants,
+    pub network: Network,
+    pub brake: Brake,
+    /// For the agent types that have a `sync` block.
+    pub own_brakes: Vec<Option<Brake>>,
+}
+
+impl Deref for Settings {
+    type Target = Constants;
+
+    #[inline]
+    fn deref(&self) -> &Constants {
+        &self.constants
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Network {
+    pub latency: i64,
+    pub jitter: Term,
+    pub bandwidth: Term,
+    pub loss: Term,
+    pub fifo: bool,
+    /// On reliable links, the time after which a lost message is sent again.
+    pub retry: Option<i64>,
+}
+
+impl Network {
+    /// The delay of every message to another agent, if it is the same and none is lost.
+    pub(crate) fn constant_delay(&self) -> Option<i64> {
+        let is_plain = self.bandwidth == Term::Constant(f64::INFINITY.to_bits())
+            && self.loss == Term::Constant(0);
+        match self.jitter {
+            Term::Constant(jitter) if is_plain => self.latency.checked_add((jitter as i64).max(0)),
+            _ => None,
+        }
+    }
+
+    /// The latency, unless no message takes any time at all.
+    pub(crate) fn least_delay(&self) -> Option<i64> {
+        (self.constant_delay() != Some(0)).then_some(self.latency)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Term {
+    Constant(u64),
+    PerMessage(PointId),
+    /// A whole number drawn for each message, from 0 up to but excluding this.
+    Below(u64),
+}
+
+/// The probabilistic protocol's settings.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Brake {
+    pub window: Window,
+    pub advance: Advance,
+    pub forecast: Forecast,
+}
+
+impl Brake {
+    pub(super) fn of(&Constants { window, advance, forecast, .. }: &Constants) -> Brake {
+        Brake { window, advance, forecast }
+    }
+}
