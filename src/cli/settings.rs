@@ -1,7 +1,7 @@
 //! The flags of the settings, which are made from the runtime's table when the command starts.
 //!
 //! A setting's row gives its flag a name, a line of help and a parser, so nothing here names one.
-//! Most flags take a list, of which only a sweep allows more than one value.
+//! All but `--seed` take a list, of which only a sweep allows more than one value.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command};
@@ -29,7 +29,7 @@ impl SettingFlags {
 }
 
 fn keys() -> impl Iterator<Item = SettingKey> {
-    SettingKey::ALL.iter().copied().filter(|key| key.definition().has_flag)
+    SettingKey::ALL.iter().copied()
 }
 
 fn flag(key: SettingKey) -> Arg {

@@ -1,8 +1,10 @@
 //! A run's results, for people and for programs. Nothing here opens a file or a terminal.
 
 mod blocked;
+pub mod datum;
 mod deadlock;
 mod failure;
+pub mod fields;
 mod hints;
 pub mod json;
 pub mod page;
@@ -53,7 +55,7 @@ impl Ended<'_> {
     }
 }
 
-pub fn status_word(status: Status) -> &'static str {
+fn status_word(status: Status) -> &'static str {
     match status {
         Status::Finished => "finished",
         Status::Until => "until",

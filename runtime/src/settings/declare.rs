@@ -14,7 +14,7 @@ macro_rules! settings {
         #[doc = $doc:literal]
         $key:ident $name:ident: $ty:ty $(= $default:expr)?, { $($field:ident: $value:expr),* }
     )*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum SettingKey {
             $(#[doc = $doc] $key),*
         }

@@ -26,7 +26,6 @@ pub struct Definition {
     pub modules_may_need: bool,
     /// The word of the one protocol that reads it, if no other does.
     pub only_under: Option<&'static str>,
-    pub has_flag: bool,
     /// These two replace `doc` and `range` where a value from outside means something else.
     pub flag_doc: Option<&'static str>,
     pub flag_range: Option<Range>,
@@ -102,7 +101,6 @@ impl Definition {
         in_agents: false,
         modules_may_need: false,
         only_under: None,
-        has_flag: false,
         flag_doc: None,
         flag_range: None,
         flag_gives: "one value",
@@ -116,7 +114,7 @@ impl Definition {
 
     /// Whether a sweep takes several values for it.
     pub fn is_swept(&self) -> bool {
-        self.has_flag && self.column != Column::None
+        self.column != Column::None
     }
 
     /// The range of a value that is given from outside the model.

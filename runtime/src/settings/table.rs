@@ -21,22 +21,22 @@ pub const MAX_THREADS: i64 = 1024;
 
 settings! {
     /// What a step costs: its CPU time, its count of operations, or nothing
-    Clock clock: Clock = Clock::Cpu, { block: SIMULATION, has_flag: true, column: Column::Reported }
+    Clock clock: Clock = Clock::Cpu, { block: SIMULATION, column: Column::Reported }
     /// What an operation costs under the `ops` clock
     OpTime op_time: Time = 1, { block: SIMULATION, range: NotNegative }
     /// The simulated time at which the run ends
     Until until: Time, {
-        block: SIMULATION, range: Positive, has_flag: true,
+        block: SIMULATION, range: Positive,
         unset: "no limit", tip: "; leave it out for no limit"
     }
     /// The seed of all random draws
-    Seed seed: i64 = 1, { block: SIMULATION, has_flag: true, column: Column::None }
+    Seed seed: i64 = 1, { block: SIMULATION, column: Column::None }
 
     /// The constant part of every message's delay
-    Latency latency: Time = 0, { block: NETWORK, range: NotNegative, has_flag: true }
+    Latency latency: Time = 0, { block: NETWORK, range: NotNegative }
     /// A further delay, evaluated for each message
     Jitter jitter: Time = 0, {
-        block: NETWORK, evaluation: PerMessage, has_flag: true,
+        block: NETWORK, evaluation: PerMessage,
         flag_doc: Some("A further delay, drawn uniformly for each message from `0s` to this"),
         flag_range: Some(NotNegative), flag_gives: "one uniform draw"
     }
@@ -47,7 +47,7 @@ settings! {
     }
     /// The probability that a message is lost
     Loss loss: f64 = 0.0, {
-        block: NETWORK, range: Probability, evaluation: PerMessage, has_flag: true,
+        block: NETWORK, range: Probability, evaluation: PerMessage,
         tip: ", so that 5% is `0.05`", flag_gives: "one probability"
     }
     /// Whether messages between two agents keep their order
@@ -61,24 +61,24 @@ settings! {
 
     /// How the run is spread over threads; the result is the same
     Protocol protocol: Protocol = Protocol::Sequential, {
-        block: SYNC, has_flag: true, column: Column::Reported
+        block: SYNC, column: Column::Reported
     }
     /// The arrivals that a forecast rests on: the last so many, or those within a span of time
     Window window: Window = Window::Count(32), {
-        block: SYNC, range: Positive, has_flag: true, in_agents: true, only_under: PROBABILISTIC
+        block: SYNC, range: Positive, in_agents: true, only_under: PROBABILISTIC
     }
     /// The probability of running an event that lies past the forecast
     Advance advance: Advance = Advance::Adaptive, {
-        block: SYNC, range: Probability, has_flag: true, in_agents: true, only_under: PROBABILISTIC
+        block: SYNC, range: Probability, in_agents: true, only_under: PROBABILISTIC
     }
     /// How the next arrival is forecast
     Forecast forecast: Forecast = Forecast::Mean, {
-        block: SYNC, has_flag: true, in_agents: true, only_under: PROBABILISTIC
+        block: SYNC, in_agents: true, only_under: PROBABILISTIC
     }
 
     /// The workers of a parallel protocol
     Threads threads: usize, {
-        range: UpTo(MAX_THREADS), has_flag: true, column: Column::Apart("threads_given"),
+        range: UpTo(MAX_THREADS), column: Column::Apart("threads_given"),
         unset: "the cores; in a sweep, 1"
     }
 }

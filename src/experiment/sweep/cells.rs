@@ -1,7 +1,9 @@
 //! Values as the table's cells hold them.
 
 use dcop_runtime::instant::Time;
+use serde_json::Value;
 
+use crate::report::datum::Datum;
 use crate::report::words;
 
 const FORMULA_SIGNS: [char; 4] = ['=', '+', '-', '@'];
@@ -32,6 +34,16 @@ pub fn as_truth(cell: &str) -> Option<bool> {
 
 pub fn or_empty(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+pub fn of_datum(datum: Datum) -> String {
+    match datum {
+        Datum::Absent | Datum::Json(Value::Null) => String::new(),
+        Datum::Float(float) => float.to_string(),
+        Datum::Json(Value::Bool(value)) => truth(value),
+        Datum::Json(Value::String(value)) => text(&value),
+        other => serde_json::to_string(&other).expect("every key is a string"),
+    }
 }
 
 /// A value as it would be typed.

@@ -1,4 +1,7 @@
 //! The table's columns. `docs/sweeps.md` describes them, and they are stable.
+//!
+//! A new setting or result field gets its column from its row in their tables. The lists here are
+//! for what is neither, and for the columns that the first release wrote.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -7,25 +10,35 @@ use csv::StringRecord;
 use dcop_runtime::settings::{Column, Definition, Kind, SettingKey};
 
 use super::factor::Factor;
+use crate::report::fields::FIELDS;
 use crate::setup::Model;
 
 /// The first cell of every row. It changes when an older table could be misread.
 pub const FORMAT: &str = "1";
 
+// A stored table is refused without these, so nothing may be added to them.
 pub const LEADING: [&str; 5] = ["format", "sweep", "run", "model", "problem"];
-pub const VERDICT: [&str; 3] = ["seed", "status", "error"];
+const VERDICT: [&str; 3] = ["seed", "status", "error"];
 pub const SOLUTION: [&str; 8] =
     ["objective", "complete", "feasible", "cost", "best_cost", "best_time_ns", "checks", "nccc"];
 pub const COUNTS: [&str; 6] =
     ["simulated_time_ns", "steps", "messages", "bytes", "lost", "blocked"];
-const TROUBLES: [&str; 3] = ["deadlocked", "warnings", "replay"];
+const TRAILING: [&str; 7] =
+    ["clock", "protocol", "engine", "threads", "rollbacks", "run_s", "digest"];
+
+const TROUBLES: [&str; 2] = ["warnings", "replay"];
 const FIGURES: [&str; 8] = ["count", "mean", "stddev", "min", "p50", "p95", "p99", "max"];
 /// What it takes to show and resume a table, beyond its runs' figures.
 pub const CONTEXT: [&str; 6] =
     ["problem_set", "time_columns", "sweep_runs", "sweep_options", "model_hash", "problem_hash"];
-pub const TRAILING: [&str; 7] =
-    ["clock", "protocol", "engine", "threads", "rollbacks", "run_s", "digest"];
 pub const CURVE: &str = "curve";
+
+/// The columns that an older table may lack, of the result fields whose path is wanted.
+pub fn optional(is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = &'static str> {
+    let required = [&VERDICT[..], &SOLUTION, &COUNTS, &TRAILING];
+    let columns = FIELDS.iter().filter(move |it| is_wanted(it.path)).filter_map(|it| it.column);
+    columns.filter(move |column| !required.iter().any(|list| list.contains(column)))
+}
 
 /// The settings that have a column whether they were given or not.
 pub fn reported_settings() -> impl Iterator<Item = &'static str> {
@@ -125,7 +138,8 @@ impl Columns {
 }
 
 fn fixed() -> Vec<&'static str> {
-    [&LEADING[..], &VERDICT, &SOLUTION, &COUNTS, &TROUBLES, &CONTEXT, &TRAILING, &[CURVE]].concat()
+    let fields = Vec::from_iter(FIELDS.iter().filter_map(|field| field.column));
+    [&LEADING[..], &fields, &TROUBLES, &CONTEXT, &[CURVE]].concat()
 }
 
 pub fn figure_columns(prefix: &str) -> Vec<String> {
@@ -168,7 +182,8 @@ pub fn lay_out(models: &[Model], factors: &[Factor], has_problems: bool) -> (Col
     names.extend(factors.iter().filter(|name| reported_settings().all(|it| it != *name)).cloned());
     names.extend(VERDICT.map(String::from));
     names.extend(SOLUTION.map(String::from).into_iter().filter(|_| has_problems));
-    names.extend(COUNTS.into_iter().chain(TROUBLES).map(String::from));
+    let optional = optional(|path| has_problems || !path.starts_with("result.solution."));
+    names.extend(COUNTS.into_iter().chain(optional).chain(TROUBLES).map(String::from));
     names.extend(metrics.iter().flat_map(|(_, prefix)| figure_columns(prefix)));
     names.extend(CONTEXT.into_iter().chain(TRAILING).map(String::from));
     names.extend(has_problems.then(|| CURVE.into()));

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use dcop_runtime::settings::Clock;
 
 use super::cells::{self, quoted};
-use super::columns::{COUNTS, CURVE, Row, SOLUTION, figure_columns};
+use super::columns::{COUNTS, CURVE, Row, SOLUTION, figure_columns, optional};
 use super::execute::Runner;
 use super::plan::Plan;
 use super::resume::Changes;
@@ -132,7 +132,8 @@ impl Checker<'_> {
         if ["finished", "until"].contains(&self.old(run, "status")) {
             figures.extend(SOLUTION.into_iter().chain(COUNTS).map(String::from));
             figures.extend(self.stored.columns.metrics().flat_map(figure_columns));
-            figures.extend(["deadlocked", CURVE, "digest"].map(String::from));
+            let others = optional(|path| path.starts_with("result."));
+            figures.extend(others.chain([CURVE, "digest"]).map(String::from));
         }
         figures.retain(|column| !self.old(run, column).is_empty());
         figures

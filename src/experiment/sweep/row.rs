@@ -1,22 +1,21 @@
-//! A run as a row.
+//! Turns a run into a row of the table.
+//!
+//! What the plan knows is filled in apart from the results, since resuming compares those cells
+//! with a stored row's without doing the run.
 
 use dcop_problems::problem::Solution;
 use dcop_runtime::metric::Summary;
 
-use super::cells::{or_empty, text, truth};
-use super::columns::{
-    CONTEXT, COUNTS, CURVE, Columns, FORMAT, LEADING, Row, SOLUTION, TRAILING, VERDICT,
-    figure_columns,
-};
+use super::cells::{of_datum, or_empty, text, truth};
+use super::columns::{CONTEXT, CURVE, Columns, FORMAT, LEADING, Row, figure_columns};
 use super::plan::Plan;
 use super::problems::Unread;
 use super::{curve, replay};
 use crate::compiler::typed::Type;
-use crate::report::{Ended, status_word, words};
+use crate::report::fields::{FIELDS, MESSAGE_CHARS};
+use crate::report::{Ended, words};
 
 const CURVE_POINTS: usize = 64;
-/// A spreadsheet's cell holds 32,767 characters.
-const MESSAGE_CHARS: usize = 10_000;
 
 struct Cells<'a> {
     columns: &'a Columns,
@@ -83,64 +82,31 @@ pub fn of(plan: &Plan, run: usize, ended: Result<Ended, &Unread>) -> Row {
         Err(unread) => {
             let status = if unread.is_too_large { "memory" } else { "invalid" };
             let cause = text(unread.why.lines().next().unwrap_or_default());
-            cells.set(&["status", "error"], [status.into(), cause]);
+            cells.set(&["status", "error", "deadlocked"], [status.into(), cause, truth(false)]);
         }
     }
-    let is_sound = ended.is_ok_and(|it| it.run.outcome.status.reached_its_end());
-    let is_deadlocked = ended.is_ok_and(|it| it.deadlocked());
-    cells.set(&["deadlocked"], [truth(is_deadlocked)]);
-    if is_deadlocked || !is_sound {
+    if !ended.is_ok_and(|it| it.run.outcome.status.reached_its_end() && !it.deadlocked()) {
         let command = replay::of_run(plan, run);
         cells.set(&["replay"], [text(&words::clipped(&command, MESSAGE_CHARS))]);
     }
     Row::from(cells.cells)
 }
 
-fn results(cells: &mut Cells, plan: &Plan, Ended { model, request, run }: Ended) {
-    let (outcome, execution) = (&run.outcome, &run.execution);
-    let error = outcome.failure.as_ref().map(|failure| {
-        let place = failure.chain.first().map(|&site| format!("{}: ", model.location(site)));
-        text(&(or_empty(place) + &words::clipped(&failure.message, MESSAGE_CHARS)))
-    });
-    let status = status_word(outcome.status).into();
-    cells.set(&VERDICT, [execution.seed.to_string(), status, error.unwrap_or_default()]);
+fn results(cells: &mut Cells, plan: &Plan, ended: Ended) {
+    for field in FIELDS {
+        if let Some(at) = field.column.and_then(|column| cells.columns.position(column)) {
+            cells.cells[at] = of_datum((field.cell)(ended));
+        }
+    }
+    let outcome = &ended.run.outcome;
     if let Some(solution) = &outcome.solution {
-        cells.set(&SOLUTION, solution_cells(solution));
         cells.set(&[CURVE], [curve_cell(solution)]);
     }
-    let messages = &outcome.messages;
-    let counts =
-        [outcome.steps, messages.sent, messages.bytes, messages.lost, outcome.blocked.len() as u64];
-    let time = outcome.simulated_time.to_string();
-    cells.set(&COUNTS, [time].into_iter().chain(counts.map(|count| count.to_string())));
     for (name, prefix) in &plan.layout.metrics {
         if let Some(metric) = outcome.metrics.iter().find(|metric| metric.name == *name) {
             cells.set(&figure_columns(prefix), figures(&metric.summary));
         }
     }
-    let trailing = [
-        execution.clock.word().into(),
-        execution.protocol.word().into(),
-        request.engine.word().into(),
-        execution.threads.to_string(),
-        execution.sync.rollbacks.to_string(),
-        format!("{:.6}", execution.run_seconds),
-        format!("d{:016x}", outcome.digest),
-    ];
-    cells.set(&TRAILING, trailing);
-}
-
-fn solution_cells(solution: &Solution) -> [String; 8] {
-    [
-        solution.objective.to_string(),
-        truth(solution.complete),
-        truth(solution.feasible),
-        or_empty(solution.cost),
-        or_empty(solution.best_cost),
-        or_empty(solution.best_time_ns),
-        solution.checks.to_string(),
-        solution.nccc.to_string(),
-    ]
 }
 
 fn figures(it: &Summary) -> impl Iterator<Item = String> {

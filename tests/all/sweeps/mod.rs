@@ -212,7 +212,29 @@ fn several_counts_of_threads_are_kept_apart_even_where_fewer_ran() {
     assert_eq!(column(&table, "threads"), ["1", "2", "2"]);
 
     folder.write("t.csv", String::from_iter(folder.read("t.csv").split_inclusive('\n').take(2)));
-    sweep(&folder, &format!("{} --resume", flags.replace("1,2,3", "4,2,3"))).exits(2).says("different");
+    sweep(&folder, &format!("{} --resume", flags.replace("1,2,3", "4,2,3")))
+        .exits(2)
+        .says("different");
     sweep(&folder, &format!("{flags} --resume")).exits(0);
+    assert_eq!(rows(&folder, "t.csv"), table);
+}
+
+#[test]
+fn any_setting_can_be_varied_and_its_table_resumed() {
+    let folder = Folder::with_model(
+        "simulation { clock: free } message M;
+        agent A[2] { on start { if self.index == 0 { send M to A[1]; } } on M { } }",
+    );
+    let flags = "model.dcop --latency 1ms --loss 0.7 --reliable false,true --retry 5ms --seeds 20";
+    sweep(&folder, &format!("{flags} --csv t.csv")).exits(0);
+    let table = rows(&folder, "t.csv");
+    assert_eq!(column(&table, "reliable"), [["FALSE"; 20], ["TRUE"; 20]].concat());
+    assert_eq!(table[0]["retry_ns"], "5000000");
+    let ends = column(&table, "simulated_time_ns");
+    let (lossy, reliable) = ends.split_at(20);
+    assert!(lossy.contains(&"0") && !reliable.contains(&"0") && reliable.contains(&"6000000"));
+
+    folder.write("t.csv", String::from_iter(folder.read("t.csv").split_inclusive('\n').take(25)));
+    sweep(&folder, &format!("{flags} --csv t.csv --resume")).exits(0);
     assert_eq!(rows(&folder, "t.csv"), table);
 }
