@@ -11,6 +11,9 @@
 //! assert_eq!(results.output[0], "Player[0] took 5 balls by 20ms");
 //! # Ok::<(), dcopc::Error>(())
 //! ```
+//!
+//! A [`Problem`] is read from a file or made by a [`ProblemBuilder`]. A [`Sweep`] does many runs
+//! side by side. [`Model::run_with`] reports progress, and a [`Cancel`] ends a run or a sweep.
 
 mod api;
 mod cli;
@@ -30,8 +33,8 @@ pub mod driver;
 pub mod setup;
 
 pub use api::{
-    Advance, Clock, Engine, Error, Forecast, Metric, Model, Options, Problem, Protocol, Results,
-    Solution, Status,
+    Advance, Cancel, Clock, Engine, Error, Forecast, Format, Metric, Model, Options, Problem,
+    ProblemBuilder, Progress, Protocol, Results, Solution, Status, Sweep, SweepEvent, SweepTable,
 };
 
 /// The `dcopc` command, for its binary alone.

@@ -11,7 +11,7 @@ use dcopc::compiler::jit::Jit;
 use dcopc::compiler::lower::{Lowered, lower};
 use dcopc::compiler::selection::Selection;
 use dcopc::compiler::syntax;
-use dcopc::setup::{Model, Source};
+use dcopc::setup::{CheckedModel, Source};
 
 /// `parse` is of the model's own file; `check` includes it, and the parsing of the modules.
 pub const ALL: [&str; 6] = ["parse", "check", "lower", "cps", "jit", "interp"];
@@ -21,10 +21,10 @@ pub fn time(stage: &str, model: &str) -> Duration {
     let source = Source::bundled(model).expect("the model is bundled");
     match stage {
         "parse" => return timed(|| syntax::parse(FileId::default(), &source.text)),
-        "check" => return timed(|| Model::check(source)),
+        "check" => return timed(|| CheckedModel::check(source)),
         _ => {}
     }
-    let checked = Model::check(source).ok().expect("a bundled model has no errors");
+    let checked = CheckedModel::check(source).ok().expect("a bundled model has no errors");
     let model = checked.compiled.model();
     if stage == "lower" {
         return timed(|| lower(model));

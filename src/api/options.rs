@@ -4,21 +4,26 @@ use std::time::Duration;
 
 use dcop_runtime::settings::{Advance, Clock, Forecast, Limits, Overrides, Protocol};
 
-use super::Problem;
+use super::cancel::Cancel;
+use super::error::Error;
+use super::problem::Problem;
 use crate::driver::{Engine, Request};
-use crate::setup::{self, memory, params, values};
+use crate::setup::{CheckedModel, memory, params, values};
 
 /// The options of a run. Each does what the flag of its name does; what is not set is left to the
 /// model. [`Model::run`](crate::Model::run) checks them.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Options {
-    params: Vec<(String, String)>,
-    problem: Option<Problem>,
-    engine: Engine,
-    settings: Vec<(String, String)>,
-    timeout: Option<Duration>,
-    max_memory: Option<u64>,
+    pub(super) params: Vec<(String, String)>,
+    pub(super) problem: Option<Problem>,
+    pub(super) engine: Engine,
+    pub(super) settings: Vec<(String, String)>,
+    pub(super) timeout: Option<Duration>,
+    pub(super) max_memory: Option<u64>,
+    /// How many processes share the default memory limit, if not this one alone.
+    memory_sharers: Option<u64>,
+    cancel: Option<Cancel>,
 }
 
 impl Options {
@@ -127,26 +132,48 @@ impl Options {
         Options { max_memory: Some(bytes), ..self }
     }
 
-    pub(super) fn request(&self, model: &setup::Model) -> Result<Request, String> {
-        if let (Some(location), None) = (model.reads_problem(), &self.problem) {
-            return Err(format!("this model needs a problem, which it reads at {location}"));
-        }
+    /// Lets another thread end the run, whose status is then
+    /// [`Interrupted`](crate::Status::Interrupted).
+    pub fn cancel(self, cancel: &Cancel) -> Options {
+        Options { cancel: Some(cancel.clone()), ..self }
+    }
+
+    pub(crate) fn sharing_memory(self, processes: usize) -> Options {
+        Options { memory_sharers: Some(processes as u64), ..self }
+    }
+
+    /// With the engine and the limits, which need no model.
+    pub(crate) fn bare_request(&self) -> Request {
+        let share = || Some(memory::default_limit()? / self.memory_sharers.unwrap_or(1));
+        let limits = Limits {
+            timeout: self.timeout,
+            since: None,
+            memory: self.max_memory.or_else(share),
+            interrupt: self.cancel.clone().unwrap_or_default().0,
+        };
+        Request { engine: self.engine, limits, ..Request::default() }
+    }
+
+    pub(crate) fn overrides(&self) -> Result<Overrides, Error> {
         let mut overrides = Overrides::default();
         for (name, text) in &self.settings {
-            let (key, value) = values::named_setting(name, text)?;
+            let (key, value) = values::named_setting(name, text).map_err(Error::Input)?;
             overrides.set(key, value);
         }
-        let memory = self.max_memory.or_else(memory::default_limit);
+        Ok(overrides)
+    }
+
+    pub(crate) fn request(&self, model: &CheckedModel) -> Result<Request, Error> {
+        let overrides = self.overrides()?;
         let mut warnings = model.replaced_settings(&overrides);
-        warnings.extend(self.problem.iter().flat_map(|problem| problem.warnings.clone()));
+        warnings.extend(self.problem.iter().flat_map(|problem| problem.warnings().to_vec()));
         Ok(Request {
-            engine: self.engine,
-            arguments: params::arguments(model.compiled.model(), &self.params)?,
+            arguments: params::arguments(model.compiled.model(), &self.params)
+                .map_err(Error::Input)?,
             problem: self.problem.as_ref().map(|problem| problem.problem.clone()),
             warnings,
             overrides,
-            limits: Limits { timeout: self.timeout, memory, ..Limits::default() },
-            is_last: false,
+            ..self.bare_request()
         })
     }
 }

@@ -13,7 +13,7 @@ use super::{Done, Exit, terminal};
 use crate::driver::Request;
 use crate::experiment::bench::{Compared, Comparison, Trial};
 use crate::report::{Ended, json, words};
-use crate::setup::{Model, Source};
+use crate::setup::{CheckedModel, Source};
 
 /// Without `--repeats`, a quick model gets more than the fewest rounds, while its time lasts.
 const FEWEST_ROUNDS: usize = 3;
@@ -99,7 +99,7 @@ impl Args {
             for request in &self.compared().ways(&base) {
                 let done = rounds.len() as u64;
                 progress.update(done, || format!("{} done", words::counted(done, "round")));
-                let model = &Model::check(source.clone())
+                let model = &CheckedModel::check(source.clone())
                     .map_err(|_| format!("a module of {} changed meanwhile", source.name))?;
                 let (trial, run) = Trial::of(model, request);
                 if let Some(failure) = (Ended { model, request, run: &run }).failure() {

@@ -1,10 +1,13 @@
 //! The ways in which the command can end early.
 
 use std::io;
+use std::path::Path;
 
 use dcop_runtime::outcome::Status;
 
 use super::{Done, terminal};
+use crate::api::Error;
+use crate::setup::paths;
 
 pub enum Exit {
     /// Bad flags, or a file that cannot be read or written. It has yet to be told.
@@ -25,6 +28,13 @@ impl Exit {
             io::ErrorKind::BrokenPipe => Exit::ClosedPipe,
             _ => Exit::Usage(format!("cannot write to standard output: {error}")),
         }
+    }
+
+    pub fn cannot_write(path: &Path, error: io::Error) -> Exit {
+        if paths::is_standard_output(path) {
+            return Exit::from_stdout(error);
+        }
+        Exit::Usage(Error::Write(path.into(), error).to_string())
     }
 
     /// For a run whose end has been told.
@@ -59,5 +69,22 @@ impl Exit {
 impl From<String> for Exit {
     fn from(message: String) -> Exit {
         Exit::Usage(message)
+    }
+}
+
+impl From<Error> for Exit {
+    fn from(error: Error) -> Exit {
+        match error {
+            Error::Write(path, error) => Exit::cannot_write(&path, error),
+            Error::Memory(why) => {
+                terminal::error(format!("{why}\n`--max-memory` sets it."));
+                Exit::Failed
+            }
+            Error::Cancelled => {
+                terminal::error(error);
+                Exit::Interrupted
+            }
+            Error::Model(_) | Error::Input(_) | Error::System(_) => Exit::Usage(error.to_string()),
+        }
     }
 }

@@ -1,18 +1,16 @@
 //! The flags that several subcommands share.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use dcop_runtime::settings::Limits;
 
 use super::settings::SettingFlags;
 use super::{Done, Exit, ranks, terminal};
-use crate::driver::{Engine, Request};
-use crate::setup::{Model, Source, memory, params, values};
-use dcop_problems::formats::{self, Format, Loaded};
+use crate::api::{Engine, Format, Options, Problem};
+use crate::driver::Request;
+use crate::setup::{CheckedModel, Source, values};
 
 /// Parses one of `all` from its word.
 pub fn choice<T: Copy + Send + Sync + 'static>(
@@ -29,7 +27,7 @@ pub fn assignment(text: &str) -> Result<(String, String), String> {
     Ok((name.trim().to_owned(), value.to_owned()))
 }
 
-/// All that makes one request to the driver.
+/// The options of one run.
 #[derive(clap::Args)]
 pub struct RequestFlags {
     /// Give a param a value; repeat it for several
@@ -48,37 +46,41 @@ pub struct RequestFlags {
 
 impl RequestFlags {
     /// Reads the params and the problem, and shows the reader's warnings.
-    pub fn request(&self, model: &Model) -> Done<Request> {
+    pub fn request(&self, model: &CheckedModel) -> Done<Request> {
         let (request, _) = self.read(model)?;
         request.warnings.iter().for_each(terminal::warning);
         Ok(request)
     }
 
     /// Also gives the files that the problem was read from. See also [`require_problem`].
-    pub fn read(&self, model: &Model) -> Done<(Request, Vec<PathBuf>)> {
-        let arguments = params::arguments(model.compiled.model(), &self.set)?;
-        let overrides = self.settings.single()?;
-        let warnings = model.replaced_settings(&overrides);
-        let mut request = Request { arguments, overrides, warnings, ..self.execution.request() };
+    pub fn read(&self, model: &CheckedModel) -> Done<(Request, Vec<PathBuf>)> {
+        let options = self.options()?;
+        // A mistaken param is told before a large problem is read.
+        let request = options.request(model)?;
         if self.problem.is_empty() {
             return Ok((request, Vec::new()));
         }
-        let Loaded { problem, warnings, files } = self.reading.read(&self.problem)?;
+        let problem = Problem::from_files(&self.problem, self.reading.format, self.reading.colors)?;
         if model.reads_problem().is_none() {
             terminal::warning(format!("{} never reads the problem that it is given", model.name));
         }
-        request.warnings.extend(warnings);
-        Ok((Request { problem: Some(Arc::new(problem)), ..request }, files))
+        Ok((options.problem(&problem).request(model)?, problem.files().into()))
+    }
+
+    /// All but the problem.
+    pub fn options(&self) -> Done<Options> {
+        let options = self.settings.add_to(self.execution.options())?;
+        Ok(self.set.iter().fold(options, |options, (param, value)| options.set(param, value)))
     }
 }
 
 /// Finds and checks a model, and shows its diagnostics.
-pub fn checked_model(model: &Path) -> Done<Model> {
+pub fn checked_model(model: &Path) -> Done<CheckedModel> {
     checked_source(Source::find(model)?)
 }
 
-pub fn checked_source(source: Source) -> Done<Model> {
-    let checked = Model::check(source);
+pub fn checked_source(source: Source) -> Done<CheckedModel> {
+    let checked = CheckedModel::check(source);
     let (sources, diagnostics) = match &checked {
         Ok(model) => (&model.sources, &model.warnings),
         Err(rejected) => (&rejected.sources, &rejected.diagnostics),
@@ -87,7 +89,7 @@ pub fn checked_source(source: Source) -> Done<Model> {
     checked.map_err(|_| Exit::Rejected)
 }
 
-pub fn require_problem(model: &Model, given: bool) -> Done {
+pub fn require_problem(model: &CheckedModel, given: bool) -> Done {
     match model.reads_problem() {
         Some(location) if !given => Err(format!(
             "this model needs a problem, which it reads at {location}\n\
@@ -109,12 +111,6 @@ pub struct ProblemFlags {
     pub format: Option<Format>,
 }
 
-impl ProblemFlags {
-    pub fn read(&self, files: &[PathBuf]) -> Result<Loaded, String> {
-        formats::load(files, self.format, self.colors).map_err(|it| it.to_string())
-    }
-}
-
 #[derive(clap::Args)]
 #[command(next_help_heading = "Execution")]
 pub struct ExecutionFlags {
@@ -131,10 +127,10 @@ pub struct ExecutionFlags {
 }
 
 impl ExecutionFlags {
-    pub fn request(&self) -> Request {
-        let sharers = ranks::job().map_or(1, |job| job.ranks_on_host()) as u64;
-        let memory = self.max_memory.or_else(|| Some(memory::default_limit()? / sharers));
-        let limits = Limits { timeout: self.timeout, memory, ..Limits::default() };
-        Request { engine: self.engine, limits, ..Request::default() }
+    pub fn options(&self) -> Options {
+        let sharers = ranks::job().map_or(1, |job| job.ranks_on_host());
+        let options = Options::new().engine(self.engine).sharing_memory(sharers);
+        let options = self.timeout.into_iter().fold(options, Options::timeout);
+        self.max_memory.into_iter().fold(options, Options::max_memory)
     }
 }

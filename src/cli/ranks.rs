@@ -1,4 +1,7 @@
-//! `--mpi`: the command as one rank among several. Only rank 0 prints and writes.
+//! Runs the command as one rank of an MPI job, for `--mpi`.
+//!
+//! Only rank 0 prints and writes. Another rank keeps what it would have said, and sends it to rank 0 if
+//! it fails, so that the user sees one message rather than one for each rank.
 
 use std::sync::OnceLock;
 
@@ -8,8 +11,8 @@ use dcop_runtime::settings::Protocol;
 
 use super::{Done, Exit, terminal};
 use crate::driver::Request;
-use crate::mpi::{self, Ending, Job, Notice, Terms};
-use crate::setup::Model;
+use crate::mpi::{self, Agreement, Job, JobEnd, RankExit};
+use crate::setup::CheckedModel;
 
 /// Rust's own exit status after a panic.
 const PANICKED: u8 = 101;
@@ -23,13 +26,13 @@ pub fn job() -> Option<&'static Job> {
 
 /// The job, on any rank but 0.
 pub fn follower() -> Option<&'static Job> {
-    job().filter(|job| !job.leads())
+    job().filter(|job| !job.is_root())
 }
 
 pub fn join() -> Done {
     let joined = mpi::join()?;
     let job = JOB.get_or_init(|| joined);
-    if !job.leads() {
+    if !job.is_root() {
         terminal::hold();
     }
     let describe = std::panic::take_hook();
@@ -44,38 +47,39 @@ pub fn join() -> Done {
 pub fn leave(code: u8) -> u8 {
     let Some(job) = job() else { return code };
     let code = match job.leave(code, terminal::held()) {
-        Ending::Led(code) => code,
-        Ending::Failed(Notice { rank, code, text }) => {
+        JobEnd::Exited(code) => code,
+        JobEnd::Failed(RankExit { rank, code, text }) => {
             terminal::tell(format!("On {}:\n{text}", job.name(rank)));
             code
         }
-        Ending::Discord(message) => Exit::Usage(message).report(),
+        JobEnd::Mismatch(message) => Exit::Usage(message).report(),
     };
     job.close();
     code
 }
 
 /// Waits until every rank is ready to do the same, and shares the request's interrupt among them.
-pub fn confirm(job: &Job, request: &Request, terms: Terms) -> Done<Terms> {
+pub fn confirm(job: &Job, request: &Request, agreement: Agreement) -> Done<Agreement> {
     let interrupt = &request.limits.interrupt;
     job.share_interrupt(interrupt).map_err(|error| format!("cannot start a thread: {error}"))?;
-    Ok(job.confirm(terms)?)
+    Ok(job.confirm(agreement)?)
 }
 
 /// `leave` then says why, and gives the true status.
-impl From<Ending> for Exit {
-    fn from(_: Ending) -> Exit {
+impl From<JobEnd> for Exit {
+    fn from(_: JobEnd) -> Exit {
         Exit::Failed
     }
 }
 
 /// Runs a model, with the other ranks if there are any.
-pub fn run(model: &Model, request: &Request, observer: &mut dyn Observer) -> Done<Run> {
+pub fn run(model: &CheckedModel, request: &Request, observer: &mut dyn Observer) -> Done<Run> {
     let Some(job) = job() else { return Ok(model.compiled.run(request, observer)) };
-    let terms = confirm(job, request, Terms::of_run(model, request, observer.traces()))?;
+    let agreement = confirm(job, request, Agreement::of_run(model, request, observer.traces()))?;
     let mut request = request.clone();
-    request.overrides.threads.get_or_insert(terms.threads);
-    let observer = if job.leads() { observer } else { &mut Follower { traces: terms.traces } };
+    request.overrides.threads.get_or_insert(agreement.threads);
+    let observer =
+        if job.is_root() { observer } else { &mut Follower { traces: agreement.traces } };
     let run = model.compiled.run_over(Some(job), &request, observer);
     if run.execution.protocol == Protocol::Sequential && run.execution.ranks > 1 {
         return Err(Exit::Usage(format!(

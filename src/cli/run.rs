@@ -12,7 +12,7 @@ use dcop_runtime::settings::Limits;
 use serde_json::json;
 
 use super::flags::{RequestFlags, require_problem};
-use super::output::{self, OutputFile};
+use super::output::OutputFile;
 use super::progress::Progress;
 use super::watch::Watch;
 use super::{Done, Exit, ranks, signals, terminal};
@@ -23,7 +23,7 @@ use crate::report::page::{self, Recorder};
 use crate::report::summary::Summary;
 use crate::report::trace::Trace;
 use crate::report::{Ended, json};
-use crate::setup::{Model, Source};
+use crate::setup::{CheckedModel, Source, paths};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -111,8 +111,8 @@ impl Args {
         self.model.as_deref().expect("clap requires a model")
     }
 
-    fn check(&self) -> Done<Model> {
-        match Model::check(Source::find(self.model_path())?) {
+    fn check(&self) -> Done<CheckedModel> {
+        match CheckedModel::check(Source::find(self.model_path())?) {
             Ok(model) => self.show(&model.sources, &model.warnings).map(|()| model),
             Err(rejected) => {
                 self.show(&rejected.sources, &rejected.diagnostics)?;
@@ -123,7 +123,7 @@ impl Args {
     }
 
     /// The model, its params and the problem, and every file that they were read from.
-    fn read(&self) -> Done<(Model, Request, Vec<PathBuf>)> {
+    fn read(&self) -> Done<(CheckedModel, Request, Vec<PathBuf>)> {
         let model = self.check()?;
         let (request, problem_files) = self.request.read(&model)?;
         let inputs = [model.files(), problem_files].concat();
@@ -132,7 +132,8 @@ impl Args {
 
     /// The limits hold from here on, so they cover the reading too.
     fn run(self: Arc<Self>) -> Done {
-        let mut bare = self.request.execution.request();
+        let options = self.request.options()?;
+        let mut bare = options.bare_request();
         bare.limits.since = Some(Instant::now());
         signals::catch(&bare.limits.interrupt)?;
         // A reader frees most of what it takes, which the default limit has no reason to refuse.
@@ -150,8 +151,8 @@ impl Args {
             terminal::error(trouble.message);
             return Exit::after(trouble.status);
         }
-        bare.overrides = self.request.settings.single()?;
-        let model = Model::unread(self.model_path());
+        bare.overrides = options.overrides()?;
+        let model = CheckedModel::unread(self.model_path());
         self.observe(&model, &bare, &self.possible_inputs(), |_| {
             Ok(Run::unstarted(trouble, &bare.overrides, None))
         })
@@ -165,7 +166,7 @@ impl Args {
     fn possible_inputs(&self) -> Vec<PathBuf> {
         let problems = self.request.problem.iter().map(PathBuf::as_path);
         let named: Vec<_> = problems.chain([self.model_path()]).collect();
-        let sources = output::sources_beside(&[named.clone(), self.outputs()].concat());
+        let sources = paths::sources_beside(&[named.clone(), self.outputs()].concat());
         named.into_iter().map(Path::to_owned).chain(sources).collect()
     }
 
@@ -198,7 +199,7 @@ impl Args {
         terminal::print_json(&json!({ "format": json::FORMAT, "diagnostics": diagnostics }))
     }
 
-    fn confirm(&self, model: &Model) -> Done {
+    fn confirm(&self, model: &CheckedModel) -> Done {
         if self.is_chatty() {
             terminal::tell(format!("{} has no errors. Add --run to run it.\n", model.name));
         }
@@ -207,13 +208,12 @@ impl Args {
 
     /// Checks every output's path first, so that a bad one costs no run.
     fn open_trace(&self, inputs: &[PathBuf]) -> Done<Option<OutputFile>> {
-        let inputs: Vec<_> = inputs.iter().map(PathBuf::as_path).collect();
-        output::require_distinct(&inputs, &self.outputs())?;
+        paths::require_distinct(inputs, &self.outputs())?;
         self.output.report.as_deref().map(OutputFile::probe).transpose()?;
         self.output.trace.as_deref().map(OutputFile::create).transpose()
     }
 
-    fn execute(&self, model: &Model, request: &Request, inputs: &[PathBuf]) -> Done {
+    fn execute(&self, model: &CheckedModel, request: &Request, inputs: &[PathBuf]) -> Done {
         require_problem(model, request.problem.is_some())?;
         if ranks::follower().is_some() {
             return ranks::run(model, request, &mut ranks::Follower::default()).map(drop);
@@ -224,7 +224,7 @@ impl Args {
     /// Shows and writes all that a run gives.
     fn observe(
         &self,
-        model: &Model,
+        model: &CheckedModel,
         request: &Request,
         inputs: &[PathBuf],
         run: impl FnOnce(&mut dyn Observer) -> Done<Run>,

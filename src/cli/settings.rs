@@ -5,16 +5,16 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use dcop_runtime::settings::{Kind, Overrides, Range, SettingKey, Value};
+use dcop_runtime::settings::{Kind, Range, SettingKey, Value};
 
+use crate::api::Options;
 use crate::setup::values;
 
 /// The settings that were given, in the table's order, each with its values.
 pub struct SettingFlags(pub Vec<(SettingKey, Vec<Value>)>);
 
 impl SettingFlags {
-    pub fn single(&self) -> Result<Overrides, String> {
-        let mut overrides = Overrides::default();
+    pub fn add_to(&self, mut options: Options) -> Result<Options, String> {
         for (key, values) in &self.0 {
             let [value] = values[..] else {
                 let flag = key.definition().flag();
@@ -22,9 +22,9 @@ impl SettingFlags {
                     "a run takes one value for --{flag}; `dcopc sweep` tries several"
                 ));
             };
-            overrides.set(*key, value);
+            options = options.setting(key.name(), value);
         }
-        Ok(overrides)
+        Ok(options)
     }
 }
 

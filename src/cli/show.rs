@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
 
-use super::output::{self, OutputFile};
+use super::output::OutputFile;
 use super::{Done, terminal};
-use crate::experiment::sweep::{Means, Sheet};
-use crate::report::page;
+use crate::api::SweepTable;
+use crate::setup::paths;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,28 +23,24 @@ pub struct Args {
 }
 
 pub fn main(args: Args) -> Done {
-    let unread = |why: String| format!("cannot read {}: {why}", args.table.display());
-    let bytes = std::fs::read(&args.table).map_err(|error| unread(error.to_string()))?;
-    let sheet = Sheet::parse(&bytes).map_err(unread)?;
-    let sheet = sheet.ok_or_else(|| unread("it holds no runs".into()))?;
+    let table = SweepTable::from_file(&args.table)?;
     let report = args.report.as_deref();
-    let inputs = possible_inputs(&sheet, report.as_slice());
-    let inputs: Vec<_> = inputs.iter().chain([&args.table]).map(PathBuf::as_path).collect();
-    output::require_distinct(&inputs, report.as_slice())?;
-    let means = Means::of(&sheet);
-    means.warnings.iter().for_each(terminal::warning);
-    present(&means, report, args.quiet)
+    let mut inputs = possible_inputs(&table, report.as_slice());
+    inputs.push(args.table);
+    paths::require_distinct(&inputs, report.as_slice())?;
+    table.warnings().iter().for_each(terminal::warning);
+    present(&table, report, args.quiet)
 }
 
 /// The files that a table may have been made from. It does not name modules or Python sources.
-pub fn possible_inputs(sheet: &Sheet, outputs: &[&Path]) -> Vec<PathBuf> {
-    sheet.problems().map(Path::to_owned).chain(output::sources_beside(outputs)).collect()
+pub fn possible_inputs(table: &SweepTable, outputs: &[&Path]) -> Vec<PathBuf> {
+    table.0.problems().map(Path::to_owned).chain(paths::sources_beside(outputs)).collect()
 }
 
 /// One output that fails does not cost the other.
-pub fn present(means: &Means, report: Option<&Path>, quiet: bool) -> Done {
-    let reported = report.map(|path| OutputFile::write(path, &page::of_sweep(means)));
-    let printed = if quiet { Ok(()) } else { terminal::print(means.render()) };
+pub fn present(table: &SweepTable, report: Option<&Path>, quiet: bool) -> Done {
+    let reported = report.map(|path| OutputFile::write(path, &table.report()));
+    let printed = if quiet { Ok(()) } else { terminal::print(table.means()) };
     reported.transpose()?;
     printed
 }

@@ -1,21 +1,19 @@
 //! `dcopc sweep MODEL...`.
 
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::hash::RandomState;
+use std::path::PathBuf;
 
 use clap::ValueHint;
-use dcop_runtime::instant::Time;
-use dcop_runtime::settings::{Column, MAX_THREADS, Overrides, Protocol, SettingKey, Value};
+use dcop_runtime::settings::MAX_THREADS;
+use indexmap::IndexMap;
 
 use super::flags::{self, ExecutionFlags, ProblemFlags};
-use super::output::{self, OutputFile};
+use super::output::OutputFile;
 use super::progress::Progress;
 use super::settings::SettingFlags;
 use super::{Done, Exit, ranks, show, survey, terminal};
-use crate::driver::{Engine, Request};
-use crate::experiment::sweep::resume::{self, Changes};
-use crate::experiment::sweep::{self, Design, Factor, Means, Outline, Plan, Row, Sheet, Table};
-use crate::mpi::Terms;
+use crate::api::{Files, Model, Sweep, SweepEvent};
+use crate::mpi::Agreement;
 use crate::report::words;
 
 const EXAMPLES: &str = "\
@@ -79,33 +77,42 @@ struct OutputFlags {
 }
 
 pub fn main(args: Args) -> Done {
-    let mut inputs = args.models.clone();
-    let plan = args.design(&mut inputs).and_then(|design| Ok(Plan::new(design)?));
+    let OutputFlags { csv, report, quiet, .. } = &args.output;
+    let outputs = csv.iter().chain(report).map(PathBuf::as_path).collect();
+    let mut files = Files { inputs: args.models.clone(), outputs };
+    let mut sweep = args.sweep();
+    let mut listen = listener(*quiet);
+    let plan = args.checked_models(&mut files).and_then(|models| {
+        sweep = models.iter().fold(sweep.clone(), Sweep::model);
+        Ok(sweep.plan(&mut files, survey::in_child_processes, &mut listen)?)
+    });
     if let Ok(plan) = &plan {
         super::signals::catch(&plan.design.base.limits.interrupt)?;
         if let Some(job) = ranks::job() {
-            ranks::confirm(job, &plan.design.base, Terms::of_sweep(plan))?;
-            if !job.leads() {
-                return Ok(job.serve(plan, args.jobs().min(plan.runs()))?);
+            ranks::confirm(job, &plan.design.base, Agreement::of_sweep(plan))?;
+            if !job.is_root() {
+                return Ok(job.serve(plan, sweep.jobs_for(plan, Some(job)))?);
             }
         }
     }
-    let [csv, report] = args.output.paths();
-    let complete = args.complete_table(plan.as_ref());
-    let outputs = Vec::from_iter(csv.into_iter().chain(report));
-    if let Some(sheet) = &complete {
-        inputs.extend(show::possible_inputs(sheet, &outputs));
-        output::require_distinct(&paths(&inputs), &outputs)?;
-        return show::present(&Means::of(sheet), report, args.output.quiet);
+    let planned = plan.as_ref().map_err(|exit| match exit {
+        Exit::Usage(error) => error.as_str(),
+        _ => "The sweep can no longer be run.",
+    });
+    if let Some(table) = sweep.complete_table(&args.models, planned, &mut listen) {
+        files.inputs.extend(show::possible_inputs(&table, &files.outputs));
+        files.require_distinct()?;
+        return show::present(&table, report.as_deref(), *quiet);
     }
     let plan = plan?;
-    output::require_distinct(&paths(&inputs), &outputs)?;
-    report.map(OutputFile::probe).transpose()?;
+    files.require_distinct()?;
+    report.as_deref().map(OutputFile::probe).transpose()?;
 
-    plan.replaced_settings().iter().for_each(terminal::warning);
-    let sheet = args.fill(&plan)?;
-    show::present(&Means::of(&sheet), report, args.output.quiet)?;
-    if sheet.rows.len() < plan.runs() {
+    let table = sweep.fill(&plan, ranks::job(), &mut listen);
+    drop(listen);
+    let table = table?;
+    show::present(&table, report.as_deref(), *quiet)?;
+    if table.missing() > 0 {
         let advice = match csv {
             None => "",
             Some(_) if args.output.overwrite => "; --resume in place of --overwrite completes it",
@@ -117,212 +124,58 @@ pub fn main(args: Args) -> Done {
     Ok(())
 }
 
-fn paths(files: &[PathBuf]) -> Vec<&Path> {
-    files.iter().map(PathBuf::as_path).collect()
-}
-
-impl OutputFlags {
-    fn paths(&self) -> [Option<&Path>; 2] {
-        [&self.csv, &self.report].map(Option::as_deref)
+/// Shows warnings and the progress bar, which dropping it clears.
+fn listener(quiet: bool) -> impl FnMut(SweepEvent) {
+    let mut bar = None;
+    move |event| match event {
+        SweepEvent::Warning(warning) => terminal::warning(warning),
+        SweepEvent::Progress { done, total } => {
+            // The time that is left is judged by this command's runs alone.
+            let (bar, resumed) = bar.get_or_insert_with(|| (Progress::new(quiet), done));
+            let [position, length] = [done, total].map(|runs| (runs - *resumed) as u64);
+            let count = |runs: usize| words::count(runs as u64);
+            bar.set_length(length);
+            bar.update(position, || format!("{} of {} runs", count(done), count(total)));
+        }
     }
 }
 
 impl Args {
-    /// Adds the files that it reads to `inputs`.
-    fn design(&self, inputs: &mut Vec<PathBuf>) -> Done<Design> {
-        let mut models = Vec::new();
-        for path in &self.models {
-            let model = flags::checked_model(path)?;
-            inputs.extend(model.files());
-            flags::require_problem(&model, !self.problem.is_empty())?;
-            models.push(model);
+    /// Without its models, which may be gone though its table is complete.
+    fn sweep(&self) -> Sweep {
+        let mut sweep =
+            self.problem.iter().fold(Sweep::new(self.execution.options()), Sweep::problem);
+        let mut params = IndexMap::<_, Vec<_>, RandomState>::default();
+        for (param, values) in &self.set {
+            params.entry(param).or_default().extend(listed(values));
         }
-        if !self.problem.is_empty() && models.iter().all(|model| model.reads_problem().is_none()) {
-            return Err("--problem is given, but no model reads a problem".to_owned().into());
+        for (param, values) in params {
+            sweep = sweep.set(param, values);
         }
-        let sequential = Value::Word(Protocol::Sequential.word());
-        let is_parallel = self.given(SettingKey::Protocol).iter().any(|&it| it != sequential);
-        if is_parallel && self.given(SettingKey::Threads).is_empty() {
-            terminal::warning(
-                "in a sweep, a protocol has one thread unless --threads gives it more",
-            );
-        }
-        let overrides = Overrides { threads: self.fixed().threads.or(Some(1)), ..self.fixed() };
-        let base = Request { overrides, ..self.execution.request() };
-        let Outline { reading, params, settings, options, .. } = self.outline();
-        let outputs = Vec::from_iter(self.output.paths().into_iter().flatten());
-        let own = [paths(inputs), outputs.clone()].concat();
-        let sets = survey::problem_sets(&self.problem, reading, &base.limits, &own)?;
-        for instance in sets.iter().flat_map(|set| &set.instances) {
-            let pulled_in = instance.survey.iter().flat_map(|survey| &survey.files);
-            inputs.extend(pulled_in.map(PathBuf::from).chain([instance.path.clone()]));
-            if instance.survey.is_err() {
-                inputs.extend(output::sources_beside(&[&outputs[..], &[&instance.path]].concat()));
-            }
-        }
-        let memory = self.execution.max_memory.map(|bytes| ("max-memory", bytes.to_string()));
-        Ok(Design {
-            models,
-            sets,
-            reading,
-            params,
-            settings,
-            first_seed: self.fixed().seed,
-            seeds: self.seeds,
-            base,
-            execution_flags: self.execution_flags().into_iter().chain(memory).collect(),
-            options,
-        })
-    }
-
-    fn given(&self, key: SettingKey) -> &[Value] {
-        self.settings.0.iter().find(|(given, _)| *given == key).map_or(&[], |(_, values)| values)
-    }
-
-    /// The settings that are no factors.
-    fn fixed(&self) -> Overrides {
-        let mut fixed = Overrides::default();
-        let given = self.settings.0.iter().filter(|(key, it)| Factor::setting(*key, it).is_none());
-        given.for_each(|(key, values)| fixed.set(*key, values[0]));
-        fixed
-    }
-
-    /// Those that were given and bear on a row.
-    fn execution_flags(&self) -> Vec<(&'static str, String)> {
-        let ExecutionFlags { engine, timeout, .. } = self.execution;
-        let flags = [
-            (engine != Engine::default()).then(|| ("engine", engine.word().into())),
-            self.fixed().threads.filter(|&it| it > 1).map(|it| ("threads", it.to_string())),
-            timeout.map(|it| ("timeout", Time(it.as_nanos() as i64).to_string())),
-        ];
-        flags.into_iter().flatten().collect()
-    }
-
-    fn outline(&self) -> Outline<'_> {
-        let mut params = Vec::<(String, Vec<String>)>::new();
-        for (name, values) in &self.set {
-            let values = listed(values);
-            match params.iter_mut().find(|(known, _)| known == name) {
-                Some((_, known)) => known.extend(values),
-                None => params.push((name.clone(), values)),
-            }
-        }
-        let reading = survey::reading(&self.reading);
-        let settings = self.settings.0.iter().filter_map(|(key, it)| Factor::setting(*key, it));
-        let settings = Vec::from_iter(settings);
-        let seeds = self.seeds.unwrap_or(1) as usize;
-        // What no column of its own tells.
-        let first_seed = self.fixed().seed.or(self.seeds.map(|_| 1));
-        let mut options = vec![("seeds", seeds.to_string())];
-        options.extend(first_seed.map(|seed| ("seed", seed.to_string())));
         for (key, values) in &self.settings.0 {
-            if key.definition().column == Column::Reported {
-                options.push((
-                    key.name(),
-                    Vec::from_iter(values.iter().map(Value::to_string)).join("/"),
-                ));
-            }
+            sweep = sweep.setting(key.name(), values);
         }
-        options.extend(reading.flags().into_iter().chain(self.execution_flags()));
-        let options = Vec::from_iter(options.iter().map(|(name, value)| format!("{name}={value}")));
-        let (models, problems, options) = (&self.models, &self.problem, options.join(" "));
-        Outline { models, problems, reading, params, settings, first_seed, seeds, options }
-    }
-
-    fn jobs(&self) -> usize {
-        let cores = ranks::job().map_or_else(dcop_runtime::parallel::cores, |job| job.own_cores());
-        let threads = self.given(SettingKey::Threads).iter().flat_map(|it| it.to_string().parse());
-        self.jobs.map_or((cores / threads.max().unwrap_or(1usize)).max(1), usize::from)
-    }
-
-    /// The table to resume, if this command has completed it, whatever has changed since. The file
-    /// is only read.
-    fn complete_table(&self, plan: Result<&Plan, &Exit>) -> Option<Sheet> {
-        let is_stored = |path: &&Path| self.output.resume && !output::is_stream(path);
-        let path = self.output.csv.as_deref().filter(is_stored)?;
-        let sheet = Sheet::parse(&std::fs::read(path).ok()?).ok()??;
-        let cause = match plan.map(|plan| (plan, resume::misfit(plan, &sheet))) {
-            Ok((plan, None)) if sheet.rows.len() < plan.runs() => return None,
-            Ok((plan, None)) => {
-                Changes::of(plan, &sheet).warning(plan).into_iter().for_each(terminal::warning);
-                return Some(resume::widened(plan, &sheet));
-            }
-            Ok((_, Some(misfit))) => misfit,
-            Err(Exit::Usage(error)) => error.clone(),
-            Err(_) => "The sweep can no longer be run.".into(),
-        };
-        self.outline().has_completed(&sheet).then(|| {
-            terminal::warning(format!(
-                "the models or problems have changed since the table was made; its rows are shown \
-                 as they are\n{cause}"
-            ));
-            sheet
-        })
-    }
-
-    /// The table, with its header and the rows to keep written.
-    fn open(&self, plan: &Plan, path: &Path) -> Done<(Table, Sheet)> {
-        let failed = |error| output::cannot_write(path, error);
-        let refused = |why: String| format!("cannot resume {}: {why}", path.display());
-        let opened = match output::is_stream(path) {
-            true => output::open_stream(path).map(Table::stream),
-            false => Table::open(path),
-        };
-        let (mut table, mut sheet) = (opened.map_err(failed)?, plan.empty_sheet());
-        if self.output.resume {
-            let stored = Sheet::parse(&table.contents().map_err(failed)?);
-            if let Some(stored) = stored.map_err(refused)? {
-                let continued = resume::continued(plan, stored);
-                if plan.design.base.limits.interrupt.load(Ordering::Relaxed) {
-                    terminal::error("the sweep was interrupted");
-                    return Err(Exit::Interrupted);
-                }
-                let notes;
-                (sheet, notes) = continued.map_err(refused)?;
-                notes.iter().for_each(terminal::warning);
-            }
-        } else if !self.output.overwrite && !table.is_empty() {
-            let advice = "it exists; --resume completes it, and --overwrite replaces it";
-            return Err(failed(std::io::Error::other(advice)));
+        sweep = self.reading.colors.into_iter().fold(sweep, Sweep::colors);
+        sweep = self.reading.format.into_iter().fold(sweep, Sweep::format);
+        sweep = self.seeds.into_iter().fold(sweep, Sweep::seeds);
+        sweep = self.jobs.into_iter().map(usize::from).fold(sweep, Sweep::jobs);
+        sweep = self.output.csv.iter().fold(sweep, Sweep::csv);
+        match self.output {
+            OutputFlags { resume: true, .. } => sweep.resume(),
+            OutputFlags { overwrite: true, .. } => sweep.overwrite(),
+            _ => sweep,
         }
-        table.begin(&sheet).map_err(failed)?;
-        Ok((table, sheet))
     }
 
-    /// Does the runs that the table lacks, and gives all rows.
-    fn fill(&self, plan: &Plan) -> Done<Sheet> {
-        let csv = self.output.csv.as_deref();
-        let failed = |error| match csv {
-            Some(path) => output::cannot_write(path, error),
-            None => format!("cannot start a thread: {error}").into(),
+    fn checked_models(&self, files: &mut Files) -> Done<Vec<Model>> {
+        let check = |path: &PathBuf| {
+            let model = flags::checked_model(path)?;
+            // Noted at once, since the next may fail.
+            files.inputs.extend(model.files());
+            flags::require_problem(&model, !self.problem.is_empty())?;
+            Ok(Model(model.into()))
         };
-        let (mut table, sheet) = csv.map(|path| self.open(plan, path)).transpose()?.unzip();
-        let mut sheet = sheet.unwrap_or_else(|| plan.empty_sheet());
-        let missing: Vec<_> = (0..plan.runs()).filter(|it| !sheet.rows.contains_key(it)).collect();
-
-        let (jobs, begun) = (self.jobs().min(missing.len()), AtomicUsize::new(0));
-        let next = || missing.get(begun.fetch_add(1, Ordering::Relaxed)).copied();
-        let mut progress = Progress::new(self.output.quiet);
-        progress.set_length(missing.len() as u64);
-        let resumed = sheet.rows.len();
-        let take = |finished: Option<(usize, Row)>| {
-            if let Some((run, row)) = finished {
-                let row = sheet.conformed(&row, &plan.columns);
-                table.iter_mut().try_for_each(|table| table.add(&row))?;
-                sheet.rows.insert(run, row);
-            }
-            let [done, all] = [sheet.rows.len(), plan.runs()].map(|it| words::count(it as u64));
-            progress
-                .update((sheet.rows.len() - resumed) as u64, || format!("{done} of {all} runs"));
-            Ok(())
-        };
-        let executed = match ranks::job() {
-            Some(job) => job.deal(plan, &next, jobs, take),
-            None => sweep::execute(plan, &next, jobs, take),
-        };
-        executed.map_err(failed)?;
-        table.iter_mut().try_for_each(|table| table.rewrite(&sheet)).map_err(failed)?;
-        Ok(sheet)
+        self.models.iter().map(check).collect()
     }
 }
 

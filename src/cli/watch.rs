@@ -1,4 +1,7 @@
-//! The observer of a run at the terminal: it prints the model's lines and shows progress.
+//! Observes a run at the terminal: it prints the model's lines and shows progress.
+//!
+//! Lines are buffered and written when progress is told, since a write for each would cost more than
+//! the step that printed it.
 
 use std::io::{self, Write};
 use std::sync::Arc;

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::driver::{Engine, Request};
 use crate::report::{Ended, words};
-use crate::setup::Model;
+use crate::setup::CheckedModel;
 
 /// What differs between the ways. The first way is the one that the others are measured against.
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -65,7 +65,7 @@ pub struct Trial {
 
 impl Trial {
     /// `model` has not run before, so that its compilation is timed whole.
-    pub fn of(model: &Model, request: &Request) -> (Trial, Run) {
+    pub fn of(model: &CheckedModel, request: &Request) -> (Trial, Run) {
         let mut fingerprint = Fingerprint::default();
         let run = model.compiled.run(request, &mut fingerprint);
         let trial = Trial {
@@ -222,7 +222,8 @@ mod tests {
     fn trial(printed: &str, engine: Engine, run_seconds: f64) -> Trial {
         let text =
             format!("simulation {{ clock: free }} agent A {{ on start {{ print({printed}); }} }}");
-        let Ok(model) = Model::check(Source { name: "a.dcop".into(), text, path: None }) else {
+        let Ok(model) = CheckedModel::check(Source { name: "a.dcop".into(), text, path: None })
+        else {
             panic!("the model has errors");
         };
         let (mut trial, _) = Trial::of(&model, &Request { engine, ..Request::default() });

@@ -5,12 +5,12 @@ use std::time::Duration;
 use dcop_runtime::outcome::Status;
 use dcop_runtime::parallel::{Fabric, Threads, Transport, Trouble};
 
+use super::communicator::{Backoff, Communicator};
 use super::job::Job;
-use super::post::{Backoff, Post};
 
 struct Endpoint<'a> {
-    post: &'a Post,
-    /// Whoever fetches the post puts it into the inboxes through this.
+    communicator: &'a Communicator,
+    /// Whoever fetches the batches puts them into the inboxes through this.
     local: Box<dyn Transport>,
     threads: usize,
     is_crowded: bool,
@@ -20,17 +20,23 @@ struct Endpoint<'a> {
 
 impl Fabric for Job {
     fn rank(&self) -> usize {
-        self.post.rank
+        self.communicator.rank
     }
 
     fn ranks(&self) -> usize {
-        self.post.ranks
+        self.communicator.ranks
     }
 
     fn connect(&self, threads: usize) -> Vec<Box<dyn Transport + '_>> {
         let is_crowded = threads > self.own_cores();
         let endpoint = |local| -> Box<dyn Transport + '_> {
-            Box::new(Endpoint { post: &self.post, local, threads, is_crowded, early: Vec::new() })
+            Box::new(Endpoint {
+                communicator: &self.communicator,
+                local,
+                threads,
+                is_crowded,
+                early: Vec::new(),
+            })
         };
         Threads.connect(threads).into_iter().map(endpoint).collect()
     }
@@ -38,28 +44,30 @@ impl Fabric for Job {
     fn agree(&self, own: Result<(), Trouble>) -> Result<(), Trouble> {
         if own.is_err() {
             // Another rank's set-up may never end by itself.
-            self.post.raise_alarm();
+            self.communicator.broadcast_interrupt();
         }
         let cause = |all: Vec<Result<(), Trouble>>| {
             let troubles = all.into_iter().filter_map(Result::err);
             Ok(troubles.min_by_key(|trouble| trouble.status == Status::Interrupted))
         };
-        let cause = self.meet(own, cause).expect("no rank leaves between its terms and its run");
+        let cause = self
+            .gather_and_broadcast(own, cause)
+            .expect("no rank leaves between its agreement and its run");
         cause.map_or(Ok(()), Err)
     }
 }
 
 impl Endpoint<'_> {
     fn fetch(&mut self) {
-        self.post.deliver_batches(|thread, words| self.local.send(thread, words));
+        self.communicator.deliver_batches(|thread, words| self.local.send(thread, words));
     }
 }
 
 impl Transport for Endpoint<'_> {
     fn send(&mut self, worker: usize, words: &[u64]) {
         match (worker / self.threads, worker % self.threads) {
-            (rank, thread) if rank == self.post.rank => self.local.send(thread, words),
-            (rank, thread) => self.post.send_batch(rank, thread, words),
+            (rank, thread) if rank == self.communicator.rank => self.local.send(thread, words),
+            (rank, thread) => self.communicator.send_batch(rank, thread, words),
         }
     }
 

@@ -1,7 +1,8 @@
-//! The wire over an MPI library.
+//! The connection between ranks over a real MPI library.
 //!
-//! Sends are buffered (`MPI_Ibsend`), which the standard makes local: they wait for no receiver.
-//! To overflow the buffer is fatal, so what has entered it is counted, and it is emptied in time.
+//! Sends are buffered (`MPI_Ibsend`), so they never wait for a receiver. MPI aborts the job if that
+//! buffer overflows. So this counts the bytes that have entered it, and before it could be full, waits
+//! until the receivers have taken them all.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -11,7 +12,7 @@ use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, MatchedReceiveVec, Source};
 use mpi::{Rank, Tag, Threading};
 
-use super::post::{Backoff, Wire};
+use super::communicator::{Backoff, Connection};
 
 const BUFFER_BYTES: usize = 8 << 20;
 /// Well above `MPI_BSEND_OVERHEAD`, which is 128 in Open MPI and 96 in MPICH.
@@ -20,7 +21,7 @@ const OVERHEAD_BYTES: usize = 512;
 /// shared memory, so receiving a piece does not wait for a sender that is busy.
 const PIECE_WORDS: usize = 496;
 
-// The standard grants tags up to 32,767. A letter's last piece has `LAST` plus its topic.
+// The standard grants tags up to 32,767. A message's last piece has `LAST` plus its topic.
 const MORE: Tag = 0;
 const RECEIPT: Tag = 1;
 const LAST: Tag = 2;
@@ -30,13 +31,13 @@ struct Library {
     /// The bytes that have entered the buffer since it was last empty, and the ranks they went to.
     buffered: usize,
     addressees: BTreeSet<Rank>,
-    /// By sender, the pieces of a letter whose last has yet to come.
+    /// By sender, the pieces of a message whose last has yet to come.
     partial: Vec<Vec<u64>>,
     arrived: VecDeque<(usize, usize, Vec<u64>)>,
 }
 
-/// Threads call MPI one at a time, under the post's lock.
-pub fn open() -> Result<Box<dyn Wire>, String> {
+/// Threads call MPI one at a time, under the communicator's lock.
+pub fn open() -> Result<Box<dyn Connection>, String> {
     let (mut universe, granted) = mpi::initialize_with_threading(Threading::Serialized)
         .expect("a process joins only one job");
     if granted < Threading::Serialized {
@@ -116,7 +117,7 @@ impl Library {
     }
 }
 
-impl Wire for Library {
+impl Connection for Library {
     fn rank(&self) -> usize {
         world().rank() as usize
     }

@@ -1,28 +1,29 @@
-//! Several processes as one job: a run's workers across ranks, and a sweep's runs dealt to them.
+//! Makes several processes one MPI job, which shares out a run's workers or a sweep's runs.
 //!
-//! Only `library` calls MPI, so all else is built and tested without it.
+//! Only `library` calls MPI. The rest sees a `Connection`, so it is built and tested without an MPI
+//! library, with threads for ranks.
 
-mod deal;
+mod agreement;
+mod communicator;
 mod fabric;
 mod job;
 #[cfg(feature = "mpi")]
 mod library;
-mod post;
-mod terms;
+mod sweep;
 #[cfg(test)]
 mod tests;
 
-pub use job::{Ending, Job, Notice};
-pub use terms::Terms;
+pub use agreement::Agreement;
+pub use job::{Job, JobEnd, RankExit};
 
 /// Makes this process a rank of the job that started it. The same thread must leave it.
 pub fn join() -> Result<Job, String> {
     #[cfg(feature = "mpi")]
-    let wire = library::open();
+    let connection = library::open();
     #[cfg(not(feature = "mpi"))]
-    let wire = Err("this dcopc was built without MPI\n\
+    let connection = Err("this dcopc was built without MPI\n\
         Install an MPI library and libclang (on Debian: libopenmpi-dev openmpi-bin libclang-dev),\n\
         and then, in dcopc's source folder: `cargo install --path . --features mpi`."
         .to_owned());
-    wire.map(|wire| Job::over(wire, job::Seat::here()))
+    connection.map(|connection| Job::over(connection, job::Affinity::here()))
 }

@@ -9,22 +9,22 @@ use std::time::Duration;
 use dcop_runtime::outcome::{Outcome, Status};
 use dcop_runtime::settings::Protocol;
 
-use super::job::Seat;
-use super::post::Wire;
-use super::{Ending, Job, Notice, Terms};
+use super::communicator::Connection;
+use super::job::Affinity;
+use super::{Agreement, Job, JobEnd, RankExit};
 use crate::driver::{Request, compiler_thread};
 use crate::experiment::sweep::{Design, Plan, Silent};
-use crate::setup::{Model, Source};
+use crate::setup::{CheckedModel, Source};
 
-type Letter = (usize, usize, Vec<u64>);
+type Message = (usize, usize, Vec<u64>);
 
 struct Channels {
     rank: usize,
-    senders: Vec<Sender<Letter>>,
-    receiver: Receiver<Letter>,
+    senders: Vec<Sender<Message>>,
+    receiver: Receiver<Message>,
 }
 
-impl Wire for Channels {
+impl Connection for Channels {
     fn rank(&self) -> usize {
         self.rank
     }
@@ -34,7 +34,7 @@ impl Wire for Channels {
     }
 
     fn send(&mut self, rank: usize, topic: usize, words: &[u64]) {
-        // An alarm may be too late for a rank.
+        // An interrupt may be too late for a rank.
         let _ = self.senders[rank].send((self.rank, topic, words.to_vec()));
     }
 
@@ -52,10 +52,10 @@ fn on_three_ranks<T: Send>(act: impl Fn(&Job, usize) -> T + Sync) -> Vec<T> {
     let (senders, receivers): (Vec<_>, Vec<_>) = (0..3).map(|_| mpsc::channel()).unzip();
     std::thread::scope(|scope| {
         let start = |(rank, receiver)| {
-            let (wire, act) = (Channels { rank, senders: senders.clone(), receiver }, &act);
+            let (connection, act) = (Channels { rank, senders: senders.clone(), receiver }, &act);
             let (host, cores) = if rank < 2 { ("big", 8) } else { ("small", 2) };
-            let seat = Seat { host: host.into(), binding: String::new(), cores };
-            let work = move || act(&Job::over(Box::new(wire), seat), rank);
+            let affinity = Affinity { host: host.into(), binding: String::new(), cores };
+            let work = move || act(&Job::over(Box::new(connection), affinity), rank);
             compiler_thread().spawn_scoped(scope, work).unwrap()
         };
         let ranks: Vec<_> = receivers.into_iter().enumerate().map(start).collect();
@@ -63,11 +63,13 @@ fn on_three_ranks<T: Send>(act: impl Fn(&Job, usize) -> T + Sync) -> Vec<T> {
     })
 }
 
-fn model(text: &str) -> Model {
-    Model::check(Source { name: "test.dcop".into(), text: text.into(), path: None }).ok().unwrap()
+fn model(text: &str) -> CheckedModel {
+    CheckedModel::check(Source { name: "test.dcop".into(), text: text.into(), path: None })
+        .ok()
+        .unwrap()
 }
 
-fn run(job: &Job, model: &Model, protocol: Protocol, mut request: Request) -> Outcome {
+fn run(job: &Job, model: &CheckedModel, protocol: Protocol, mut request: Request) -> Outcome {
     (request.overrides.protocol, request.overrides.threads) = (Some(protocol), Some(2));
     job.share_interrupt(&request.limits.interrupt).unwrap();
     model.compiled.run_over(Some(job), &request, &mut Silent).outcome
@@ -120,8 +122,9 @@ fn a_limit_or_an_interrupt_on_one_rank_ends_an_endless_set_up_on_all() {
 fn the_default_threads_fit_the_rank_with_the_fewest_cores() {
     let model = model(GOSSIP);
     let shares = on_three_ranks(|job, rank| {
-        let terms = job.confirm(Terms::of_run(&model, &Request::default(), rank == 0)).unwrap();
-        (job.own_cores(), job.ranks_on_host(), terms.threads, terms.traces)
+        let agreement =
+            job.confirm(Agreement::of_run(&model, &Request::default(), rank == 0)).unwrap();
+        (job.own_cores(), job.ranks_on_host(), agreement.threads, agreement.traces)
     });
     assert_eq!(shares, [(4, 2, 2, true), (4, 2, 2, true), (2, 1, 2, true)]);
 }
@@ -130,10 +133,10 @@ fn the_default_threads_fit_the_rank_with_the_fewest_cores() {
 fn a_different_model_is_refused_but_not_other_line_endings() {
     let texts = [GOSSIP.to_owned(), GOSSIP.replace('\n', "\r\n"), GOSSIP.replace("40ms", "41ms")];
     let endings = on_three_ranks(|job, rank| {
-        job.confirm(Terms::of_run(&model(&texts[rank]), &Request::default(), false)).err()
+        job.confirm(Agreement::of_run(&model(&texts[rank]), &Request::default(), false)).err()
     });
     for ending in endings {
-        let Some(Ending::Discord(message)) = ending else { panic!("{ending:?}") };
+        let Some(JobEnd::Mismatch(message)) = ending else { panic!("{ending:?}") };
         assert!(message.starts_with("rank 2 (small) has a different model"), "{message}");
     }
 }
@@ -143,26 +146,29 @@ fn the_lowest_rank_that_fails_ends_the_job() {
     let model = model(GOSSIP);
     let endings = on_three_ranks(|job, rank| {
         if rank == 0 {
-            assert!(job.confirm(Terms::of_run(&model, &Request::default(), false)).is_err());
+            assert!(job.confirm(Agreement::of_run(&model, &Request::default(), false)).is_err());
         }
         job.leave(rank as u8, format!("told by {rank}"))
     });
-    let first = Ending::Failed(Notice { rank: 1, code: 1, text: "told by 1".into() });
+    let first = JobEnd::Failed(RankExit { rank: 1, code: 1, text: "told by 1".into() });
     assert_eq!(endings, vec![first; 3]);
 }
 
 #[test]
 fn a_sweep_does_each_run_once() {
-    let plan =
-        Plan::new(Design { models: vec![model(GOSSIP)], seeds: Some(20), ..Design::default() })
-            .unwrap();
+    let plan = Plan::new(Design {
+        models: vec![model(GOSSIP).into()],
+        seeds: Some(20),
+        ..Design::default()
+    })
+    .unwrap();
     let begun = AtomicUsize::new(0);
     let next = || Some(begun.fetch_add(1, Relaxed)).filter(|&run| run < plan.runs());
     let tables = on_three_ranks(|job, _| {
         let mut seeds = BTreeMap::new();
-        if job.leads() {
+        if job.is_root() {
             // With no jobs of its own, it has every row from another rank.
-            let dealt = job.deal(&plan, &next, 0, |finished| {
+            let result = job.distribute(&plan, &next, 0, |finished| {
                 if let Some((run, row)) = finished {
                     assert!(
                         seeds.insert(run, plan.columns.cell(&row, "seed").to_owned()).is_none()
@@ -170,7 +176,7 @@ fn a_sweep_does_each_run_once() {
                 }
                 Ok(())
             });
-            dealt.unwrap();
+            result.unwrap();
         } else {
             job.serve(&plan, 2).unwrap();
         }

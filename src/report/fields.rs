@@ -62,7 +62,7 @@ pub const FIELDS: &[Field] = &[
     }),
     field("result.output", |_| Datum::Output(&[])),
     field("result.metrics", |it| Datum::Metrics(&it.run.outcome.metrics)),
-    field("result.blocked", |it| Datum::Blocked(it))
+    field("result.blocked", blocked)
         .column_with("blocked", |it| it.run.outcome.blocked.len().into()),
     field("result.deadlocked", |it| it.deadlocked().into()).column("deadlocked"),
     field("result.solution.objective", |it| solved(it, |it| it.objective.to_string()))
@@ -110,6 +110,10 @@ fn solved<'a, T: Into<Datum<'a>>>(ended: Ended<'a>, read: fn(&'a Solution) -> T)
 
 fn failed<'a, T: Into<Datum<'a>>>(ended: Ended<'a>, read: fn(Ended, &Failure) -> T) -> Datum<'a> {
     Datum::if_any(ended.run.outcome.failure.as_ref().map(|failure| read(ended, failure)))
+}
+
+fn blocked(ended: Ended<'_>) -> Datum<'_> {
+    Datum::Blocked(ended)
 }
 
 fn by_type(ended: Ended<'_>, figure: fn(&Traffic) -> u64) -> Datum<'_> {

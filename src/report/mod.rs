@@ -1,4 +1,7 @@
-//! A run's results, for people and for programs. Nothing here opens a file or a terminal.
+//! Presents a run's results: as a summary, as JSON, as a page or as a trace.
+//!
+//! The runtime knows agents and places only by number, so all of these start from an [`Ended`], which
+//! joins the run to its model. Nothing here opens a file or a terminal.
 
 mod blocked;
 pub mod datum;
@@ -21,12 +24,12 @@ use dcop_runtime::run::Run;
 use dcop_runtime::settings::Clock;
 
 use crate::driver::Request;
-use crate::setup::Model;
+use crate::setup::CheckedModel;
 
 /// A run that has ended, with all that it takes to name its parts.
 #[derive(Clone, Copy)]
 pub struct Ended<'a> {
-    pub model: &'a Model,
+    pub model: &'a CheckedModel,
     pub request: &'a Request,
     pub run: &'a Run,
 }

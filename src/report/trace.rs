@@ -12,10 +12,10 @@ use dcop_runtime::roster::Roster;
 use serde_json::json;
 
 use super::{cause_word, ending_word};
-use crate::setup::Model;
+use crate::setup::CheckedModel;
 
 pub struct Trace<'a, W: Write> {
-    model: &'a Model,
+    model: &'a CheckedModel,
     out: W,
     written: io::Result<()>,
     /// Set when a write fails, since the rest of the run would be lost.
@@ -41,7 +41,7 @@ impl fmt::Display for Micros {
 }
 
 impl<'a, W: Write> Trace<'a, W> {
-    pub fn new(model: &'a Model, mut out: W, interrupt: &'a AtomicBool) -> Self {
+    pub fn new(model: &'a CheckedModel, mut out: W, interrupt: &'a AtomicBool) -> Self {
         // Every later event begins with a comma.
         let first = json!({"ph": "M", "name": "model", "pid": 1, "args": {"name": model.name}});
         let written = write!(out, "{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{first}");

@@ -1,9 +1,12 @@
-//! From what a user names and types to what the driver takes. The command, sweeps and the Rust
-//! interface all go through here.
+//! Turns what a user names and types into what the driver takes: models, params, values and paths.
+//!
+//! The command, sweeps and the Rust interface all go through here, so they accept the same text and
+//! give the same errors.
 
 pub mod memory;
 mod model;
 pub mod params;
+pub mod paths;
 pub mod values;
 
-pub use model::{Imports, Model, Source};
+pub use model::{CheckedModel, Imports, Source};

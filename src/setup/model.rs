@@ -129,7 +129,7 @@ impl check::Modules for NotedImports<'_> {
 }
 
 /// A model that has passed its checks.
-pub struct Model {
+pub struct CheckedModel {
     pub name: String,
     pub sources: Sources,
     pub warnings: Vec<Diagnostic>,
@@ -144,9 +144,9 @@ pub struct Rejected {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-impl Model {
+impl CheckedModel {
     /// Call it on a [`crate::driver::compiler_thread`].
-    pub fn check(source: Source) -> Result<Model, Rejected> {
+    pub fn check(source: Source) -> Result<CheckedModel, Rejected> {
         let began = Instant::now();
         let mut sources = Sources::new(&source.name, &source.text);
         let imports = NotedImports {
@@ -157,7 +157,7 @@ impl Model {
         let Some(model) = checked.model else {
             return Err(Rejected { sources, diagnostics: checked.diagnostics });
         };
-        Ok(Model {
+        Ok(CheckedModel {
             name: source.name,
             sources,
             warnings: checked.diagnostics,
@@ -168,11 +168,11 @@ impl Model {
     }
 
     /// Stands in the results for one whose reading a limit has ended.
-    pub fn unread(path: &Path) -> Model {
+    pub fn unread(path: &Path) -> CheckedModel {
         let name = path.display().to_string();
         let (sources, compiled) = (Sources::new(&name, ""), Compiled::new(Default::default()));
         let files = vec![path.to_owned()];
-        Model { name, sources, warnings: Vec::new(), compiled, check_seconds: 0.0, files }
+        CheckedModel { name, sources, warnings: Vec::new(), compiled, check_seconds: 0.0, files }
     }
 
     /// The model's file and every imported module on disk.

@@ -6,6 +6,7 @@ mod clock;
 mod command;
 mod conformance;
 mod editing;
+mod layers;
 mod library;
 mod limits;
 mod manual;

@@ -1,6 +1,6 @@
 //! Problem files on the command line.
 
-use crate::support::Folder;
+use crate::support::{Folder, Ran, dcopc};
 
 /// Gives every variable its last value.
 const LAST_VALUES: &str = "agent Node[problem.variables()] {
@@ -17,6 +17,36 @@ fn a_generated_problem_runs_from_every_format() {
         assert_eq!(json["result"]["solution"]["cost"], 14.0, "{file}");
     }
     assert_eq!(folder.dcopc(&generate).exits(0).stdout, folder.read("my graph.yaml"));
+}
+
+fn generate(flags: &str) -> Ran {
+    dcopc(&Vec::from_iter(["generate"].into_iter().chain(flags.split(' '))))
+}
+
+#[test]
+fn a_seed_fixes_the_problem() {
+    assert_eq!(
+        generate("random -n 3 --edges 1 -d 2 --format wcsp").stdout,
+        "random 3 2 1 60\n2 2 2\n2 0 2 0 4\n1 0 13\n1 1 34\n0 1 52\n0 0 59\n"
+    );
+    assert_ne!(generate("random --seed 2").stdout, generate("random --seed 3").stdout);
+}
+
+#[test]
+fn impossible_and_huge_problems_are_refused() {
+    for (flags, cause) in [
+        ("coloring -n 3 --edges 4", "from 0 to 3 edges, not 4"),
+        ("coloring -n 9 --edges 4 --connected", "from 8 to 36 edges"),
+        ("coloring --density 2", "from 0 to 1"),
+        ("random -n 10000000 --density 1", "the limits are"),
+        ("scale-free -n 2", "--links is 2"),
+        ("ising --rows 10000000", "the limits are"),
+        ("meetings --people 2", "only 2 people"),
+        ("meetings --people 3 --meetings 10000", "the limits are"),
+        ("coloring -o a.col", "DIMACS"),
+    ] {
+        generate(flags).exits(2).says(cause);
+    }
 }
 
 #[test]

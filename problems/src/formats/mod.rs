@@ -15,16 +15,22 @@ mod yaml;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use crate::problem::Problem;
+use crate::problem::{Problem, SMALL_COSTS_LOST};
 
 pub use source::LoadError;
 use source::Source;
 
+/// The format of a problem's file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Format {
+    /// A graph to be coloured: `.col`.
     Dimacs,
+    /// pyDCOP's: `.yaml` or `.yml`.
     Yaml,
+    /// FRODO's: `.xml` or `.xcsp`.
     Xcsp,
+    /// toulbar2's: `.wcsp`.
     Wcsp,
 }
 
@@ -103,11 +109,7 @@ fn read(sources: &[Source], format: Format, colors: Option<u32>) -> Result<Loade
     })?;
     loaded.files.splice(..0, sources.iter().map(|source| source.path.clone()));
     if loaded.problem.loses_small_costs() {
-        loaded.warnings.push(format!(
-            "{}: its largest reward is over 2^52 times its least cost, which algorithms therefore \
-             cannot tell from 0; make the large ones multiples of one round number",
-            first.path.display()
-        ));
+        loaded.warnings.push(format!("{}: {SMALL_COSTS_LOST}", first.path.display()));
     }
     if colors.is_some() && format != Format::Dimacs {
         loaded.warnings.push(format!(

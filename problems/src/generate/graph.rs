@@ -10,7 +10,7 @@ pub(super) type Edges = BTreeSet<[u32; 2]>;
 
 /// Built on the generator's raw output alone, so that a seed gives the same problem in every
 /// release.
-pub(super) struct Draws(Xoshiro256PlusPlus);
+pub struct Draws(Xoshiro256PlusPlus);
 
 impl Draws {
     pub fn new(seed: u64) -> Draws {

@@ -49,12 +49,12 @@ pub(super) struct Variable {
     pub agent: u32,
 }
 
-pub(super) struct Instance {
+pub struct Instance {
     pub name: &'static str,
     /// Every variable takes the values from 0 to one below this.
     pub values: u16,
-    pub variables: Vec<Variable>,
-    pub relations: Vec<Relation>,
+    pub(super) variables: Vec<Variable>,
+    pub(super) relations: Vec<Relation>,
     constraints: Vec<(usize, [u32; 2])>,
 }
 
@@ -67,7 +67,11 @@ impl Instance {
     }
 
     /// A unary relation takes the first variable of each scope.
-    pub fn constrain(&mut self, relation: Relation, scopes: impl IntoIterator<Item = [u32; 2]>) {
+    pub(super) fn constrain(
+        &mut self,
+        relation: Relation,
+        scopes: impl IntoIterator<Item = [u32; 2]>,
+    ) {
         self.constraints.extend(scopes.into_iter().map(|scope| (self.relations.len(), scope)));
         self.relations.push(relation);
     }
@@ -84,7 +88,7 @@ impl Instance {
     }
 
     /// Each agent with the variables that it owns, which are adjacent.
-    pub fn agents(&self) -> impl Iterator<Item = (u32, &[Variable])> {
+    pub(super) fn agents(&self) -> impl Iterator<Item = (u32, &[Variable])> {
         self.variables.chunk_by(|a, b| a.agent == b.agent).map(|owned| (owned[0].agent, owned))
     }
 }

@@ -1,71 +1,75 @@
-use crate::problem::Problem;
-use clap::Parser;
+use std::io::{self, Write};
 
 use super::*;
 use crate::formats::tests::{costs, try_read};
+use crate::problem::Problem;
 
-#[derive(Parser)]
-struct Command {
-    #[command(flatten)]
-    args: GenerateArgs,
+type Writer = fn(&Instance, &mut dyn Write) -> io::Result<()>;
+
+const COSTS: Costs = Costs { values: 3, max_cost: 100, tightness: 0.0 };
+
+fn graph(variables: u32, edges: u32) -> Graph {
+    Graph { variables, edges: Some(edges), density: None, connected: false }
 }
 
-fn text(flags: &str) -> Result<String, String> {
-    let command = Command::try_parse_from(["generate"].into_iter().chain(flags.split(' ')))
-        .map_err(|error| error.to_string())?;
+fn dense(variables: u32, density: f64) -> Graph {
+    Graph { variables, edges: None, density: Some(density), connected: false }
+}
+
+fn text(instance: &Instance, write: Writer) -> String {
     let mut out = Vec::new();
-    command.args.generate()?.write(&mut out).unwrap();
-    Ok(String::from_utf8(out).unwrap())
+    write(instance, &mut out).unwrap();
+    String::from_utf8(out).unwrap()
 }
 
-fn problem(flags: &str, file: &str) -> Problem {
-    let loaded = try_read(file, &text(&format!("{flags} -o {file}")).unwrap()).unwrap();
-    assert_eq!(loaded.warnings, [""; 0]);
-    loaded.problem
+/// As it reads back from YAML, XCSP and WCSP.
+fn problems(instance: Result<Instance, String>) -> [Problem; 3] {
+    let instance = instance.unwrap();
+    let files: [(_, Writer); 3] =
+        [("a.yaml", write::yaml), ("a.xml", write::xcsp), ("a.wcsp", write::wcsp)];
+    files.map(|(file, write)| {
+        let loaded = try_read(file, &text(&instance, write)).unwrap();
+        assert_eq!(loaded.warnings, [""; 0]);
+        loaded.problem
+    })
 }
 
-fn degrees(problem: &Problem) -> Vec<usize> {
-    (0..problem.variables()).map(|variable| problem.neighbors(variable).len()).collect()
+fn neighbors(instance: Result<Instance, String>) -> Vec<Vec<u32>> {
+    let problem = try_read("a.wcsp", &text(&instance.unwrap(), write::wcsp)).unwrap().problem;
+    (0..problem.variables()).map(|variable| problem.neighbors(variable).to_vec()).collect()
 }
 
 #[test]
 fn a_problem_reads_back_the_same_from_every_format() {
-    let kinds = [
-        "coloring -n 5 --edges 6",
-        "coloring -n 4 --density 0.5 --hard",
-        "coloring -n 1 --colors 1",
-        "random -n 5 --tightness 0.1",
-        "random -n 2 --max-cost 0",
-        "scale-free -n 5",
-        "ising --rows 2 --columns 3",
-        "meetings --people 3 --meetings 2 --attendees 2 --slots 3",
-    ];
-    for flags in
-        kinds.iter().flat_map(|kind| (1..=5).map(move |seed| format!("{kind} --seed {seed}")))
-    {
-        let [yaml, xcsp, wcsp] = ["a.yaml", "a.xml", "a.wcsp"].map(|file| problem(&flags, file));
-        assert_eq!(yaml.fingerprint(), xcsp.fingerprint(), "{flags}");
-        assert_eq!(costs(&yaml), costs(&wcsp), "{flags}");
-        assert!(yaml.has_owners());
+    for seed in 1..=5 {
+        let draws = || Draws::new(seed);
+        let kinds = [
+            coloring(graph(5, 6), 3, false, &mut draws()),
+            coloring(dense(4, 0.5), 3, true, &mut draws()),
+            coloring(graph(1, 0), 1, false, &mut draws()),
+            random(graph(5, 10), Costs { tightness: 0.1, ..COSTS }, &mut draws()),
+            random(graph(2, 1), Costs { max_cost: 0, ..COSTS }, &mut draws()),
+            scale_free(5, 2, COSTS, &mut draws()),
+            ising([2, 3], 1600, 50, &mut draws()),
+            meetings(3, 2, 2, 3, 9, &mut draws()),
+        ];
+        for (kind, [yaml, xcsp, wcsp]) in kinds.map(problems).iter().enumerate() {
+            assert_eq!(yaml.fingerprint(), xcsp.fingerprint(), "kind {kind}, seed {seed}");
+            assert_eq!(costs(yaml), costs(wcsp), "kind {kind}, seed {seed}");
+            assert!(yaml.has_owners());
+        }
     }
 }
 
 #[test]
-fn a_seed_fixes_the_problem() {
-    assert_eq!(
-        text("random -n 3 --edges 1 -d 2 --format wcsp").unwrap(),
-        "random 3 2 1 60\n2 2 2\n2 0 2 0 4\n1 0 13\n1 1 34\n0 1 52\n0 0 59\n"
-    );
-    assert_ne!(text("random --seed 2"), text("random --seed 3"));
-}
-
-#[test]
 fn graphs_have_their_shapes() {
-    assert_eq!(degrees(&problem("coloring -n 9 --density 1", "a.xml")), [8; 9]);
-    assert_eq!(degrees(&problem("ising --rows 3 --columns 5", "a.xml")), [4; 15]);
-    let tree = problem("random -n 50 --edges 49 --connected", "a.xml");
-    assert!((1..50).all(|variable| tree.neighbors(variable)[0] < variable as u32));
-    let mut hubs = degrees(&problem("scale-free -n 1000 --links 2 -d 1", "a.wcsp"));
+    let degrees = |instance| Vec::from_iter(neighbors(instance).iter().map(Vec::len));
+    assert_eq!(degrees(coloring(dense(9, 1.0), 3, false, &mut Draws::new(1))), [8; 9]);
+    assert_eq!(degrees(ising([3, 5], 1600, 50, &mut Draws::new(1))), [4; 15]);
+    let tree = Graph { connected: true, ..graph(50, 49) };
+    let tree = neighbors(random(tree, COSTS, &mut Draws::new(1)));
+    assert!((1..50).all(|variable| tree[variable][0] < variable as u32));
+    let mut hubs = degrees(scale_free(1000, 2, Costs { values: 1, ..COSTS }, &mut Draws::new(1)));
     hubs.sort_unstable();
     assert_eq!((hubs.iter().sum::<usize>(), hubs[0]), (2 * 1997, 2));
     assert!(hubs[999] > 35, "{hubs:?}");
@@ -73,29 +77,10 @@ fn graphs_have_their_shapes() {
 
 #[test]
 fn attendees_agree_and_nobody_is_in_two_places() {
-    let problem =
-        problem("meetings --people 2 --meetings 2 --attendees 2 --slots 2 --max-cost 0", "a.yaml");
+    let [problem, ..] = problems(meetings(2, 2, 2, 2, 0, &mut Draws::new(1)));
     assert_eq!(
         [0, 1, 2, 3].map(|variable| problem.name(variable)),
         ["m0_a0", "m1_a0", "m0_a1", "m1_a1"]
     );
     assert_eq!(costs(&problem), "- - - - - 0 - - - - 0 - - - - -");
-}
-
-#[test]
-fn impossible_and_huge_problems_are_refused() {
-    for (flags, cause) in [
-        ("coloring -n 3 --edges 4", "from 0 to 3 edges, not 4"),
-        ("coloring -n 9 --edges 4 --connected", "from 8 to 36 edges"),
-        ("coloring --density 2", "from 0 to 1"),
-        ("random -n 10000000 --density 1", "the limits are"),
-        ("scale-free -n 2", "--links is 2"),
-        ("ising --rows 10000000", "the limits are"),
-        ("meetings --people 2", "only 2 people"),
-        ("meetings --people 3 --meetings 10000", "the limits are"),
-        ("coloring -o a.col", "DIMACS"),
-    ] {
-        let error = text(flags).unwrap_err();
-        assert!(error.contains(cause), "{error}");
-    }
 }

@@ -17,7 +17,7 @@ fn cost_or(infinity: &str, cost: u32) -> String {
     if cost == FORBIDDEN { infinity.into() } else { cost.to_string() }
 }
 
-pub(super) fn yaml(instance: &Instance, out: &mut dyn Write) -> Result<()> {
+pub fn yaml(instance: &Instance, out: &mut dyn Write) -> Result<()> {
     writeln!(out, "name: {}\nobjective: min", instance.name)?;
     writeln!(
         out,
@@ -54,7 +54,7 @@ pub(super) fn yaml(instance: &Instance, out: &mut dyn Write) -> Result<()> {
     })
 }
 
-pub(super) fn xcsp(instance: &Instance, out: &mut dyn Write) -> Result<()> {
+pub fn xcsp(instance: &Instance, out: &mut dyn Write) -> Result<()> {
     let Instance { name, values, variables, relations, .. } = instance;
     writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
     writeln!(out, "<instance>")?;
@@ -104,7 +104,7 @@ pub(super) fn xcsp(instance: &Instance, out: &mut dyn Write) -> Result<()> {
     writeln!(out, "  </constraints>\n</instance>")
 }
 
-pub(super) fn wcsp(instance: &Instance, out: &mut dyn Write) -> Result<()> {
+pub fn wcsp(instance: &Instance, out: &mut dyn Write) -> Result<()> {
     let Instance { name, values, variables, relations, .. } = instance;
     let greatest: Vec<u64> =
         relations.iter().map(|relation| relation.greatest_finite_cost().into()).collect();

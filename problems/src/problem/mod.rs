@@ -2,6 +2,7 @@
 
 mod builder;
 mod curve;
+mod dense;
 mod domain;
 mod function;
 mod lasting;
@@ -22,6 +23,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHasher;
 
 pub use builder::{Builder, Function, MAX_CONSTRAINTS, MAX_DOMAIN, MAX_VARIABLES};
+pub use dense::Dense;
 pub use domain::{Domain, Value};
 pub use function::{Cost, CostFunction, Objective, next_tuple};
 use lists::Lists;
@@ -31,6 +33,10 @@ pub use scale::Scale;
 pub use tracker::{Move, Solution, Tracker};
 
 use crate::table::{Budget, Pacer, Table, TableError, View, in_domain, look_up};
+
+/// The warning for a problem that [`Problem::loses_small_costs`].
+pub const SMALL_COSTS_LOST: &str = "its largest reward is over 2^52 times its least cost, which \
+    algorithms therefore cannot tell from 0; make the large ones multiples of one round number";
 
 /// Made by a [`Builder`]. Its methods panic on the number of a variable or constraint that it does
 /// not have.

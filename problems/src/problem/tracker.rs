@@ -4,7 +4,7 @@
 //! some agents have finished. A model that calls `problem.next_round()` is scored by its `rounds`.
 //! For any other, the costs that are `lasting` count.
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::curve::Curve;
 use super::lasting::Lasting;
@@ -13,7 +13,7 @@ use super::score::{Score, UNASSIGNED};
 use super::{Objective, Problem, Value};
 
 /// The last assignment of a run.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Solution {
     pub objective: Objective,
     /// Whether every variable has a value.
@@ -22,7 +22,6 @@ pub struct Solution {
     /// In the file's objective, if complete and feasible.
     pub cost: Option<f64>,
     /// The variables that have a value, in the file's order.
-    #[serde(serialize_with = "as_map")]
     pub assignment: Vec<(String, Value)>,
     pub checks: u64,
     pub nccc: u64,
@@ -31,16 +30,10 @@ pub struct Solution {
     pub best_time_ns: Option<i64>,
     /// Why the cost is unknown, if a constraint that is evaluated on demand fails on this
     /// assignment.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     /// Times in ns at which the cost that counts changed, and to what. Thinned, but with the best
     /// and the last. From a point with the worst infinite cost on, there was none.
-    #[serde(skip)]
     pub curve: Vec<(i64, f64)>,
-}
-
-fn as_map<S: Serializer>(pairs: &[(String, Value)], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(pairs.iter().map(|(name, value)| (name, value)))
 }
 
 /// What an agent has done, of what the solution depends on.

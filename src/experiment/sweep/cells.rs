@@ -1,4 +1,6 @@
-//! Values as the table's cells hold them.
+//! Writes values as the table's cells, and reads them back.
+//!
+//! The cells must survive pandas, R and spreadsheets, which each change some spellings.
 
 use dcop_runtime::instant::Time;
 use serde_json::Value;

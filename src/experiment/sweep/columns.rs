@@ -5,13 +5,14 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+use std::sync::Arc;
 
 use csv::StringRecord;
 use dcop_runtime::settings::{Column, Definition, Kind, SettingKey};
 
 use super::factor::Factor;
 use crate::report::fields::FIELDS;
-use crate::setup::Model;
+use crate::setup::CheckedModel;
 
 /// The first cell of every row. It changes when an older table could be misread.
 pub const FORMAT: &str = "1";
@@ -155,7 +156,11 @@ pub struct Layout {
 }
 
 /// A param or metric whose column would clash with another gets `param_` or `metric_` before it.
-pub fn lay_out(models: &[Model], factors: &[Factor], has_problems: bool) -> (Columns, Layout) {
+pub fn lay_out(
+    models: &[Arc<CheckedModel>],
+    factors: &[Factor],
+    has_problems: bool,
+) -> (Columns, Layout) {
     let setting = |factor: &Factor| factor.setting.map(|key| column_of(key.definition()));
     let mut taken: HashSet<_> = fixed().into_iter().map(String::from).collect();
     taken.extend(factors.iter().filter_map(setting));

@@ -1,4 +1,7 @@
-//! Runs a plan's runs side by side.
+//! Does a plan's runs side by side, on threads of this process.
+//!
+//! The memory limit is the whole process's. So a run that meets it beside others is done again alone
+//! before it is blamed, and a large problem is read while nothing else runs.
 
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;

@@ -9,7 +9,7 @@ use dcop_runtime::settings::{Column, Kind, SettingKey, Value};
 use super::cells;
 use crate::compiler::typed::{GlobalId, Type};
 use crate::driver::{Argument, Request};
-use crate::setup::{Model, params};
+use crate::setup::{CheckedModel, params};
 
 #[derive(Clone)]
 pub struct Factor {
@@ -68,7 +68,11 @@ impl Factor {
     }
 
     /// `None` if the model has no such param.
-    pub fn param(model: &Model, name: &str, values: &[String]) -> Result<Option<Factor>, String> {
+    pub fn param(
+        model: &CheckedModel,
+        name: &str,
+        values: &[String],
+    ) -> Result<Option<Factor>, String> {
         let typed = model.compiled.model();
         let Some(id) = params::find(typed, name) else { return Ok(None) };
         let is_time = typed.globals[id.0].ty == Type::Time;

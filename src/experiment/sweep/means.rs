@@ -28,7 +28,7 @@ pub struct Means {
     /// What an older table leaves in doubt.
     notes: Vec<String>,
     /// The readers'. At the terminal, a sweep has told them as it began.
-    pub warnings: Vec<String>,
+    warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -93,22 +93,17 @@ struct Coordinate {
 
 impl Means {
     pub fn of(sheet: &Sheet) -> Means {
-        let distinct = |column| {
-            let mut seen = HashSet::new();
-            let all = sheet.rows.values().map(|row| sheet.columns.cell(row, column));
-            Vec::from_iter(all.filter(|it| !it.is_empty() && seen.insert(*it)).map(cells::plain))
-        };
         let mut counts = tally(&sheet.columns, sheet.rows.values());
         let missing = sheet.missing() as u64;
         counts.extend((missing > 0).then(|| format!("{} not yet run", words::count(missing))));
         let runs = words::counted(sheet.rows.len() as u64 + missing, "run");
         Means {
-            title: distinct("model").join(", "),
+            title: sheet.distinct("model").join(", "),
             headline: format!("{runs}: {}", counts.join(", ")),
             sets: groups::sets(sheet).into_iter().map(|set| Set::of(&sheet.columns, set)).collect(),
             troubles: troubles(sheet),
             notes: notes(sheet),
-            warnings: distinct("warnings"),
+            warnings: sheet.distinct("warnings"),
         }
     }
 

@@ -1,4 +1,8 @@
-//! Experiments: every combination of some models, problems, values and seeds, as one table.
+//! Sweeps: every combination of some models, problems, values and seeds, as one table.
+//!
+//! A `Plan` numbers the runs, `execute` turns each into a row, and a `Sheet` holds the rows. The means
+//! and the page are made from the sheet's cells alone, so a stored table can be shown without its
+//! models.
 
 mod cells;
 mod columns;
@@ -29,4 +33,4 @@ pub use outline::Outline;
 pub use plan::{Design, Plan};
 pub use problems::{Instance, ProblemSet, Reading, Survey, Unread};
 pub use sheet::Sheet;
-pub use table::Table;
+pub use table::TableFile;

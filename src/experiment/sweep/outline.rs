@@ -1,5 +1,7 @@
-//! What a sweep's flags say by themselves. It recognises the sweep's finished table even when the
-//! models and problems have changed or are gone.
+//! Recognises a sweep's finished table from its flags alone.
+//!
+//! A plan needs the models and problems, which may have changed or be gone. Resuming a complete table
+//! should still show it, so this compares only the names and values that the user typed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -13,9 +15,9 @@ use crate::setup::values;
 
 pub struct Outline<'a> {
     pub models: &'a [PathBuf],
-    pub problems: &'a [PathBuf],
+    pub problems: Vec<PathBuf>,
     pub reading: Reading,
-    pub params: Vec<(String, Vec<String>)>,
+    pub params: &'a [(String, Vec<String>)],
     pub settings: Vec<Factor>,
     pub first_seed: Option<i64>,
     pub seeds: usize,
@@ -41,7 +43,7 @@ impl Outline<'_> {
             && sheet.first("sweep_options").is_none_or(|options| options == self.options)
             && self.first_seed.is_none_or(|seed| sheet.first("seed") == Some(&seed.to_string()))
             && correspond(self.models, &named("model"), |path, cell| names_model(path, cell))
-            && correspond(self.problems, &named("problem"), is_under)
+            && correspond(&self.problems, &named("problem"), is_under)
             && factors.iter().all(has_values)
             && (sheet.planned.is_some() || self.looks_whole(sheet, &factors))
     }

@@ -1,7 +1,11 @@
-//! Which runs a sweep consists of, and in which order they are numbered.
+//! Decides which runs a sweep consists of, and numbers them.
+//!
+//! A run's number is all that a thread, an MPI rank or a resumed table needs to name it. So the order
+//! must never change: problem by problem, then by model and values, with the seeds innermost.
 
 use std::collections::{BTreeSet, HashSet};
 use std::hash::Hasher;
+use std::sync::Arc;
 
 use super::columns::{self, Columns, Layout};
 use super::factor::{Factor, Level};
@@ -11,7 +15,7 @@ use crate::compiler::diagnostic::FileId;
 use crate::compiler::syntax::token::{self, Kind};
 use crate::driver::Request;
 use crate::report::words;
-use crate::setup::{Model, params};
+use crate::setup::{CheckedModel, params};
 
 /// Every row is held in memory, for the means.
 const MAX_RUNS: usize = 1_000_000;
@@ -19,7 +23,7 @@ const MAX_RUNS: usize = 1_000_000;
 /// What the user asked for.
 #[derive(Default)]
 pub struct Design {
-    pub models: Vec<Model>,
+    pub models: Vec<Arc<CheckedModel>>,
     pub sets: Vec<ProblemSet>,
     pub reading: Reading,
     /// Each param's name and its values as typed.
@@ -80,7 +84,7 @@ impl Plan {
         let cases = cases(&design, &variants)?;
         let (columns, layout) = columns::lay_out(&design.models, &factors, !design.sets.is_empty());
         let plan = Plan {
-            model_hashes: design.models.iter().map(hash_of_code).collect(),
+            model_hashes: design.models.iter().map(|model| hash_of_code(model)).collect(),
             fingerprint: String::new(),
             design,
             model_names,
@@ -135,20 +139,29 @@ impl Plan {
     }
 
     /// It lacks only the problem.
-    pub fn request(&self, run: usize) -> (&Model, Request) {
+    pub fn request(&self, run: usize) -> (&CheckedModel, Request) {
         let variant = &self.variants[self.case(run).variant];
-        let mut request = self.design.base.clone();
-        variant.levels.iter().for_each(|(_, level)| level.apply(&mut request));
+        let mut request = self.request_of(variant);
         request.overrides.seed = self.seed(run);
         (&self.design.models[variant.model], request)
+    }
+
+    /// The most workers that any run may have.
+    pub fn most_threads(&self) -> usize {
+        let threads = |variant| self.request_of(variant).overrides.threads;
+        self.variants.iter().filter_map(threads).max().unwrap_or(1)
+    }
+
+    fn request_of(&self, variant: &Variant) -> Request {
+        let mut request = self.design.base.clone();
+        variant.levels.iter().for_each(|(_, level)| level.apply(&mut request));
+        request
     }
 
     /// The warnings that flags replace the models' own expressions, each once.
     pub fn replaced_settings(&self) -> BTreeSet<String> {
         let of_variant = |variant: &Variant| {
-            let mut request = Request::default();
-            variant.levels.iter().for_each(|(_, level)| level.apply(&mut request));
-            self.design.models[variant.model].replaced_settings(&request.overrides)
+            self.design.models[variant.model].replaced_settings(&self.request_of(variant).overrides)
         };
         self.variants.iter().flat_map(of_variant).collect()
     }
@@ -194,11 +207,11 @@ fn add_to(hasher: &mut impl Hasher, text: &str) {
     hasher.write(&[0xff]);
 }
 
-fn files_with_functions(model: &Model) -> BTreeSet<FileId> {
+fn files_with_functions(model: &CheckedModel) -> BTreeSet<FileId> {
     model.compiled.model().functions.iter().map(|it| it.span.file).collect()
 }
 
-fn hash_of_code(model: &Model) -> String {
+fn hash_of_code(model: &CheckedModel) -> String {
     let mut hasher = fnv::FnvHasher::default();
     for text in model.sources.texts() {
         let tokens = token::scan(FileId::default(), text, 0);
@@ -213,8 +226,8 @@ fn too_many() -> String {
 }
 
 /// Short names, or whole paths where two would be alike.
-fn name_models(models: &[Model]) -> Result<Vec<String>, String> {
-    let name = |model: &Model| {
+fn name_models(models: &[Arc<CheckedModel>]) -> Result<Vec<String>, String> {
+    let name = |model: &Arc<CheckedModel>| {
         if models.iter().filter(|other| other.name == model.name).count() > 1 {
             return Err(format!("the model {} is given twice", model.name));
         }

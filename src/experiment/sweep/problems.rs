@@ -1,4 +1,7 @@
-//! A sweep's problems: what is known of each beforehand, and the one that is in memory.
+//! Reads a sweep's problems.
+//!
+//! A folder's problems may not fit in memory together. So each is read once beforehand for its hash
+//! and warnings, which is its survey, and again when its runs are due.
 
 use std::ffi::OsString;
 use std::io;
@@ -43,7 +46,7 @@ pub struct Unread {
     pub why: String,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Reading {
     pub format: Option<Format>,
     pub colors: Option<u32>,

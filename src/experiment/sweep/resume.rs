@@ -1,4 +1,7 @@
-//! Whether a stored table is a plan's, and may be continued.
+//! Decides whether a stored table belongs to a plan, so that its missing runs may be added.
+//!
+//! Rows of two different experiments must never be averaged together. So the values, seeds and
+//! problems must be the same, and a model whose code has changed must still give the stored results.
 
 use std::collections::BTreeSet;
 

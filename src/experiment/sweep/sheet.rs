@@ -1,6 +1,9 @@
-//! A table's contents. Reading them takes nothing but the table.
+//! A sweep's table in memory, and the reading of a stored one.
+//!
+//! The file may be from an older release, cut off by a crash, or saved again by a spreadsheet. A torn
+//! last row is dropped. Anything else that could make the means wrong is refused with its line.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use super::cells::{self, quoted};
@@ -119,6 +122,13 @@ impl Sheet {
     /// The first cell of a column that is not empty.
     pub fn first(&self, column: &str) -> Option<&str> {
         self.rows.values().map(|row| self.columns.cell(row, column)).find(|it| !it.is_empty())
+    }
+
+    /// The texts in a column, in the order in which they first appear.
+    pub fn distinct(&self, column: &str) -> Vec<String> {
+        let mut seen = HashSet::new();
+        let all = self.rows.values().map(|row| self.columns.cell(row, column));
+        all.filter(|it| !it.is_empty() && seen.insert(*it)).map(cells::plain).collect()
     }
 
     pub fn problems(&self) -> impl Iterator<Item = &Path> {

@@ -8,20 +8,20 @@ use super::columns::Row;
 use super::sheet::{Sheet, csv_of};
 
 /// It is locked while open, so that two sweeps never write one table.
-pub struct Table {
+pub struct TableFile {
     file: File,
     /// Its place, past any links, and where its last whole row ends. A stream has neither.
     stored: Option<(PathBuf, u64)>,
 }
 
-impl Table {
+impl TableFile {
     /// A device or a pipe, which is only written.
-    pub fn stream(file: File) -> Table {
-        Table { file, stored: None }
+    pub fn stream(file: File) -> TableFile {
+        TableFile { file, stored: None }
     }
 
     /// Changes nothing that is there.
-    pub fn open(path: &Path) -> io::Result<Table> {
+    pub fn open(path: &Path) -> io::Result<TableFile> {
         let file =
             File::options().read(true).write(true).create(true).truncate(false).open(path)?;
         // Some cluster file systems have no locks, which is no reason to refuse them.
@@ -29,7 +29,7 @@ impl Table {
             return Err(io::Error::other("another sweep is writing it"));
         }
         let length = file.metadata()?.len();
-        Ok(Table { file, stored: Some((fs::canonicalize(path)?, length)) })
+        Ok(TableFile { file, stored: Some((fs::canonicalize(path)?, length)) })
     }
 
     pub fn is_empty(&self) -> bool {

@@ -14,7 +14,7 @@ use crate::protocols::{Shown, in_repository};
 use dcop_problems::formats;
 use dcopc::driver::Engine::{self, Interp, Jit};
 use dcopc::driver::{Argument, Request};
-use dcopc::setup::{Model, Source, params};
+use dcopc::setup::{CheckedModel, Source, params};
 
 /// An engine, a protocol, a number of threads, and the seed of their schedule unless they run freely.
 pub type Way = (Engine, Protocol, usize, Option<u64>);
@@ -45,7 +45,7 @@ static PROBLEM: LazyLock<Arc<Problem>> = LazyLock::new(|| {
 });
 
 pub struct Subject {
-    pub model: Model,
+    pub model: CheckedModel,
     pub request: Request,
     /// The events that its runs have rolled back.
     pub undone: Cell<u64>,
@@ -54,7 +54,7 @@ pub struct Subject {
 impl Subject {
     /// Fails with the diagnostics.
     pub fn new(source: Source) -> Result<Subject, String> {
-        let model = Model::check(source).map_err(|mut rejected| {
+        let model = CheckedModel::check(source).map_err(|mut rejected| {
             rejected.diagnostics.retain(|diagnostic| diagnostic.is_error());
             rejected.sources.render(&rejected.diagnostics, false)
         })?;

@@ -14,7 +14,7 @@ use dcop_runtime::settings::Protocol;
 
 use dcop_problems::formats;
 use dcopc::driver::Request;
-use dcopc::setup::{Model, Source, params};
+use dcopc::setup::{CheckedModel, Source, params};
 
 const PARALLEL: [Protocol; 3] =
     [Protocol::Conservative, Protocol::Optimistic, Protocol::Probabilistic];
@@ -45,7 +45,7 @@ impl Observer for Shown {
 }
 
 struct Trial {
-    model: Model,
+    model: CheckedModel,
     request: Request,
     traces: bool,
 }
@@ -58,7 +58,7 @@ struct Ran {
 
 impl Trial {
     fn of(source: Source) -> Trial {
-        let model = Model::check(source).unwrap_or_else(|rejected| {
+        let model = CheckedModel::check(source).unwrap_or_else(|rejected| {
             panic!("{}", rejected.sources.render(&rejected.diagnostics, false))
         });
         let wheel = [in_repository("tests/conformance/wheel.col")];

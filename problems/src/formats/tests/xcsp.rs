@@ -58,9 +58,8 @@ fn rule(kind: &str, formula: &str) -> String {
 fn the_oddities_of_real_files() {
     let problem = check("a.xml", SAMPLE, "- - - -16 - -9.5 -9.5 10.5 -").problem;
     assert_eq!([0, 1, 2].map(|variable| problem.owner(variable)), [Some(0), Some(1), Some(0)]);
-    let assignment =
-        serde_json::to_value(solution(&problem, &[2, 1, 0])).unwrap()["assignment"].to_string();
-    assert_eq!(assignment, r#"{"a=2":2,"0":1,"X1.1":0}"#);
+    let assignment = serde_json::to_string(&solution(&problem, &[2, 1, 0]).assignment).unwrap();
+    assert_eq!(assignment, r#"[["a=2",2],["0",1],["X1.1",0]]"#);
 }
 
 #[test]

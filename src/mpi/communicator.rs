@@ -1,4 +1,7 @@
-//! Letters between ranks, for all the threads of one.
+//! Sends and receives messages between ranks, for all the threads of one rank.
+//!
+//! MPI lets only one thread call it at a time, so the connection is behind a lock. Whichever thread
+//! holds the lock receives everything that has arrived, and queues it by topic for the others.
 
 use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
@@ -11,7 +14,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 /// What one rank sends to another arrives whole and in order, whatever its length.
-pub trait Wire: Send {
+pub trait Connection: Send {
     fn rank(&self) -> usize;
 
     fn ranks(&self) -> usize;
@@ -29,58 +32,58 @@ pub trait Wire: Send {
     fn abort(&self, code: u8);
 }
 
-/// The topics whose letters are values.
+/// The topics whose messages are values.
 #[derive(Clone, Copy)]
 pub enum Topic {
-    Meeting,
+    Collective,
     Sweep,
 }
 
-const ALARM: usize = 2;
+const INTERRUPT: usize = 2;
 /// A worker's topic is this plus its place among its rank's threads.
 const WORKERS: usize = 3;
 
-pub struct Post {
+pub struct Communicator {
     pub rank: usize,
     pub ranks: usize,
-    office: Mutex<Office>,
-    /// This rank has raised the alarm, or has heard it.
-    is_alarmed: AtomicBool,
+    queues: Mutex<Queues>,
+    /// This rank has broadcast an interrupt, or has received one.
+    is_interrupted: AtomicBool,
 }
 
 #[derive(Default)]
-struct Office {
+struct Queues {
     /// `None` once it is closed.
-    wire: Option<Box<dyn Wire>>,
+    connection: Option<Box<dyn Connection>>,
     /// By topic, with their senders.
-    letters: [VecDeque<(usize, Vec<u64>)>; 2],
+    messages: [VecDeque<(usize, Vec<u64>)>; 2],
     /// With the threads that they are for.
     batches: Vec<(usize, Vec<u64>)>,
 }
 
-impl Post {
-    pub fn new(wire: Box<dyn Wire>) -> Post {
-        let (rank, ranks) = (wire.rank(), wire.ranks());
-        let office = Mutex::new(Office { wire: Some(wire), ..Office::default() });
-        Post { rank, ranks, office, is_alarmed: AtomicBool::new(false) }
+impl Communicator {
+    pub fn new(connection: Box<dyn Connection>) -> Communicator {
+        let (rank, ranks) = (connection.rank(), connection.ranks());
+        let queues = Mutex::new(Queues { connection: Some(connection), ..Queues::default() });
+        Communicator { rank, ranks, queues, is_interrupted: AtomicBool::new(false) }
     }
 
-    fn office(&self) -> MutexGuard<'_, Office> {
-        self.office.lock().unwrap_or_else(PoisonError::into_inner)
+    fn queues(&self) -> MutexGuard<'_, Queues> {
+        self.queues.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn sort(&self, office: &mut Office) {
-        let Office { wire: Some(wire), letters, batches } = office else { return };
-        wire.receive(&mut |from, topic, words| match topic {
-            ..ALARM => letters[topic].push_back((from, words)),
-            ALARM => self.is_alarmed.store(true, Relaxed),
+    fn poll(&self, queues: &mut Queues) {
+        let Queues { connection: Some(connection), messages, batches } = queues else { return };
+        connection.receive(&mut |from, topic, words| match topic {
+            ..INTERRUPT => messages[topic].push_back((from, words)),
+            INTERRUPT => self.is_interrupted.store(true, Relaxed),
             _ => batches.push((topic - WORKERS, words)),
         });
     }
 
     fn send(&self, rank: usize, topic: usize, words: &[u64]) {
-        if let Some(wire) = &mut self.office().wire {
-            wire.send(rank, topic, words);
+        if let Some(connection) = &mut self.queues().connection {
+            connection.send(rank, topic, words);
         }
     }
 
@@ -88,66 +91,66 @@ impl Post {
         self.send(rank, WORKERS + thread, words);
     }
 
-    /// Hands over the batches for all this rank's threads, unless another thread is in the office.
+    /// Hands over the batches for all this rank's threads, unless another thread holds the lock.
     pub fn deliver_batches(&self, mut each: impl FnMut(usize, &[u64])) {
-        if let Ok(mut office) = self.office.try_lock() {
-            self.sort(&mut office);
-            office.batches.drain(..).for_each(|(thread, words)| each(thread, &words));
+        if let Ok(mut queues) = self.queues.try_lock() {
+            self.poll(&mut queues);
+            queues.batches.drain(..).for_each(|(thread, words)| each(thread, &words));
         }
     }
 
     pub fn write(&self, rank: usize, topic: Topic, value: &impl Serialize) {
-        let mut text = serde_json::to_vec(value).expect("a letter holds only plain data");
+        let mut text = serde_json::to_vec(value).expect("a message holds only plain data");
         text.resize(text.len().next_multiple_of(8), b' ');
         let words: Vec<_> = text.as_chunks().0.iter().map(|&it| u64::from_le_bytes(it)).collect();
         self.send(rank, topic as usize, &words);
     }
 
-    /// The next letter and its sender, if one has come.
+    /// The next message and its sender, if one has come.
     pub fn read<T: DeserializeOwned>(&self, topic: Topic) -> Option<(usize, T)> {
-        let mut office = self.office();
-        self.sort(&mut office);
-        let (from, words) = office.letters[topic as usize].pop_front()?;
-        drop(office);
+        let mut queues = self.queues();
+        self.poll(&mut queues);
+        let (from, words) = queues.messages[topic as usize].pop_front()?;
+        drop(queues);
         let text: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
         Some((from, serde_json::from_slice(&text).expect("all ranks run the same dcopc")))
     }
 
-    pub fn await_letter<T: DeserializeOwned>(&self, topic: Topic) -> (usize, T) {
+    pub fn await_message<T: DeserializeOwned>(&self, topic: Topic) -> (usize, T) {
         let backoff = Backoff::new(true);
         loop {
             match self.read(topic) {
-                Some(letter) => return letter,
+                Some(message) => return message,
                 None => backoff.pause(),
             }
         }
     }
 
     /// Asks every rank to stop what it is doing.
-    pub fn raise_alarm(&self) {
-        if !self.is_alarmed.swap(true, Relaxed) {
+    pub fn broadcast_interrupt(&self) {
+        if !self.is_interrupted.swap(true, Relaxed) {
             let others = (0..self.ranks).filter(|&rank| rank != self.rank);
-            others.for_each(|rank| self.send(rank, ALARM, &[]));
+            others.for_each(|rank| self.send(rank, INTERRUPT, &[]));
         }
     }
 
-    pub fn is_alarmed(&self) -> bool {
-        self.sort(&mut self.office());
-        self.is_alarmed.load(Relaxed)
+    pub fn is_interrupted(&self) -> bool {
+        self.poll(&mut self.queues());
+        self.is_interrupted.load(Relaxed)
     }
 
     pub fn close(&self) {
-        let mut office = self.office();
-        if let Some(wire) = office.wire.take() {
-            wire.close();
+        let mut queues = self.queues();
+        if let Some(connection) = queues.connection.take() {
+            connection.close();
         }
     }
 
-    /// Returns if the office stays locked, as it does when the caller has panicked in it.
+    /// Returns if the lock stays held, as it does when the caller has panicked under it.
     pub fn abort(&self, code: u8) {
         for _ in 0..200 {
-            if let Ok(office) = self.office.try_lock() {
-                return office.wire.iter().for_each(|wire| wire.abort(code));
+            if let Ok(queues) = self.queues.try_lock() {
+                return queues.connection.iter().for_each(|connection| connection.abort(code));
             }
             thread::sleep(Duration::from_millis(1));
         }

@@ -1,4 +1,7 @@
-//! What all ranks must have in common before they work together.
+//! Checks that all ranks have the same build, model, problem and flags before they work together.
+//!
+//! Each rank reads its own files, which may differ between hosts and would then give a wrong result
+//! without any error. So the ranks compare hashes, and the first that differs is named.
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
@@ -7,13 +10,13 @@ use std::hash::Hasher;
 use dcop_runtime::settings::SettingKey;
 use serde::{Deserialize, Serialize};
 
-use super::job::{Ending, Job};
+use super::job::{Job, JobEnd};
 use crate::driver::Request;
 use crate::experiment::sweep::Plan;
-use crate::setup::Model;
+use crate::setup::CheckedModel;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Terms {
+pub struct Agreement {
     /// What each is called, and its hash.
     facts: Vec<(String, u64)>,
     /// The default for `--threads`. The least among the ranks counts.
@@ -29,18 +32,18 @@ fn fact(name: &str, value: impl Debug) -> (String, u64) {
 }
 
 /// Paths and line endings may differ between hosts.
-fn lines(model: &Model) -> Vec<Vec<&str>> {
+fn lines(model: &CheckedModel) -> Vec<Vec<&str>> {
     model.sources.texts().map(|text| text.lines().collect()).collect()
 }
 
-impl Terms {
-    fn new(command: &str, facts: impl IntoIterator<Item = (String, u64)>) -> Terms {
+impl Agreement {
+    fn new(command: &str, facts: impl IntoIterator<Item = (String, u64)>) -> Agreement {
         let build = (env!("CARGO_PKG_VERSION"), 1u16.to_ne_bytes());
         let common = [fact("version of dcopc", build), fact("subcommand", command)];
-        Terms { facts: common.into_iter().chain(facts).collect(), threads: 1, traces: false }
+        Agreement { facts: common.into_iter().chain(facts).collect(), threads: 1, traces: false }
     }
 
-    pub fn of_run(model: &Model, request: &Request, traces: bool) -> Terms {
+    pub fn of_run(model: &CheckedModel, request: &Request, traces: bool) -> Agreement {
         let params: BTreeMap<_, _> = request.arguments.iter().map(|(id, it)| (id.0, it)).collect();
         let facts = [
             fact("model or imported module", lines(model)),
@@ -53,25 +56,28 @@ impl Terms {
             fact(&format!("--{}", key.definition().flag()), request.overrides.get(key))
         };
         let facts = facts.into_iter().chain(SettingKey::ALL.iter().map(setting));
-        Terms { traces, ..Terms::new("run", facts) }
+        Agreement { traces, ..Agreement::new("run", facts) }
     }
 
-    pub fn of_sweep(plan: &Plan) -> Terms {
+    pub fn of_sweep(plan: &Plan) -> Agreement {
         let facts = [
-            fact("model or imported module", Vec::from_iter(plan.design.models.iter().map(lines))),
+            fact(
+                "model or imported module",
+                Vec::from_iter(plan.design.models.iter().map(|it| lines(it))),
+            ),
             fact("problem, value, seed, --engine, --threads or --timeout", &plan.fingerprint),
         ];
-        Terms::new("sweep", facts)
+        Agreement::new("sweep", facts)
     }
 }
 
 impl Job {
-    /// Gives the terms that hold for all.
-    pub fn confirm(&self, own: Terms) -> Result<Terms, Ending> {
-        self.meet(Terms { threads: self.own_cores().max(1), ..own }, |all| {
+    /// Gives the agreement that holds for all.
+    pub fn confirm(&self, own: Agreement) -> Result<Agreement, JobEnd> {
+        self.gather_and_broadcast(Agreement { threads: self.own_cores().max(1), ..own }, |all| {
             let mut agreed = all[0].clone();
-            for (rank, terms) in all.iter().enumerate() {
-                let mut pairs = agreed.facts.iter().zip(&terms.facts);
+            for (rank, agreement) in all.iter().enumerate() {
+                let mut pairs = agreed.facts.iter().zip(&agreement.facts);
                 if let Some(((name, _), _)) = pairs.find(|(first, other)| first != other) {
                     let [other, first] = [rank, 0].map(|rank| self.name(rank));
                     return Err(format!(
@@ -79,7 +85,7 @@ impl Job {
                          Every rank needs the same dcopc, files and flags."
                     ));
                 }
-                agreed.threads = agreed.threads.min(terms.threads);
+                agreed.threads = agreed.threads.min(agreement.threads);
             }
             Ok(agreed)
         })

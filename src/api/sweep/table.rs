@@ -1,0 +1,70 @@
+//! What a sweep gives back.
+
+use std::fmt;
+use std::path::Path;
+
+use crate::api::error::Error;
+use crate::experiment::sweep::{Means, Sheet};
+use crate::report::page;
+
+/// A row for each run of a sweep, in the order of the runs. The columns and cells are those of the
+/// CSV file, which `docs/sweeps.md` describes.
+pub struct SweepTable(pub(crate) Sheet);
+
+impl SweepTable {
+    /// Reads a stored table, complete or not, whichever release wrote it.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<SweepTable, Error> {
+        let path = path.as_ref();
+        let unread = |why: String| Error::Input(format!("cannot read {}: {why}", path.display()));
+        let bytes = std::fs::read(path).map_err(|error| unread(error.to_string()))?;
+        let sheet = Sheet::parse(&bytes).map_err(unread)?;
+        sheet.map(SweepTable).ok_or_else(|| unread("it holds no runs".into()))
+    }
+
+    /// The names of the columns.
+    pub fn columns(&self) -> &[String] {
+        &self.0.columns.names
+    }
+
+    /// Each row's cells. A figure that a run lacks is an empty one.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = Vec<&str>> {
+        self.0.rows.values().map(|row| row.iter().collect())
+    }
+
+    /// A column's cells, if there is such a column.
+    pub fn column(&self, name: &str) -> Option<Vec<&str>> {
+        let at = self.columns().iter().position(|column| column == name)?;
+        Some(self.0.rows.values().map(|row| &row[at]).collect())
+    }
+
+    /// How many of the sweep's runs are known to have no row.
+    pub fn missing(&self) -> usize {
+        self.0.missing()
+    }
+
+    /// What the rows' `warnings` hold, each once.
+    pub fn warnings(&self) -> Vec<String> {
+        self.0.distinct("warnings")
+    }
+
+    /// The text of the CSV file.
+    pub fn csv(&self) -> String {
+        String::from_utf8(self.0.to_csv()).expect("every cell is text")
+    }
+
+    /// The means and their confidence intervals, as the command prints them.
+    pub fn means(&self) -> String {
+        Means::of(&self.0).render()
+    }
+
+    /// The HTML page that `--report` writes.
+    pub fn report(&self) -> String {
+        page::of_sweep(&Means::of(&self.0))
+    }
+}
+
+impl fmt::Debug for SweepTable {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "SweepTable({} rows)", self.0.rows.len())
+    }
+}

@@ -1,0 +1,105 @@
+//! Spreads a sweep over the ranks.
+//!
+//! Runs differ widely in length, so a rank asks rank 0 for the next one whenever it is free. Rank 0
+//! does runs too, and is the only one that writes the table.
+
+use std::io;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc;
+
+use serde::{Deserialize, Serialize};
+
+use super::communicator::{Backoff, Topic};
+use super::job::{Job, JobEnd};
+use crate::experiment::sweep::{self, Plan, Row};
+
+/// What rank 0 is told.
+#[derive(Serialize, Deserialize)]
+enum Report {
+    /// The answer is a run's number, unless none is left.
+    Ask,
+    Row(usize, Vec<String>),
+    /// With the error that has cut its work short.
+    Done(Option<String>),
+}
+
+/// Does the runs that `next` gives, and tells what came of them.
+fn work(plan: &Plan, next: sweep::Next, jobs: usize, tell: impl Fn(Report)) {
+    let worked = sweep::execute(plan, next, jobs, |finished| {
+        if let Some((run, row)) = finished {
+            tell(Report::Row(run, row.iter().map(String::from).collect()));
+        }
+        Ok(())
+    });
+    tell(Report::Done(worked.err().map(|error| error.to_string())));
+}
+
+impl Job {
+    /// Rank 0's part, which is [`sweep::execute`] with the other ranks' help.
+    pub fn distribute(
+        &self,
+        plan: &Plan,
+        next: sweep::Next,
+        jobs: usize,
+        mut take: impl FnMut(Option<(usize, Row)>) -> io::Result<()>,
+    ) -> io::Result<()> {
+        self.begin().expect("the other ranks are waiting for this one");
+        let interrupt = &plan.design.base.limits.interrupt;
+        let (sender, own_reports) = mpsc::channel();
+        std::thread::scope(|scope| {
+            let tell = |report| sender.send(report).expect("rank 0 waits for `Done`");
+            let own_part = move || work(plan, next, jobs, tell);
+            if let Err(error) = std::thread::Builder::new().spawn_scoped(scope, own_part) {
+                tell(Report::Done(Some(error.to_string())));
+            }
+            let (mut working, mut result, mut backoff) =
+                (self.communicator.ranks, Ok(()), Backoff::new(true));
+            while working > 0 {
+                if result.is_err() {
+                    interrupt.store(true, Relaxed);
+                }
+                let own_report = || own_reports.try_recv().ok().map(|report| (0, report));
+                let Some((rank, report)) = self.communicator.read(Topic::Sweep).or_else(own_report)
+                else {
+                    result = result.and_then(|()| take(None));
+                    backoff.pause();
+                    continue;
+                };
+                backoff = Backoff::new(true);
+                match report {
+                    Report::Ask => {
+                        let run = if interrupt.load(Relaxed) { None } else { next() };
+                        self.communicator.write(rank, Topic::Sweep, &run);
+                    }
+                    Report::Row(run, cells) => {
+                        result = result.and_then(|()| take(Some((run, Row::from(cells)))));
+                    }
+                    Report::Done(error) => {
+                        working -= 1;
+                        let named =
+                            |error| io::Error::other(format!("{}: {error}", self.name(rank)));
+                        result = result.and(error.map(named).map_or(Ok(()), Err));
+                    }
+                }
+            }
+            result
+        })
+    }
+
+    /// The other ranks' part.
+    pub fn serve(&self, plan: &Plan, jobs: usize) -> Result<(), JobEnd> {
+        self.begin()?;
+        let tell = |report| self.communicator.write(0, Topic::Sweep, &report);
+        let ask = || {
+            tell(Report::Ask);
+            self.communicator.await_message(Topic::Sweep).1
+        };
+        work(plan, &ask, jobs, tell);
+        Ok(())
+    }
+
+    /// Rank 0 opens its files only once the agreement is confirmed, and may fail to.
+    fn begin(&self) -> Result<(), JobEnd> {
+        self.gather_and_broadcast((), |_| Ok(()))
+    }
+}
