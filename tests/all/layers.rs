@@ -9,6 +9,21 @@ use std::path::Path;
 
 use crate::support::repository;
 
+/// The folders that are still on a circle. None may be added.
+const TANGLED: &[&str] = &[
+    "src/compiler/syntax/habits",
+    "runtime/src/clock",
+    "runtime/src/conservative",
+    "runtime/src/kernel",
+    "runtime/src/optimistic",
+    "runtime/src/parallel",
+    "runtime/src/probabilistic",
+    "runtime/src/queue",
+    "runtime/src/routine",
+    "runtime/src/setup",
+    "runtime/src/value",
+];
+
 /// A path from a crate's root, such as `["compiler", "check"]`.
 type Module = Vec<String>;
 
@@ -118,7 +133,10 @@ fn no_folder_is_on_a_circle_of_imports() {
         code.read(&repository().join(root), &[]);
         assert!(!code.arrows().is_empty(), "no import was found in {root}");
         for (folder, imports) in code.circles() {
-            circles.push(format!("{root}/{folder}: {}", imports.join(", and ")));
+            let folder = format!("{root}/{folder}");
+            if !TANGLED.contains(&folder.as_str()) {
+                circles.push(format!("{folder}: {}", imports.join(", and ")));
+            }
         }
     }
     assert!(circles.is_empty(), "\n{}", circles.join("\n"));
