@@ -1,8 +1,8 @@
 //! The ranks as a whole: how they share each host's cores, and how they go on or end together.
 //!
-//! Ranks synchronise in collectives, in which each sends a value to rank 0 and waits for its decision.
-//! A rank that fails sends its exit status to whichever collective comes next, and the job ends there.
-//! So no rank waits for one that has gone.
+//! Ranks synchronise in collectives, in which each sends a value to rank 0 and waits for its
+//! decision. A rank that fails sends its exit status to whichever collective comes next, and the
+//! job ends there. So no rank waits for one that has gone.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -114,7 +114,7 @@ impl Job {
         thread::Builder::new().spawn(watch).map(drop)
     }
 
-    /// Every rank brings a value. Rank 0 decides on them, in order of rank, and all get its decision.
+    /// Rank 0 gets every rank's value, in order of rank, and all get its decision.
     pub(super) fn gather_and_broadcast<
         T: Serialize + DeserializeOwned,
         V: Serialize + DeserializeOwned,

@@ -1,8 +1,8 @@
 //! The connection between ranks over a real MPI library.
 //!
 //! Sends are buffered (`MPI_Ibsend`), so they never wait for a receiver. MPI aborts the job if that
-//! buffer overflows. So this counts the bytes that have entered it, and before it could be full, waits
-//! until the receivers have taken them all.
+//! buffer overflows. So this counts the bytes that have entered it, and before it could be full,
+//! waits until the receivers have taken them all.
 
 use std::collections::{BTreeSet, VecDeque};
 
