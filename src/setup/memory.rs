@@ -27,12 +27,8 @@ fn address_space() -> u64 {
 /// it would count against the next run.
 #[allow(unsafe_code)]
 pub fn give_back() {
-    use mimalloc as _;
-    // SAFETY: this is the function's signature in mimalloc.h, and it may be called at any time.
-    unsafe extern "C" {
-        safe fn mi_collect(force: bool);
-    }
-    mi_collect(true);
+    // SAFETY: it takes no pointer, and may be called at any time.
+    unsafe { libmimalloc_sys::mi_collect(true) }
 }
 
 /// The bytes that are resident now.
