@@ -14,12 +14,12 @@ use dcop_runtime::roster::Roster;
 use dcop_runtime::run::{self, Job};
 use dcop_runtime::settings::{Clock, Limits, Overrides, Protocol};
 
-use crate::compiler::cps;
 use crate::compiler::diagnostic::Span;
 use crate::compiler::interp::Interpreter;
 use crate::compiler::ir::{Function, FunctionId};
 use crate::compiler::jit::{Jit, Listing, Refusal};
 use crate::compiler::lower::{Lowered, lower};
+use crate::compiler::passes;
 use crate::compiler::selection::Selection;
 use crate::compiler::typed::{GlobalId, Model};
 use crate::setup::compiler_thread;
@@ -130,7 +130,7 @@ impl Compiled {
     fn backend(&self) -> &Backend {
         self.backend.get_or_init(|| {
             let Lowered { mut functions, callees, mut program, sites } = lower(&self.model);
-            cps::transform(&mut functions, &mut program.points);
+            passes::run(&mut functions, &mut program.points);
             Backend { functions, callees, sites, program: Arc::new(program) }
         })
     }

@@ -4,17 +4,17 @@ use std::time::{Duration, Instant};
 
 use dcop_runtime::program::Variant;
 
-use dcopc::compiler::cps;
 use dcopc::compiler::diagnostic::FileId;
 use dcopc::compiler::interp::Interpreter;
 use dcopc::compiler::jit::Jit;
 use dcopc::compiler::lower::{Lowered, lower};
+use dcopc::compiler::passes;
 use dcopc::compiler::selection::Selection;
 use dcopc::compiler::syntax;
 use dcopc::setup::{Model, Source};
 
 /// `parse` is of the model's own file; `check` includes it, and the parsing of the modules.
-pub const ALL: [&str; 6] = ["parse", "check", "lower", "cps", "jit", "interp"];
+pub const ALL: [&str; 6] = ["parse", "check", "lower", "passes", "jit", "interp"];
 
 /// Takes a bundled model as far as `stage`, and gives the time of that stage.
 pub fn time(stage: &str, model: &str) -> Duration {
@@ -30,11 +30,11 @@ pub fn time(stage: &str, model: &str) -> Duration {
         return timed(|| lower(model));
     }
     let Lowered { mut functions, callees, mut program, .. } = lower(model);
-    let transforming = timed(|| cps::transform(&mut functions, &mut program.points));
+    let transforming = timed(|| passes::run(&mut functions, &mut program.points));
     let variant = Variant::Agents { counts_ops: false, journals: false };
     let selection = Selection::new(model, &functions, &callees, program.points.len(), variant);
     match stage {
-        "cps" => transforming,
+        "passes" => transforming,
         "jit" => timed(|| Jit::compile(&selection)),
         "interp" => timed(|| Interpreter::new(&selection)),
         _ => panic!("there is no stage `{stage}`"),

@@ -1,4 +1,5 @@
 //! Events: 32 bytes each, in an order that never depends on how agents are divided.
+#![allow(unsafe_code)]
 
 use std::sync::Arc;
 
@@ -133,7 +134,8 @@ impl Event {
     pub(crate) fn message(&self) -> Option<u32> {
         match self.tag() {
             tag::OTHER_MESSAGE => {
-                Object::from_word(self.payload).get(0).last().map(|&at| at as u32)
+                // SAFETY: such a message travels in an envelope, which the event holds.
+                unsafe { Object::from_word(self.payload) }.get(0).last().map(|&at| at as u32)
             }
             tag::JOIN_REQUEST.. => None,
             message => Some(u32::from(message)),
@@ -153,7 +155,8 @@ impl Event {
     #[inline]
     pub(crate) fn release(&self, messages: &[MessageType]) {
         if self.holds_reference(messages) {
-            Object::release(self.payload);
+            // SAFETY: the kernel releases each event once.
+            unsafe { Object::release(self.payload) };
         }
     }
 }

@@ -1,4 +1,5 @@
 //! Before the first step: globals, the roster of agents, and the settings.
+#![allow(unsafe_code)]
 
 use std::sync::Arc;
 
@@ -181,7 +182,12 @@ impl Setup<'_> {
                     }
                     None => self.call(global.value)?[..global.layout.words].to_vec(),
                 };
-                global.layout.references.iter().for_each(|&at| self.statics.adopt(words[at]));
+                // SAFETY: the value owns these, and the program outlives the run.
+                global
+                    .layout
+                    .references
+                    .iter()
+                    .for_each(|&at| unsafe { self.statics.adopt(words[at]) });
                 self.globals[global.at..][..words.len()].copy_from_slice(&words);
                 known[global.at] = true;
                 self.enrol(&known)?;

@@ -1,4 +1,5 @@
 //! The end of a run: who is still due or blocked, `on finish`, and one worker's figures.
+#![allow(unsafe_code)]
 
 use std::cell::Cell;
 
@@ -12,7 +13,7 @@ use crate::machine::Host;
 use crate::metric::Statistic;
 use crate::outcome::{Awaited, Blocked};
 use crate::program::{Action, FAILED};
-use crate::value::{Digest, Object, mix};
+use crate::value::{Digest, Object, Value, mix};
 
 /// How one worker's agents stand when no event is left before the limit.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -104,8 +105,9 @@ impl Kernel<'_> {
             words.extend(Stage::state(&stage.states, stage.program, agent).iter().map(Cell::get));
             let identity = [agent.id.into(), agent.clock.time as u64, agent.clock.microstep];
             let layout = &stage.program.agents[usize::from(agent.kind)].state;
-            digest =
-                digest.wrapping_add(hasher.fold(identity.into_iter().fold(0, mix), layout, &words));
+            // SAFETY: the agent holds its state.
+            let state = unsafe { Value::new(layout, &words) };
+            digest = digest.wrapping_add(hasher.fold(identity.into_iter().fold(0, mix), state));
         }
         let statistics = std::mem::take(&mut stage.machine.statistics);
         let (totals, traffic) = (stage.totals, stage.traffic.clone());
@@ -149,9 +151,11 @@ impl Drop for Kernel<'_> {
         for agent in &self.agents {
             let state = Stage::state(states, program, agent);
             let references = &program.agents[usize::from(agent.kind)].state.references;
-            references.iter().for_each(|&at| Object::release(state[at].get()));
+            // SAFETY: the state holds these, and is not read again.
+            references.iter().for_each(|&at| unsafe { Object::release(state[at].get()) });
             for (_, point, words) in frames(agent.stack(), program) {
-                point.each_reference(words, Object::release);
+                // SAFETY: so does the frame.
+                point.each_reference(words, |word| unsafe { Object::release(word) });
             }
             let mail = agent.extra.iter().flat_map(|extra| extra.mailbox.events());
             mail.for_each(|event| event.release(&program.messages));

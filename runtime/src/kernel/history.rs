@@ -1,5 +1,6 @@
 //! Undoing events. A worker's uncommitted events form one stack: the latest can be undone and
 //! the earliest committed. What an event saves follows what it changes.
+#![allow(unsafe_code)]
 
 use std::collections::VecDeque;
 
@@ -94,13 +95,15 @@ impl History {
     #[inline(always)]
     pub(super) fn hold(&mut self, event: &Event, messages: &[MessageType]) {
         if event.holds_reference(messages) {
-            Object::retain(event.payload);
+            // SAFETY: the event holds a reference.
+            unsafe { Object::retain(event.payload) };
             self.payloads.push_back(event.payload);
         }
     }
 
     fn pin(&mut self, word: u64) {
-        Object::pin(word);
+        // SAFETY: the word is a reference that the agent holds.
+        unsafe { Object::pin(word) };
         self.pins.push_back(word);
     }
 
@@ -172,8 +175,12 @@ impl Stage<'_> {
                 let state = Self::state(&self.states, program, agent);
                 let references = &program.agents[usize::from(agent.kind)].state.references;
                 let first = history.words.len() - state.len();
-                references.iter().for_each(|&at| Object::revive(history.words[first + at]));
-                references.iter().for_each(|&at| Object::release(state[at].get()));
+                // SAFETY: saving the state pinned these.
+                references
+                    .iter()
+                    .for_each(|&at| unsafe { Object::revive(history.words[first + at]) });
+                // SAFETY: the state holds these, and is overwritten next.
+                references.iter().for_each(|&at| unsafe { Object::release(state[at].get()) });
                 state
                     .iter()
                     .zip(history.words.drain(first..))
@@ -183,13 +190,15 @@ impl Stage<'_> {
                 let (point, stack) = (&program.points[id as usize], &mut agent.extra().stack);
                 let base = stack.len();
                 stack.extend(history.words.drain(history.words.len() - point.frame_words..));
-                point.each_reference(&stack[base..], Object::revive);
+                // SAFETY: saving the frame pinned these.
+                point.each_reference(&stack[base..], |word| unsafe { Object::revive(word) });
                 stack.push(u64::from(id));
             }
             Undo::Registers(floor) => {
                 let extra = agent.extra();
                 for (_, point, words) in frames(&extra.stack[floor..], program) {
-                    point.each_reference(words, Object::release);
+                    // SAFETY: the frame holds these, and is dropped next.
+                    point.each_reference(words, |word| unsafe { Object::release(word) });
                 }
                 extra.stack.truncate(floor);
                 extra.registers = history.registers.pop_back().expect("they were saved");
@@ -270,7 +279,8 @@ impl Kernel<'_> {
         let mark = stage.history.marks.pop_back().expect("there is an event to undo");
         let agent = &mut self.agents[(mark.event.target() - stage.ids.start) as usize];
         let counts = mark.counts.map(|count| count as usize);
-        stage.machine.heap.undo(counts[CHANGES]);
+        // SAFETY: no step is running.
+        unsafe { stage.machine.heap.undo(counts[CHANGES]) };
         for _ in 0..counts[UNDOS] {
             let undo = stage.history.undos.pop_back().expect("a mark counts its entries");
             stage.undo(agent, undo);
@@ -307,9 +317,15 @@ impl Kernel<'_> {
         history.words.drain(..counts[WORDS]);
         history.registers.drain(..counts[REGISTERS]);
         history.failures.drain(..counts[FAILURES]);
-        history.pins.drain(..counts[PINS]).for_each(Object::unpin);
-        history.payloads.drain(..counts[PAYLOADS]).for_each(Object::release);
-        machine.heap.commit(counts[CHANGES]);
+        // SAFETY: history holds these pins.
+        history.pins.drain(..counts[PINS]).for_each(|word| unsafe { Object::unpin(word) });
+        // SAFETY: history holds these references.
+        history
+            .payloads
+            .drain(..counts[PAYLOADS])
+            .for_each(|word| unsafe { Object::release(word) });
+        // SAFETY: no step is running.
+        unsafe { machine.heap.commit(counts[CHANGES]) };
         for (metric, sample) in machine.held_samples.drain(..counts[SAMPLES]) {
             machine.statistics[metric as usize].record(sample);
         }

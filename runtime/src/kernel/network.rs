@@ -1,4 +1,5 @@
 //! Sending: when a message arrives, and whether.
+#![allow(unsafe_code)]
 
 use super::parcel::Parcel;
 use super::transmission::Outgoing;
@@ -9,7 +10,7 @@ use crate::instant::Instant;
 use crate::machine::Failed;
 use crate::program::slot;
 use crate::setup::World;
-use crate::value::size;
+use crate::value::{Value, size};
 
 /// What a run's network and model need of a `send`, so that the rest can be skipped.
 pub(super) struct Wiring {
@@ -62,7 +63,8 @@ impl Stage<'_> {
     ) -> Result<(), Failed> {
         let bytes = match parcel.fixed_size {
             Some(bytes) => bytes,
-            None => size(parcel.layout, &self.machine.io()[slot::MESSAGE..]),
+            // SAFETY: the step has left the message there.
+            None => size(unsafe { Value::new(parcel.layout, &self.machine.io()[slot::MESSAGE..]) }),
         };
         if self.traces {
             self.note_send(agent, message, parcel, bytes);

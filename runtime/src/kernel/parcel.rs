@@ -2,6 +2,7 @@
 //!
 //! A message of one word is that word. A longer one, or one that carries a count of checks, is
 //! squeezed into an odd word if all its numbers are small, and otherwise travels in an envelope.
+#![allow(unsafe_code)]
 
 use crate::program::{MessageType, Program};
 use crate::value::{Heap, Layout, Object, copy_words};
@@ -60,7 +61,8 @@ impl<'w> Parcel<'w> {
     #[inline(never)]
     fn enclose(&self, value: &[u64], checks: u64, heap: &Heap) -> u64 {
         let object = heap.allocate_small(self.envelope.expect("the type has an envelope"), 1);
-        let (contents, extras) = object.sole_element().split_at_mut(self.words);
+        // SAFETY: the envelope is new, and is filled here.
+        let (contents, extras) = unsafe { object.sole_element() }.split_at_mut(self.words);
         copy_words(value, contents);
         // The type is the last word and the checks follow the value, where each is needed.
         if let Some(last) = extras.last_mut() {
@@ -76,7 +78,8 @@ impl<'w> Parcel<'w> {
     #[inline(always)]
     pub(super) fn unpack(&self, payload: u64, into: &mut [u64]) -> u64 {
         if payload & 1 == 0 {
-            Object::from_word(payload).unpack(into);
+            // SAFETY: an even payload is a reference to an envelope, which is given up.
+            unsafe { Object::from_word(payload).unpack(into) };
             return if self.counts_checks { into[self.words] } else { 0 };
         }
         if self.words == 1 {

@@ -2,6 +2,7 @@
 //!
 //! The way from an idle agent's message to its next `send` is inlined into one function, and all
 //! that is rarer is kept out of it.
+#![allow(unsafe_code)]
 
 use super::script::Cue;
 use super::{Failing, Stage, Undo};
@@ -189,7 +190,8 @@ impl<'w> Stage<'w> {
             };
         };
         if let Err(failed) = self.charge(agent, cost) {
-            parcel.layout.release(&self.machine.io()[slot::MESSAGE..]);
+            // SAFETY: the step has left the message there, and it is not sent.
+            unsafe { parcel.layout.release(&self.machine.io()[slot::MESSAGE..]) };
             return Err(failed);
         }
         self.send(agent, began, message, parcel, has_after)?;

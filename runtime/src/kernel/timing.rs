@@ -5,6 +5,7 @@
 //! writes, at several times the cost of the write. A journalled step is therefore charged what its
 //! kind usually takes. To learn that, some speculative events save a copy of their agent's values
 //! beforehand, and then run the same code as a safe event does.
+#![allow(unsafe_code)]
 
 use std::cell::Cell;
 
@@ -135,14 +136,17 @@ impl<'w> Stage<'w> {
         let frame = self.machine.frame();
         let roots = references.iter().map(|&at| state[at].get());
         let roots: SmallVec<_> = roots.chain(in_frame.iter().map(|&at| frame[at])).collect();
-        Object::warm(roots, bytes.clamp(clock::PAGE, MOST_WARMED_BYTES));
+        // SAFETY: the state and the frame hold these.
+        unsafe { Object::warm(roots, bytes.clamp(clock::PAGE, MOST_WARMED_BYTES)) };
     }
 
     /// Under `Saving::Copy`: exchanges a reference for one to a copy. History has pinned the
     /// original, or holds `held` references to it.
     fn renewed(&mut self, reference: u64, held: i64) -> u64 {
         let mut copied = Copied::default();
-        let copy = clock::aside(|| self.machine.heap.renew(reference, held, &mut copied));
+        // SAFETY: the caller exchanges its reference for the copy.
+        let copy =
+            clock::aside(|| unsafe { self.machine.heap.renew(reference, held, &mut copied) });
         let timing = self.timing.as_mut().expect("only the `cpu` clock saves by copying");
         timing.credit_ns -= 50.0 * copied.objects as f64 + copied.bytes as f64 / 8.0;
         copy

@@ -1,4 +1,5 @@
 //! Records of steps, for an observer that wants them.
+#![allow(unsafe_code)]
 
 use super::Stage;
 use super::parcel::Parcel;
@@ -8,7 +9,7 @@ use crate::instant::Instant;
 use crate::observer::{Ending, Sent, Step};
 use crate::program::{FAILED, PointId, slot};
 use crate::record::Entry;
-use crate::value::Shown;
+use crate::value::{Shown, Value};
 
 const LONGEST_MESSAGE_TEXT: usize = 160;
 
@@ -26,8 +27,8 @@ impl Stage<'_> {
     pub(super) fn note_send(&mut self, agent: &Agent, message: u32, parcel: &Parcel, bytes: u64) {
         let io = self.machine.io();
         let shown = Shown {
-            layout: parcel.layout,
-            words: &io[slot::MESSAGE..],
+            // SAFETY: the step has left the message there.
+            value: unsafe { Value::new(parcel.layout, &io[slot::MESSAGE..]) },
             roster: &self.world.roster,
             quoted: true,
         };

@@ -1,4 +1,5 @@
 //! What workers say to one another, as words.
+#![allow(unsafe_code)]
 
 use serde::{Deserialize, Serialize};
 
@@ -60,7 +61,8 @@ pub(crate) fn write_event(event: &Event, messages: &[MessageType], out: &mut Vec
     out.extend([event.time as u64, event.high, event.low, event.payload]);
     if event.holds_reference(messages) {
         let start = out.len();
-        wire::encode(event.payload, out);
+        // SAFETY: the event holds the reference.
+        unsafe { wire::encode(event.payload, out) };
         // Doubled, since an odd word would pass for a squeezed message.
         out[start - 1] = 2 * (out.len() - start) as u64;
     }

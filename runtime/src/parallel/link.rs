@@ -1,6 +1,7 @@
 //! One worker's dealings with the others: batches out, frames in, rounds and committed records.
 //!
 //! It touches no kernel unless it is lent one, so it can also serve while a step runs.
+#![allow(unsafe_code)]
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -218,7 +219,8 @@ impl<'a, 'c> Link<'a, 'c> {
                 Frame::Event(event, None) => Arrival::Event(event),
                 Frame::Event(event, Some(payload)) => {
                     let payload =
-                        wire::decode(payload, &kernel.stage.machine.heap, &program.layouts);
+                        // SAFETY: another worker of this run has encoded it.
+                        unsafe { wire::decode(payload, &kernel.stage.machine.heap, &program.layouts) };
                     Arrival::Event(Event { payload, ..event })
                 }
                 Frame::From { worker, settled, .. } => {

@@ -1,30 +1,46 @@
-//! Routines on lists.
+//! Routines on lists, and the comparison of any two values.
 
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::{Done, Io};
+use super::Fallible;
+use super::signature::{Element, Filled, Room};
 use crate::fault::Fault;
-use crate::machine::{Failed, Machine};
-use crate::value::{Layout, Object, Shape, compare};
+use crate::machine::Machine;
+use crate::value::{Layout, List, ListMut, Shape, Unique, Value, compare};
+
+routines! {
+    COMPARE = compare_values,
+    NEW_LIST = allocate,
+    REPEAT = repeat,
+    RANGE = range,
+    SLICE = slice,
+    EXTEND = extend,
+    INSERT = insert,
+    REMOVE = remove,
+    POP = pop,
+    INDEX_OF = index_of,
+    SUM = sum,
+    ARG_MIN = argmin,
+    ARG_MAX = argmax,
+}
+
+// Whether compiled code calls these two depends on the protocol, which the clock must not see.
+routines! { work: 0; OPEN = open, GROW = grow }
 
 /// The elements between two polls of a long operation.
 pub(super) const PART: usize = 1 << 16;
 
 /// A new list with room for `capacity`.
-pub(super) fn allocate(
+pub(super) fn allocate<'a>(
     machine: &mut Machine,
-    element: &Layout,
+    element: &'a Layout,
     capacity: usize,
-) -> Result<Object, Failed> {
+) -> Fallible<Unique<'a>> {
     machine.spend(0)?;
     machine.count_work(capacity.wrapping_mul(element.stride));
-    machine.heap.allocate(element, capacity).map_err(|refusal| machine.refuse(refusal))
-}
-
-pub(super) fn read(machine: &mut Machine, io: Io) -> Result<Object, Failed> {
-    machine.spend(io.object(0).bytes().len())?;
-    Ok(io.object(0))
+    let list = Unique::list(&mut machine.heap, element, capacity);
+    machine.granted(list)
 }
 
 /// Does `work` on `0..count` part by part, and polls in between.
@@ -33,7 +49,7 @@ pub(super) fn in_parts(
     machine: &mut Machine,
     count: usize,
     mut work: impl FnMut(&mut Machine, Range<usize>),
-) -> Done {
+) -> Fallible {
     let mut first = 0;
     loop {
         let end = count.min(first + PART);
@@ -46,68 +62,52 @@ pub(super) fn in_parts(
     }
 }
 
-/// Fills a new list, or frees it if a poll fails.
-#[inline]
-pub(super) fn fill(
-    machine: &mut Machine,
-    list: Object,
-    count: usize,
-    mut add: impl FnMut(Range<usize>),
-) -> Done {
-    in_parts(machine, count, |_, part| add(part)).inspect_err(|_| Object::release(list.word()))
-}
-
-fn index(machine: &mut Machine, io: Io, bound: usize) -> Result<usize, Failed> {
+fn check_index(machine: &mut Machine, list: List, index: i64, bound: usize) -> Fallible<usize> {
     machine.spend(0)?;
-    if io.word(1) < bound as u64 {
-        return Ok(io.word(1) as usize);
+    if (index as usize) < bound {
+        return Ok(index as usize);
     }
-    let message = Fault::Index.message(io.int(1), io.object(0).len() as i64);
-    Err(machine.fail(message.unwrap_or_default()))
+    Err(machine.fail(Fault::Index.message(index, list.len() as i64).unwrap_or_default()))
 }
 
-pub(super) fn compare_values(machine: &mut Machine, io: Io) -> Done {
-    let layout = io.layout(0);
-    let (left, right) = io.words(1, 2 * layout.words).split_at(layout.words);
-    let objects = layout.references.iter().map(|&at| left[at]).filter(|&word| word != 0);
-    for object in objects.map(Object::from_word) {
+/// Gives -1, 0 or 1.
+fn compare_values(machine: &mut Machine, [left, right]: [Value; 2]) -> Fallible<i64> {
+    for object in left.objects() {
         machine.spend(object.bytes().len())?;
         if !object.element().references.is_empty() {
             // Nothing at hand bounds how deep the comparison goes.
             machine.heap.note_moved(usize::MAX);
         }
     }
-    machine.before_comparing(layout)?;
-    io.give(compare(layout, left, right) as i64 as u64)
+    machine.before_comparing(left.layout())?;
+    Ok(compare(left, right) as i64)
 }
 
-pub(super) fn new(machine: &mut Machine, io: Io) -> Done {
-    io.give(allocate(machine, io.layout(0), io.word(1) as usize)?.word())
-}
-
-pub(super) fn repeat(machine: &mut Machine, io: Io) -> Done {
-    let Ok(count) = usize::try_from(io.int(1)) else {
-        return Err(machine.fail(format!("a list cannot have {} elements", io.int(1))));
+fn repeat<'a>(machine: &mut Machine, count: i64, element: Value<'a>) -> Fallible<Unique<'a>> {
+    let Ok(count) = usize::try_from(count) else {
+        return Err(machine.fail(format!("a list cannot have {count} elements")));
     };
-    let list = allocate(machine, io.layout(0), count)?;
-    let element = io.words(2, io.layout(0).words);
-    fill(machine, list, count, |part| list.repeat(element, part.len()))?;
-    io.give(list.word())
+    let mut list = allocate(machine, element.layout(), count)?;
+    in_parts(machine, count, |_, part| list.repeat(element, part.len()))?;
+    Ok(list)
 }
 
-pub(super) fn range(machine: &mut Machine, io: Io) -> Done {
-    let (start, end) = (io.int(1), io.int(2));
+fn range<'a>(
+    machine: &mut Machine,
+    element: &'a Layout,
+    start: i64,
+    end: i64,
+) -> Fallible<Unique<'a>> {
     let count = end.max(start).abs_diff(start) as usize;
-    let list = allocate(machine, io.layout(0), count)?;
-    fill(machine, list, count, |part| {
-        list.repeat(&[0], part.len());
-        part.for_each(|at| list.items_mut()[at] = start + at as i64);
+    let mut list = allocate(machine, element, count)?;
+    in_parts(machine, count, |_, part| {
+        let numbers = list.push_zeros(part.len());
+        numbers.iter_mut().zip(part).for_each(|(number, at)| *number = start + at as i64);
     })?;
-    io.give(list.word())
+    Ok(list)
 }
 
-pub(super) fn slice(machine: &mut Machine, io: Io) -> Done {
-    let (list, start, end) = (io.object(0), io.int(1), io.int(2));
+fn slice<'a>(machine: &mut Machine, list: List<'a>, start: i64, end: i64) -> Fallible<Unique<'a>> {
     if start < 0 || start > end || end > list.len() as i64 {
         let length = list.len();
         let problem = if start > end { "runs backward in" } else { "is outside" };
@@ -115,121 +115,124 @@ pub(super) fn slice(machine: &mut Machine, io: Io) -> Done {
             machine.fail(format!("the slice {start}..{end} {problem} a list of length {length}"))
         );
     }
-    let part = allocate(machine, list.element(), (end - start) as usize)?;
     let (first, count) = (start as usize, (end - start) as usize);
-    fill(machine, part, count, |at| part.push_range(list, first + at.start..first + at.end))?;
-    io.give(part.word())
+    let mut slice = allocate(machine, list.element(), count)?;
+    in_parts(machine, count, |_, at| slice.push_range(list, first + at.start..first + at.end))?;
+    Ok(slice)
 }
 
-pub(super) fn open(machine: &mut Machine, io: Io) -> Done {
+/// Makes that element writable.
+fn open(machine: &mut Machine, mut list: ListMut, index: usize) -> Fallible {
     machine.spend(0)?;
-    let list = machine.heap.open(io.object(0), io.word(1) as usize);
-    io.give_object(machine, list)
+    let opened = list.open(&mut machine.heap, index);
+    machine.granted(opened)
 }
 
-pub(super) fn grow(machine: &mut Machine, io: Io) -> Done {
+/// Adds an element, which the caller must store at once.
+#[allow(unsafe_code)]
+fn grow(machine: &mut Machine, mut list: ListMut) -> Fallible {
     machine.spend(0)?;
-    let list = machine.heap.insert(io.object(0), io.object(0).len());
-    io.give_object(machine, list)
+    // SAFETY: only the instruction that grows a list calls this, and a store always follows that.
+    let grown = unsafe { list.grow(&mut machine.heap) };
+    machine.granted(grown)
 }
 
-pub(super) fn extend(machine: &mut Machine, io: Io) -> Done {
-    let other = io.object(1);
+fn extend(machine: &mut Machine, mut list: ListMut, other: List) -> Fallible {
     machine.spend(other.bytes().len())?;
-    let list = machine.heap.append(io.object(0), other.bytes());
-    io.give_object(machine, list)?;
-    other.for_each_child(Object::retain);
-    Ok(())
+    let extended = list.extend(&mut machine.heap, other);
+    machine.granted(extended)
 }
 
-pub(super) fn insert(machine: &mut Machine, io: Io) -> Done {
-    let at = index(machine, io, io.object(0).len() + 1)?;
-    let list = machine.heap.insert(io.object(0), at);
-    io.give_object(machine, list)?;
-    let element = io.object(0).element();
-    element.retain(io.words(2, element.words));
-    io.object(0).put(at, io.words(2, element.words));
-    Ok(())
+fn insert(
+    machine: &mut Machine,
+    mut list: ListMut,
+    index: i64,
+    Element(value): Element,
+) -> Fallible {
+    let index = check_index(machine, list.get(), index, list.get().len() + 1)?;
+    let inserted = list.insert(&mut machine.heap, index, value);
+    machine.granted(inserted)
 }
 
-fn remove_at(machine: &mut Machine, io: Io, at: usize) -> Done {
-    let list = machine.heap.remove(io.object(0), at, io.words(1, io.object(0).element().words));
-    io.give_object(machine, list)
+fn remove_at(machine: &mut Machine, mut list: ListMut, at: usize, room: Room) -> Fallible<Filled> {
+    let removed = room.fill(|words| list.remove(&mut machine.heap, at, words));
+    machine.granted(removed)
 }
 
-pub(super) fn remove(machine: &mut Machine, io: Io) -> Done {
-    let at = index(machine, io, io.object(0).len())?;
-    remove_at(machine, io, at)
+fn remove(machine: &mut Machine, list: ListMut, index: i64, room: Room) -> Fallible<Filled> {
+    let index = check_index(machine, list.get(), index, list.get().len())?;
+    remove_at(machine, list, index, room)
 }
 
-pub(super) fn pop(machine: &mut Machine, io: Io) -> Done {
+fn pop(machine: &mut Machine, list: ListMut, room: Room) -> Fallible<Filled> {
     machine.spend(0)?;
-    match io.object(0).len().checked_sub(1) {
-        Some(last) => remove_at(machine, io, last),
+    match list.get().len().checked_sub(1) {
+        Some(last) => remove_at(machine, list, last, room),
         None => Err(machine.fail("cannot pop from an empty list")),
     }
 }
 
-pub(super) fn index_of(machine: &mut Machine, io: Io) -> Done {
-    let list = read(machine, io)?;
+/// Gives -1 if it is not there.
+fn index_of(machine: &mut Machine, list: List, Element(wanted): Element) -> Fallible<i64> {
+    machine.spend(list.bytes().len())?;
     let element = list.element();
-    let wanted = &*io.words(1, element.words);
-    let found = if element.is_integer && element.stride == 8 {
-        list.items::<u64>().iter().position(|&word| word == wanted[0])
-    } else {
-        let mut found = None;
-        for at in 0..list.len() {
-            machine.before_comparing(element)?;
-            if compare(element, list.get(at), wanted).is_eq() {
-                found = Some(at);
-                break;
-            }
+    if element.is_integer && element.stride == 8 {
+        let wanted = wanted.words()[0];
+        let found = list.items::<u64>().iter().position(|&word| word == wanted);
+        return Ok(found.map_or(-1, |at| at as i64));
+    }
+    for at in 0..list.len() {
+        machine.before_comparing(element)?;
+        if compare(list.value(at), wanted).is_eq() {
+            return Ok(at as i64);
         }
-        found
-    };
-    io.give(found.map_or(u64::MAX, |at| at as u64))
+    }
+    Ok(-1)
 }
 
-pub(super) fn sum(machine: &mut Machine, io: Io) -> Done {
-    let list = read(machine, io)?;
-    let overflow = match list.element().shape {
+fn sum(machine: &mut Machine, list: List, room: Room) -> Fallible<Filled> {
+    machine.spend(list.bytes().len())?;
+    let sum = match &list.element().shape {
         Shape::Float => {
-            return io.give_float(machine, list.items().iter().fold(0.0, |sum, x: &f64| sum + x));
+            machine.number(list.items().iter().fold(0.0, |sum, x: &f64| sum + x))?.to_bits()
         }
-        Shape::Time => Fault::TimeOverflow,
-        _ => Fault::Overflow,
+        shape => {
+            let overflow =
+                if matches!(shape, Shape::Time) { Fault::TimeOverflow } else { Fault::Overflow };
+            let sum = list.items().iter().try_fold(0i64, |sum, &x| sum.checked_add(x));
+            sum.ok_or_else(|| machine.raise(overflow))? as u64
+        }
     };
-    let sum = list.items().iter().try_fold(0i64, |sum, &x| sum.checked_add(x));
-    io.give(sum.ok_or_else(|| machine.raise(overflow))? as u64)
+    room.fill(|words| {
+        words[0] = sum;
+        Ok(())
+    })
 }
 
 #[inline]
-fn first_best(machine: &mut Machine, io: Io, better: Ordering) -> Done {
-    let list = read(machine, io)?;
+fn first_best(machine: &mut Machine, list: List, better: Ordering) -> Fallible<usize> {
+    machine.spend(list.bytes().len())?;
     if list.len() == 0 {
         let which = if better.is_lt() { "least" } else { "greatest" };
         return Err(machine.fail(format!("an empty list has no {which} element")));
     }
     let (element, mut rest) = (list.element(), 1..list.len());
-    let best = if matches!(element.shape, Shape::Float) {
+    if matches!(element.shape, Shape::Float) {
         let items = list.items::<f64>();
-        rest.fold(
-            0,
-            |best, at| if items[at].partial_cmp(&items[best]) == Some(better) { at } else { best },
-        )
-    } else {
-        rest.try_fold(0, |best, at| {
-            machine.before_comparing(element)?;
-            Ok(if compare(element, list.get(at), list.get(best)) == better { at } else { best })
-        })?
-    };
-    io.give(best as u64)
+        let is_better =
+            |at: usize, best: usize| items[at].partial_cmp(&items[best]) == Some(better);
+        return Ok(rest.fold(0, |best, at| if is_better(at, best) { at } else { best }));
+    }
+    rest.try_fold(0, |best, at| {
+        machine.before_comparing(element)?;
+        Ok(if compare(list.value(at), list.value(best)) == better { at } else { best })
+    })
 }
 
-pub(super) fn argmin(machine: &mut Machine, io: Io) -> Done {
-    first_best(machine, io, Ordering::Less)
+fn argmin(machine: &mut Machine, list: List) -> Fallible<usize> {
+    first_best(machine, list, Ordering::Less)
 }
 
-pub(super) fn argmax(machine: &mut Machine, io: Io) -> Done {
-    first_best(machine, io, Ordering::Greater)
+fn argmax(machine: &mut Machine, list: List) -> Fallible<usize> {
+    first_best(machine, list, Ordering::Greater)
 }

@@ -1,92 +1,90 @@
-//! Routines on maps.
+//! Routines on maps. Those that look up give an address, from which compiled code loads the words
+//! that it needs.
 
-use smallvec::{SmallVec, smallvec};
+use super::signature::{Entry, Inside, Key};
+use super::{Fallible, lists};
+use crate::machine::{Failed, Machine};
+use crate::value::{Map, MapMut, Shown, Unique, Value, Words};
 
-use super::{Done, Io, lists};
-use crate::machine::Machine;
-use crate::value::{Shown, map};
-
-#[inline]
-fn key<'a>(io: Io) -> &'a [u64] {
-    io.words(1, map::key_layout(io.object(0)).words)
+routines! {
+    MAP_LEN = len,
+    MAP_FIND = find,
+    MAP_AT = at,
+    MAP_OPEN = open,
+    MAP_SET = set,
+    MAP_REMOVE = remove,
+    MAP_ENTRY = entry,
+    MAP_KEYS = keys,
+    MAP_VALUES = values,
 }
 
-pub(super) fn len(_: &mut Machine, io: Io) -> Done {
-    io.give(map::len(io.object(0)) as u64)
+fn len(_: &mut Machine, map: Map) -> usize {
+    map.len()
 }
 
-/// Before a search, which may compare large keys.
+/// A search may compare large keys.
 #[inline]
-fn heed(machine: &mut Machine, io: Io) -> Done {
-    let root = io.object(0);
-    if root.element().references.is_empty() {
+fn before_searching(machine: &mut Machine, map: Map) -> Fallible {
+    if map.0.element().references.is_empty() {
         Ok(())
     } else {
-        machine.before_comparing(map::key_layout(root))
+        machine.before_comparing(map.key_layout())
     }
 }
 
-pub(super) fn find(machine: &mut Machine, io: Io) -> Done {
-    heed(machine, io)?;
-    io.give(map::find(io.object(0), key(io)).map_or(0, |value| value.as_ptr() as u64))
+/// Gives zero if the key is not there.
+fn find(machine: &mut Machine, map: Map, Key(key): Key) -> Fallible<Inside> {
+    before_searching(machine, map)?;
+    Ok(map.find(key).map_or(Inside(0), Inside::of))
+}
+
+#[inline(always)]
+fn at(machine: &mut Machine, map: Map, Key(key): Key) -> Fallible<Inside> {
+    before_searching(machine, map)?;
+    map.find(key).map(Inside::of).ok_or_else(|| missing(machine, key))
+}
+
+#[cold]
+fn missing(machine: &mut Machine, key: Value) -> Failed {
+    let shown = Shown { value: key, roster: &machine.roster, quoted: true };
+    machine.fail(format!("the map has no key {}", shown.abridged(200)))
+}
+
+/// As `at`, and the value may then be written.
+fn open(machine: &mut Machine, mut map: MapMut, Key(key): Key) -> Fallible<Inside> {
+    at(machine, map.get(), Key(key))?;
+    Ok(Inside(map.open(&mut machine.heap, key)))
+}
+
+fn set(machine: &mut Machine, mut map: MapMut, Entry(entry): Entry) -> Fallible {
+    if !map.overwrite_pair(&machine.heap, entry.words()) {
+        before_searching(machine, map.get())?;
+        map.set(&mut machine.heap, entry);
+    }
+    Ok(())
+}
+
+/// Gives an optional value.
+fn remove(machine: &mut Machine, mut map: MapMut, Key(key): Key) -> Fallible<Words> {
+    before_searching(machine, map.get())?;
+    Ok(map.remove(&mut machine.heap, key))
+}
+
+fn entry(_: &mut Machine, map: Map, rank: usize) -> Inside {
+    Inside::of(map.entry_at(rank).words())
 }
 
 #[inline]
-fn address(machine: &mut Machine, io: Io) -> Result<u64, super::Failed> {
-    heed(machine, io)?;
-    map::find(io.object(0), key(io)).map(|value| value.as_ptr() as u64).ok_or_else(|| {
-        let layout = map::key_layout(io.object(0));
-        let shown = Shown { layout, words: key(io), roster: &machine.roster, quoted: true };
-        machine.fail(format!("the map has no key {}", shown.abridged(200)))
-    })
+fn column<'a>(machine: &mut Machine, map: Map<'a>, half: usize) -> Fallible<Unique<'a>> {
+    let mut list = lists::allocate(machine, map.entry_layout().key_and_value()[half], map.len())?;
+    map.entries().for_each(|entry| list.push(entry.key_and_value()[half]));
+    Ok(list)
 }
 
-pub(super) fn at(machine: &mut Machine, io: Io) -> Done {
-    io.give(address(machine, io)?)
+fn keys<'a>(machine: &mut Machine, map: Map<'a>) -> Fallible<Unique<'a>> {
+    column(machine, map, 0)
 }
 
-pub(super) fn open(machine: &mut Machine, io: Io) -> Done {
-    address(machine, io)?;
-    let (root, value) = map::open(&mut machine.heap, io.object(0), key(io));
-    io.words(0, 2).copy_from_slice(&[root.word(), value]);
-    Ok(())
-}
-
-pub(super) fn set(machine: &mut Machine, io: Io) -> Done {
-    if map::overwrite_pair(&machine.heap, io.object(0), [io.word(1), io.word(2)]) {
-        return Ok(());
-    }
-    heed(machine, io)?;
-    let entry = io.words(1, map::entry_layout(io.object(0)).words);
-    io.give(map::set(&mut machine.heap, io.object(0), entry).word())
-}
-
-pub(super) fn remove(machine: &mut Machine, io: Io) -> Done {
-    heed(machine, io)?;
-    let (root, key_layout) = (io.object(0), map::key_layout(io.object(0)));
-    let mut entry: SmallVec<[u64; 8]> = smallvec![0; map::entry_layout(root).words];
-    let found = map::find(root, key(io)).is_some();
-    if found {
-        io.give(map::remove(&mut machine.heap, root, key(io), &mut entry).word())?;
-        key_layout.release(&entry);
-    }
-    let value = &entry[key_layout.words..];
-    io.words(1, 1)[0] = u64::from(found);
-    io.words(2, value.len()).copy_from_slice(value);
-    Ok(())
-}
-
-pub(super) fn entry(_: &mut Machine, io: Io) -> Done {
-    io.give(map::entry_at(io.object(0), io.word(1) as usize).as_ptr() as u64)
-}
-
-pub(super) fn column(machine: &mut Machine, io: Io) -> Done {
-    let (root, element, first) = (io.object(0), io.layout(1), io.word(2) as usize);
-    let list = lists::allocate(machine, element, map::len(root))?;
-    for entry in map::entries(root) {
-        let words = &entry[first..first + element.words];
-        element.retain(words);
-        list.push(words);
-    }
-    io.give(list.word())
+fn values<'a>(machine: &mut Machine, map: Map<'a>) -> Fallible<Unique<'a>> {
+    column(machine, map, 1)
 }

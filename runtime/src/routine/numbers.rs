@@ -1,10 +1,34 @@
-//! Routines for mathematics and draws. All rest on libm, so they agree on every machine.
+//! Routines for mathematics and draws. All rest on libm, so they agree on every machine. A time
+//! is an `i64` of nanoseconds.
 
 use num_traits::float::FloatCore;
 
-use super::{Done, Io};
+use super::Fallible;
 use crate::fault::Fault;
-use crate::machine::{Failed, Machine};
+use crate::machine::Machine;
+
+routines! {
+    EXP = exp,
+    LOG = log,
+    SIN = sin,
+    COS = cos,
+    POW_FLOAT = pow_float,
+    POW_INT = pow_int,
+    REMAINDER_FLOAT = remainder_float,
+    ROUND = round,
+    TIME_TIMES_FLOAT = time_times_float,
+    TIME_OVER_FLOAT = time_over_float,
+    TIME_OVER_INT = time_over_int,
+    RANDOM = random,
+    CHANCE = chance,
+    PICK = pick,
+    UNIFORM_FLOAT = uniform_float,
+    UNIFORM_TIME = uniform_time,
+    EXPONENTIAL_FLOAT = exponential_float,
+    EXPONENTIAL_TIME = exponential_time,
+    NORMAL_FLOAT = normal_float,
+    NORMAL_TIME = normal_time,
+}
 
 /// To the nearest int, halves away from zero.
 #[inline]
@@ -15,31 +39,30 @@ pub(crate) fn nearest(value: f64) -> Option<i64> {
 }
 
 #[inline]
-fn give_time(machine: &mut Machine, io: Io, ns: f64) -> Done {
+fn time(machine: &mut Machine, ns: f64) -> Fallible<i64> {
     let fault = || if ns.is_nan() { Fault::NotANumber } else { Fault::TimeOverflow };
-    io.give(nearest(ns).ok_or_else(|| machine.raise(fault()))? as u64)
+    nearest(ns).ok_or_else(|| machine.raise(fault()))
 }
 
-fn give_wide_time(machine: &mut Machine, io: Io, ns: i128) -> Done {
-    io.give(i64::try_from(ns).map_err(|_| machine.raise(Fault::TimeOverflow))? as u64)
+fn wide_time(machine: &mut Machine, ns: i128) -> Fallible<i64> {
+    i64::try_from(ns).map_err(|_| machine.raise(Fault::TimeOverflow))
 }
 
 macro_rules! from_libm {
     ($($function:ident),*) => {$(
-        pub(super) fn $function(machine: &mut Machine, io: Io) -> Done {
-            io.give_float(machine, libm::$function(io.float(0)))
+        fn $function(machine: &mut Machine, x: f64) -> Fallible<f64> {
+            machine.number(libm::$function(x))
         }
     )*};
 }
 
 from_libm!(exp, log, sin, cos);
 
-pub(super) fn pow_float(machine: &mut Machine, io: Io) -> Done {
-    io.give_float(machine, libm::pow(io.float(0), io.float(1)))
+fn pow_float(machine: &mut Machine, base: f64, exponent: f64) -> Fallible<f64> {
+    machine.number(libm::pow(base, exponent))
 }
 
-pub(super) fn pow_int(machine: &mut Machine, io: Io) -> Done {
-    let (base, exponent) = (io.int(0), io.int(1));
+fn pow_int(machine: &mut Machine, base: i64, exponent: i64) -> Fallible<i64> {
     if exponent < 0 {
         return Err(
             machine.fail(format!("an int cannot be raised to the power {exponent}; use floats"))
@@ -47,17 +70,17 @@ pub(super) fn pow_int(machine: &mut Machine, io: Io) -> Done {
     }
     // Past 64, only -1, 0 and 1 do not overflow, and only the exponent's parity matters to them.
     let exponent = exponent.min(64 + exponent % 2) as u32;
-    io.give(base.checked_pow(exponent).ok_or_else(|| machine.raise(Fault::Overflow))? as u64)
+    base.checked_pow(exponent).ok_or_else(|| machine.raise(Fault::Overflow))
 }
 
-pub(super) fn remainder_float(machine: &mut Machine, io: Io) -> Done {
-    let (rest, divisor) = (libm::fmod(io.float(0), io.float(1)), io.float(1));
+fn remainder_float(machine: &mut Machine, dividend: f64, divisor: f64) -> Fallible<f64> {
+    let rest = libm::fmod(dividend, divisor);
     let crosses = rest != 0.0 && (rest < 0.0) != (divisor < 0.0);
-    io.give_float(machine, if crosses { rest + divisor } else { rest.copysign(divisor) })
+    machine.number(if crosses { rest + divisor } else { rest.copysign(divisor) })
 }
 
-pub(super) fn round(machine: &mut Machine, io: Io) -> Done {
-    io.give(nearest(io.float(0)).ok_or_else(|| machine.raise(Fault::Conversion))? as u64)
+fn round(machine: &mut Machine, x: f64) -> Fallible<i64> {
+    nearest(x).ok_or_else(|| machine.raise(Fault::Conversion))
 }
 
 /// To the nearest, halves away from zero.
@@ -70,107 +93,102 @@ fn rounded_quotient(dividend: i128, divisor: i128) -> i128 {
 #[inline]
 fn scale_time(
     machine: &mut Machine,
-    io: Io,
+    (ns, factor): (i64, f64),
     estimate: f64,
     exact: impl Fn(i128, i128, i128) -> i128,
-) -> Done {
-    if io.int(0).unsigned_abs() <= 1 << 53 || !(0.25..1e19).contains(&estimate.abs()) {
-        return give_time(machine, io, estimate);
+) -> Fallible<i64> {
+    if ns.unsigned_abs() <= 1 << 53 || !(0.25..1e19).contains(&estimate.abs()) {
+        return time(machine, estimate);
     }
-    let (mantissa, exponent, sign) = FloatCore::integer_decode(io.float(1));
+    let (mantissa, exponent, sign) = FloatCore::integer_decode(factor);
     let numerator = i128::from(sign) * (i128::from(mantissa) << exponent.max(0));
-    give_wide_time(machine, io, exact(io.int(0).into(), numerator, 1 << (-exponent).max(0)))
+    wide_time(machine, exact(ns.into(), numerator, 1 << (-exponent).max(0)))
 }
 
-pub(super) fn time_times_float(machine: &mut Machine, io: Io) -> Done {
-    let estimate = io.int(0) as f64 * io.float(1);
-    scale_time(machine, io, estimate, |ns, over, under| rounded_quotient(ns * over, under))
+fn time_times_float(machine: &mut Machine, ns: i64, factor: f64) -> Fallible<i64> {
+    let exact = |ns, over, under| rounded_quotient(ns * over, under);
+    scale_time(machine, (ns, factor), ns as f64 * factor, exact)
 }
 
-pub(super) fn time_over_float(machine: &mut Machine, io: Io) -> Done {
-    if io.float(1) == 0.0 {
+fn time_over_float(machine: &mut Machine, ns: i64, divisor: f64) -> Fallible<i64> {
+    if divisor == 0.0 {
         return Err(machine.raise(Fault::DivisionByZero));
     }
-    let estimate = io.int(0) as f64 / io.float(1);
-    scale_time(machine, io, estimate, |ns, over, under| rounded_quotient(ns * under, over))
+    let exact = |ns, over, under| rounded_quotient(ns * under, over);
+    scale_time(machine, (ns, divisor), ns as f64 / divisor, exact)
 }
 
-pub(super) fn time_over_int(machine: &mut Machine, io: Io) -> Done {
-    let (ns, divisor) = (io.int(0).unsigned_abs(), io.int(1).unsigned_abs());
+fn time_over_int(machine: &mut Machine, ns: i64, divisor: i64) -> Fallible<i64> {
     if divisor == 0 {
         return Err(machine.raise(Fault::DivisionByZero));
     }
-    let magnitude = i128::from((ns + divisor / 2) / divisor);
-    give_wide_time(machine, io, magnitude * i128::from(io.int(0).signum() * io.int(1).signum()))
+    let magnitude = (ns.unsigned_abs() + divisor.unsigned_abs() / 2) / divisor.unsigned_abs();
+    wide_time(machine, i128::from(magnitude) * i128::from(ns.signum() * divisor.signum()))
 }
 
-pub(super) fn random(machine: &mut Machine, io: Io) -> Done {
-    io.give(machine.agent().stream.unit().to_bits())
+fn random(machine: &mut Machine) -> f64 {
+    machine.agent().stream.unit()
 }
 
-pub(super) fn chance(machine: &mut Machine, io: Io) -> Done {
-    io.give(u64::from(machine.agent().stream.unit() < io.float(0)))
-}
-
-#[inline]
-fn between(machine: &mut Machine, start: i64, end: i64) -> u64 {
-    (start as u64).wrapping_add(machine.agent().stream.below(end.abs_diff(start)))
-}
-
-pub(super) fn pick(machine: &mut Machine, io: Io) -> Done {
-    if io.int(0) >= io.int(1) {
-        return Err(machine.fail("cannot pick from an empty list"));
-    }
-    io.give(between(machine, io.int(0), io.int(1)))
+fn chance(machine: &mut Machine, p: f64) -> bool {
+    machine.agent().stream.unit() < p
 }
 
 #[inline]
-fn require(machine: &mut Machine, holds: bool, otherwise: &str) -> Result<(), Failed> {
+fn between(machine: &mut Machine, start: i64, end: i64) -> i64 {
+    start.wrapping_add_unsigned(machine.agent().stream.below(end.abs_diff(start)))
+}
+
+#[inline]
+fn require(machine: &mut Machine, holds: bool, otherwise: &str) -> Fallible {
     if holds { Ok(()) } else { Err(machine.fail(otherwise)) }
+}
+
+fn pick(machine: &mut Machine, start: i64, end: i64) -> Fallible<i64> {
+    require(machine, start < end, "cannot pick from an empty list")?;
+    Ok(between(machine, start, end))
 }
 
 const BACKWARD: &str = "the lower bound of `uniform` is above its upper bound";
 
-pub(super) fn uniform_float(machine: &mut Machine, io: Io) -> Done {
-    let (low, high) = (io.float(0), io.float(1));
+fn uniform_float(machine: &mut Machine, low: f64, high: f64) -> Fallible<f64> {
     require(machine, low <= high, BACKWARD)?;
     let value = low + (high - low) * machine.agent().stream.unit();
-    io.give_float(machine, value)
+    machine.number(value)
 }
 
-pub(super) fn uniform_time(machine: &mut Machine, io: Io) -> Done {
-    let (low, high) = (io.int(0), io.int(1));
+fn uniform_time(machine: &mut Machine, low: i64, high: i64) -> Fallible<i64> {
     require(machine, low <= high, BACKWARD)?;
-    io.give(if low == high { low as u64 } else { between(machine, low, high) })
+    Ok(if low == high { low } else { between(machine, low, high) })
 }
 
 #[inline]
-fn exponential(machine: &mut Machine, mean: f64) -> Result<f64, Failed> {
+fn exponential(machine: &mut Machine, mean: f64) -> Fallible<f64> {
     require(machine, mean >= 0.0, "the mean of `exponential` is negative")?;
     Ok(mean * machine.agent().stream.exponential())
 }
 
-pub(super) fn exponential_float(machine: &mut Machine, io: Io) -> Done {
-    let value = exponential(machine, io.float(0))?;
-    io.give_float(machine, value)
+fn exponential_float(machine: &mut Machine, mean: f64) -> Fallible<f64> {
+    let value = exponential(machine, mean)?;
+    machine.number(value)
 }
 
-pub(super) fn exponential_time(machine: &mut Machine, io: Io) -> Done {
-    let ns = exponential(machine, io.int(0) as f64)?;
-    give_time(machine, io, ns)
+fn exponential_time(machine: &mut Machine, mean: i64) -> Fallible<i64> {
+    let ns = exponential(machine, mean as f64)?;
+    time(machine, ns)
 }
 
-fn deviation(machine: &mut Machine, sd: f64) -> Result<f64, Failed> {
+fn deviation(machine: &mut Machine, sd: f64) -> Fallible<f64> {
     require(machine, sd >= 0.0, "the deviation of `normal` is negative")?;
     Ok(sd * machine.agent().stream.normal())
 }
 
-pub(super) fn normal_float(machine: &mut Machine, io: Io) -> Done {
-    let value = io.float(0) + deviation(machine, io.float(1))?;
-    io.give_float(machine, value)
+fn normal_float(machine: &mut Machine, mean: f64, sd: f64) -> Fallible<f64> {
+    let value = mean + deviation(machine, sd)?;
+    machine.number(value)
 }
 
-pub(super) fn normal_time(machine: &mut Machine, io: Io) -> Done {
-    let offset = nearest(deviation(machine, io.int(1) as f64)?).map_or(i128::MAX / 2, i128::from);
-    give_wide_time(machine, io, i128::from(io.int(0)) + offset)
+fn normal_time(machine: &mut Machine, mean: i64, sd: i64) -> Fallible<i64> {
+    let offset = nearest(deviation(machine, sd as f64)?).map_or(i128::MAX / 2, i128::from);
+    wide_time(machine, i128::from(mean) + offset)
 }

@@ -3,15 +3,42 @@
 use std::borrow::Cow;
 use std::mem::MaybeUninit;
 
-use super::{Done, Io, lists};
+use super::{Fallible, lists};
 use crate::clock;
 use crate::machine::{Failed, Machine};
 use crate::outcome::Status;
 use crate::record::Entry;
-use crate::value::{Object, map, wire};
+use crate::value::{Layouts, List, Map, Unique, Value};
 use crate::watch::byte_count;
-use dcop_problems::problem::{Move, Problem, Scale};
+use dcop_problems::problem::{Move, Problem};
 use dcop_problems::table::{Budget, CELLS_PER_POLL, Table, TableError, Unlimited};
+
+routines! {
+    ZERO_TABLE = zero_table,
+    UNARY_TABLE = unary_table,
+    JOIN = join,
+    TABLE_SCOPE = table_scope,
+    MIN_OUT = min_out,
+    TABLE_SLICE = table_slice,
+    TABLE_COSTS = table_costs,
+    TABLE_MIN = table_min,
+    VARIABLES = variables,
+    CONSTRAINTS = constraints,
+    SHIFTED = shifted,
+    DOMAIN = domain,
+    NAME = name,
+    NEIGHBORS = neighbors,
+    CONSTRAINTS_ON = constraints_on,
+    SCOPE = scope,
+    CONSTRAINT_COST = cost,
+    LOCAL_COSTS = local_costs,
+    CONSTRAINT_TABLE = table,
+    ASSIGN = assign,
+    NEXT_ROUND = next_round,
+    COUNT_CHECKS = count_own_checks,
+    RESOLUTION = resolution,
+    SPAN = span,
+}
 
 impl Budget for Machine {
     fn allocate(&mut self, cells: usize) -> Option<Vec<f64>> {
@@ -60,99 +87,124 @@ fn explain(machine: &mut Machine, error: TableError) -> Failed {
     }
 }
 
-fn give_table(machine: &mut Machine, io: Io, table: Result<Table, TableError>) -> Done {
+fn new_table<'a>(
+    machine: &mut Machine,
+    layouts: &'a Layouts,
+    table: Result<Table, TableError>,
+) -> Fallible<Unique<'a>> {
     let table = table.map_err(|error| explain(machine, error))?;
     machine.spend(0)?;
-    io.give(wire::table_object(table, &machine.heap, &machine.program.layouts))
+    Ok(Unique::table(&machine.heap, layouts, table))
 }
 
-fn give_ints(machine: &mut Machine, io: Io, values: &[u32]) -> Done {
-    let list = lists::allocate(machine, machine.layouts().int(), values.len())?;
-    values.iter().for_each(|&value| list.push(&[u64::from(value)]));
-    io.give(list.word())
-}
-
-fn zeros(machine: &mut Machine, count: usize) -> Result<Object, Failed> {
-    let list = lists::allocate(machine, machine.layouts().float(), count)?;
-    list.repeat(&[0], count);
+fn ints<'a>(machine: &mut Machine, layouts: &'a Layouts, values: &[u32]) -> Fallible<Unique<'a>> {
+    let mut list = lists::allocate(machine, layouts.int(), values.len())?;
+    let ints = list.push_zeros::<i64>(values.len());
+    ints.iter_mut().zip(values).for_each(|(int, &value)| *int = value.into());
     Ok(list)
 }
 
 /// A view's entries, ascending: all of a small one, and of a large one the `wanted`.
 #[inline]
-fn view<'a>(view: Object, wanted: &[u32]) -> Cow<'a, [[i64; 2]]> {
-    if map::is_leaf(view) {
-        return Cow::Borrowed(view.items());
+fn entries<'a>(view: Map<'a>, wanted: &[u32]) -> Cow<'a, [[i64; 2]]> {
+    if let Some(pairs) = view.pairs() {
+        return Cow::Borrowed(pairs);
     }
     let entry = |&variable: &u32| {
-        map::find(view, &[u64::from(variable)]).map(|value| [i64::from(variable), value[0] as i64])
+        let value = view.find(Value::plain(view.key_layout(), &[variable.into()]))?;
+        Some([variable.into(), value[0] as i64])
     };
     wanted.iter().filter_map(entry).collect()
 }
 
-pub(super) fn zero_table(machine: &mut Machine, io: Io) -> Done {
-    give_table(machine, io, Ok(Table::zero()))
+fn zero_table<'a>(machine: &mut Machine, layouts: &'a Layouts) -> Fallible<Unique<'a>> {
+    new_table(machine, layouts, Ok(Table::zero()))
 }
 
-pub(super) fn unary_table(machine: &mut Machine, io: Io) -> Done {
-    give_table(machine, io, Table::unary(io.int(0), io.object(1).items()))
+fn unary_table<'a>(
+    machine: &mut Machine,
+    layouts: &'a Layouts,
+    variable: i64,
+    costs: List,
+) -> Fallible<Unique<'a>> {
+    new_table(machine, layouts, Table::unary(variable, costs.items()))
 }
 
-pub(super) fn join(machine: &mut Machine, io: Io) -> Done {
-    let joined = io.object(0).table().join(io.object(1).table(), machine);
-    give_table(machine, io, joined)
+fn join<'a>(
+    machine: &mut Machine,
+    layouts: &'a Layouts,
+    left: &Table,
+    right: &Table,
+) -> Fallible<Unique<'a>> {
+    let joined = left.join(right, machine);
+    new_table(machine, layouts, joined)
 }
 
-pub(super) fn table_scope(machine: &mut Machine, io: Io) -> Done {
-    give_ints(machine, io, io.object(0).table().scope())
+fn table_scope<'a>(
+    machine: &mut Machine,
+    layouts: &'a Layouts,
+    table: &Table,
+) -> Fallible<Unique<'a>> {
+    ints(machine, layouts, table.scope())
 }
 
-pub(super) fn min_out(machine: &mut Machine, io: Io) -> Done {
-    count_projection(machine, io.object(0).table());
-    let rest = io.object(0).table().min_out(io.int(1), machine);
-    give_table(machine, io, rest)
+fn min_out<'a>(
+    machine: &mut Machine,
+    layouts: &'a Layouts,
+    table: &Table,
+    variable: i64,
+) -> Fallible<Unique<'a>> {
+    count_projection(machine, table);
+    let rest = table.min_out(variable, machine);
+    new_table(machine, layouts, rest)
 }
 
-pub(super) fn table_slice(machine: &mut Machine, io: Io) -> Done {
-    let table = io.object(0).table();
-    let rest = table.slice(&view(io.object(1), table.scope()), machine);
-    give_table(machine, io, rest)
+fn table_slice<'a>(
+    machine: &mut Machine,
+    layouts: &'a Layouts,
+    table: &Table,
+    view: Map,
+) -> Fallible<Unique<'a>> {
+    let rest = table.slice(&entries(view, table.scope()), machine);
+    new_table(machine, layouts, rest)
 }
 
-pub(super) fn table_costs(machine: &mut Machine, io: Io) -> Done {
-    count_projection(machine, io.object(0).table());
-    let costs = io.object(0).table().costs(io.int(1), machine);
-    let costs = costs.map_err(|error| explain(machine, error))?;
-    let list = zeros(machine, costs.len())?;
-    list.items_mut().copy_from_slice(&costs);
-    io.give(list.word())
+fn table_costs<'a>(
+    machine: &mut Machine,
+    layouts: &'a Layouts,
+    table: &Table,
+    variable: i64,
+) -> Fallible<Unique<'a>> {
+    count_projection(machine, table);
+    let costs = table.costs(variable, machine).map_err(|error| explain(machine, error))?;
+    let mut list = lists::allocate(machine, layouts.float(), costs.len())?;
+    list.push_zeros(costs.len()).copy_from_slice(&costs);
+    Ok(list)
 }
 
-pub(super) fn table_min(machine: &mut Machine, io: Io) -> Done {
-    machine.spend(8 * io.object(0).table().cells().len())?;
-    count_projection(machine, io.object(0).table());
-    io.give(io.object(0).table().min().to_bits())
+fn table_min(machine: &mut Machine, table: &Table) -> Fallible<f64> {
+    machine.spend(8 * table.cells().len())?;
+    count_projection(machine, table);
+    Ok(table.min())
 }
 
-/// The first argument, as one of `count` things.
+/// An index, as one of `count` things.
 #[inline]
-fn among(machine: &mut Machine, io: Io, thing: &str, count: usize) -> Result<usize, Failed> {
-    if io.word(0) < count as u64 {
-        return Ok(io.word(0) as usize);
+fn among(machine: &mut Machine, index: i64, thing: &str, count: usize) -> Fallible<usize> {
+    if (index as usize) < count {
+        return Ok(index as usize);
     }
-    Err(machine.fail(format!("there is no {thing} {}: the problem has {count}", io.int(0))))
+    Err(machine.fail(format!("there is no {thing} {index}: the problem has {count}")))
 }
 
 #[inline]
-fn variable<'a>(machine: &mut Machine, io: Io) -> Result<(&'a Problem, usize), Failed> {
-    let problem = machine.problem();
-    Ok((problem, among(machine, io, "variable", problem.variables())?))
+fn variable_at(machine: &mut Machine, problem: &Problem, index: i64) -> Fallible<usize> {
+    among(machine, index, "variable", problem.variables())
 }
 
 #[inline]
-fn constraint<'a>(machine: &mut Machine, io: Io) -> Result<(&'a Problem, usize), Failed> {
-    let problem = machine.problem();
-    Ok((problem, among(machine, io, "constraint", problem.constraints())?))
+fn constraint_at(machine: &mut Machine, problem: &Problem, index: i64) -> Fallible<usize> {
+    among(machine, index, "constraint", problem.constraints())
 }
 
 /// Each check is also an operation.
@@ -170,118 +222,140 @@ fn count_projection(machine: &mut Machine, table: &Table) {
     }
 }
 
-pub(super) fn count_own_checks(machine: &mut Machine, io: Io) -> Done {
-    if io.int(0) < 0 {
-        return Err(
-            machine.fail(format!("a count of checks cannot be negative, but is {}", io.int(0)))
-        );
-    }
-    machine.checks = machine.checks.saturating_add(io.word(0));
+fn count_own_checks(machine: &mut Machine, checks: i64) -> Fallible {
+    let Ok(checks) = u64::try_from(checks) else {
+        return Err(machine.fail(format!("a count of checks cannot be negative, but is {checks}")));
+    };
+    machine.checks = machine.checks.saturating_add(checks);
     Ok(())
 }
 
-pub(super) fn resolution(machine: &mut Machine, io: Io) -> Done {
-    io.give(scale(machine).resolution.to_bits())
+// The scale belongs to loading the problem, though the first agent to ask has it worked out.
+fn resolution(_: &mut Machine, problem: &Problem) -> f64 {
+    clock::aside(|| problem.scale()).resolution
 }
 
-pub(super) fn span(machine: &mut Machine, io: Io) -> Done {
-    io.give(scale(machine).span.to_bits())
+fn span(_: &mut Machine, problem: &Problem) -> f64 {
+    clock::aside(|| problem.scale()).span
 }
 
-/// It belongs to loading the problem, though the first agent to ask has it worked out.
-fn scale(machine: &Machine) -> Scale {
-    clock::aside(|| machine.problem().scale())
+fn variables(_: &mut Machine, problem: &Problem) -> usize {
+    problem.variables()
 }
 
-pub(super) fn variables(machine: &mut Machine, io: Io) -> Done {
-    io.give(machine.problem().variables() as u64)
+fn constraints(_: &mut Machine, problem: &Problem) -> usize {
+    problem.constraints()
 }
 
-pub(super) fn constraints(machine: &mut Machine, io: Io) -> Done {
-    io.give(machine.problem().constraints() as u64)
+fn shifted(_: &mut Machine, problem: &Problem) -> bool {
+    problem.shifted()
 }
 
-pub(super) fn shifted(machine: &mut Machine, io: Io) -> Done {
-    io.give(u64::from(machine.problem().shifted()))
+fn domain(machine: &mut Machine, problem: &Problem, variable: i64) -> Fallible<usize> {
+    Ok(problem.domain(variable_at(machine, problem, variable)?))
 }
 
-pub(super) fn domain(machine: &mut Machine, io: Io) -> Done {
-    let (problem, variable) = variable(machine, io)?;
-    io.give(problem.domain(variable) as u64)
+fn name<'a>(
+    machine: &mut Machine,
+    layouts: &'a Layouts,
+    problem: &Problem,
+    variable: i64,
+) -> Fallible<Unique<'a>> {
+    let name = problem.name(variable_at(machine, problem, variable)?);
+    machine.spend(0)?;
+    machine.count_work(name.len());
+    let text = Unique::text(&mut machine.heap, layouts, name);
+    machine.granted(text)
 }
 
-pub(super) fn name(machine: &mut Machine, io: Io) -> Done {
-    let (problem, variable) = variable(machine, io)?;
-    let text = lists::allocate(machine, machine.layouts().byte(), problem.name(variable).len())?;
-    text.push_bytes(problem.name(variable).as_bytes());
-    io.give(text.word())
+fn neighbors<'a>(
+    machine: &mut Machine,
+    layouts: &'a Layouts,
+    problem: &Problem,
+    variable: i64,
+) -> Fallible<Unique<'a>> {
+    let variable = variable_at(machine, problem, variable)?;
+    ints(machine, layouts, problem.neighbors(variable))
 }
 
-pub(super) fn neighbors(machine: &mut Machine, io: Io) -> Done {
-    let (problem, variable) = variable(machine, io)?;
-    give_ints(machine, io, problem.neighbors(variable))
+fn constraints_on<'a>(
+    machine: &mut Machine,
+    layouts: &'a Layouts,
+    problem: &Problem,
+    variable: i64,
+) -> Fallible<Unique<'a>> {
+    let variable = variable_at(machine, problem, variable)?;
+    ints(machine, layouts, problem.constraints_on(variable))
 }
 
-pub(super) fn constraints_on(machine: &mut Machine, io: Io) -> Done {
-    let (problem, variable) = variable(machine, io)?;
-    give_ints(machine, io, problem.constraints_on(variable))
+fn scope<'a>(
+    machine: &mut Machine,
+    layouts: &'a Layouts,
+    problem: &Problem,
+    constraint: i64,
+) -> Fallible<Unique<'a>> {
+    let constraint = constraint_at(machine, problem, constraint)?;
+    ints(machine, layouts, problem.scope(constraint))
 }
 
-pub(super) fn scope(machine: &mut Machine, io: Io) -> Done {
-    let (problem, constraint) = constraint(machine, io)?;
-    give_ints(machine, io, problem.scope(constraint))
-}
-
-pub(super) fn cost(machine: &mut Machine, io: Io) -> Done {
-    let (problem, constraint) = constraint(machine, io)?;
+fn cost(machine: &mut Machine, problem: &Problem, constraint: i64, view: Map) -> Fallible<f64> {
+    let constraint = constraint_at(machine, problem, constraint)?;
     // One that is evaluated on demand may take far longer than a look-up.
     machine.spend(1 << 10)?;
-    let cost = problem.cost(constraint, &view(io.object(1), problem.scope(constraint)), machine);
+    let cost = problem.cost(constraint, &entries(view, problem.scope(constraint)), machine);
     let cost = cost.map_err(|error| explain(machine, error))?;
     count_checks(machine, 1);
-    io.give_float(machine, cost)
+    machine.number(cost)
 }
 
-pub(super) fn local_costs(machine: &mut Machine, io: Io) -> Done {
-    let (problem, variable) = variable(machine, io)?;
-    machine.spend(8 * problem.constraints_on(variable).len() * problem.domain(variable))?;
-    let sums = zeros(machine, problem.domain(variable))?;
-    let view = view(io.object(1), problem.neighbors(variable));
+fn local_costs<'a>(
+    machine: &mut Machine,
+    layouts: &'a Layouts,
+    problem: &Problem,
+    variable: i64,
+    view: Map,
+) -> Fallible<Unique<'a>> {
+    let variable = variable_at(machine, problem, variable)?;
+    let values = problem.domain(variable);
+    machine.spend(8 * problem.constraints_on(variable).len() * values)?;
+    let mut list = lists::allocate(machine, layouts.float(), values)?;
+    let (sums, view) = (list.push_zeros(values), entries(view, problem.neighbors(variable)));
     clock::warming(|| problem.fetch_local_costs(variable, &view));
-    let checks =
-        problem.local_costs(variable, &view, sums.items_mut(), machine).map_err(|error| {
-            Object::release(sums.word());
-            explain(machine, error)
-        })?;
+    let checks = problem.local_costs(variable, &view, sums, machine);
+    let checks = checks.map_err(|error| explain(machine, error))?;
     count_checks(machine, checks);
-    io.give(sums.word())
+    Ok(list)
 }
 
-pub(super) fn table(machine: &mut Machine, io: Io) -> Done {
-    let (problem, constraint) = constraint(machine, io)?;
-    let table = problem.table(constraint, machine);
+fn table<'a>(
+    machine: &mut Machine,
+    layouts: &'a Layouts,
+    problem: &Problem,
+    constraint: i64,
+) -> Fallible<Unique<'a>> {
+    let table = problem.table(constraint_at(machine, problem, constraint)?, machine);
     count_checks(machine, table.as_ref().map_or(0, |table| table.cells().len() as u64));
-    give_table(machine, io, table)
+    new_table(machine, layouts, table)
 }
 
-pub(super) fn assign(machine: &mut Machine, io: Io) -> Done {
-    let (problem, variable) = variable(machine, io)?;
-    let (value, values) = (io.int(1), problem.domain(variable));
-    if value as u64 >= values as u64 {
+fn assign(machine: &mut Machine, problem: &Problem, variable: i64, value: i64) -> Fallible {
+    let variable = variable_at(machine, problem, variable)?;
+    let values = problem.domain(variable);
+    if value as usize >= values {
         let name = problem.name(variable);
         return Err(
             machine.fail(format!("variable `{name}` has no value {value}: it has {values}"))
         );
     }
-    publish(machine, Move::Assign { variable: variable as u32, value: value as u32 })
+    publish(machine, Move::Assign { variable: variable as u32, value: value as u32 });
+    Ok(())
 }
 
-pub(super) fn next_round(machine: &mut Machine, _: Io) -> Done {
+fn next_round(machine: &mut Machine) {
     publish(machine, Move::NextRound)
 }
 
-fn publish(machine: &mut Machine, what: Move) -> Done {
+fn publish(machine: &mut Machine, what: Move) {
     let key = machine.agent().key();
     machine.record(key, Entry::Move(what));
-    Ok(())
 }

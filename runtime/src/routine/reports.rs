@@ -2,10 +2,25 @@
 
 use std::fmt::{self, Write};
 
-use super::{Done, Io};
+use super::Fallible;
 use crate::machine::{Failed, Machine};
 use crate::record::Entry;
-use crate::value::{Shape, Shown, map};
+use crate::value::{Map, Ref, Shape, Shown, TextMut, Value};
+
+routines! {
+    APPEND = append,
+    FORMAT = format,
+    FORMAT_FLOAT = format_float,
+    TEXT_LEN = text_len,
+    PRINT = print,
+    FAIL_ASSERTION = fail_assertion,
+    RECORD = record,
+    CANCEL = cancel,
+    AGENT_INDEX = agent_index,
+    CHARGE_SIZE = charge_size,
+    CHARGE_LOG = charge_log,
+    CHARGE_SORT = charge_sort,
+}
 
 /// A small value that shares its parts can print to any length, so printing polls.
 struct Polled<'a>(&'a mut Machine);
@@ -17,88 +32,87 @@ impl Write for Polled<'_> {
     }
 }
 
-fn append_scratch(machine: &mut Machine, io: Io) -> Done {
-    machine.spend(0)?;
-    let text = machine.heap.append(io.object(0), machine.scratch.as_bytes());
-    io.give_object(machine, text)
+fn append(machine: &mut Machine, mut text: TextMut, tail: &str) -> Fallible {
+    machine.spend(tail.len())?;
+    let appended = text.push_str(&mut machine.heap, tail);
+    machine.granted(appended)
 }
 
-pub(super) fn format(machine: &mut Machine, io: Io) -> Done {
-    let layout = io.layout(1);
-    let words = io.words(2, layout.words);
+fn append_scratch(machine: &mut Machine, mut text: TextMut) -> Fallible {
+    machine.spend(0)?;
+    let appended = text.push_str(&mut machine.heap, &machine.scratch);
+    machine.granted(appended)
+}
+
+fn format(machine: &mut Machine, text: TextMut, value: Value) -> Fallible {
     let roster = std::mem::take(&mut machine.roster);
     machine.scratch.clear();
-    let written =
-        write!(Polled(machine), "{}", Shown { layout, words, roster: &roster, quoted: false });
+    let written = write!(Polled(machine), "{}", Shown { value, roster: &roster, quoted: false });
     machine.roster = roster;
     written.map_err(|fmt::Error| Failed)?;
-    append_scratch(machine, io)
+    append_scratch(machine, text)
 }
 
-pub(super) fn format_float(machine: &mut Machine, io: Io) -> Done {
-    machine.scratch = format!("{:.*}", io.word(2) as usize, io.float(1));
-    append_scratch(machine, io)
+fn format_float(machine: &mut Machine, text: TextMut, value: f64, decimals: usize) -> Fallible {
+    machine.scratch = format!("{value:.decimals$}");
+    append_scratch(machine, text)
 }
 
-pub(super) fn text_len(machine: &mut Machine, io: Io) -> Done {
-    machine.spend(io.object(0).len())?;
-    io.give(io.object(0).text().chars().count() as u64)
+fn text_len(machine: &mut Machine, text: &str) -> Fallible<usize> {
+    machine.spend(text.len())?;
+    Ok(text.chars().count())
 }
 
-pub(super) fn print(machine: &mut Machine, io: Io) -> Done {
-    machine.spend(io.object(0).len())?;
+fn print(machine: &mut Machine, line: &str) -> Fallible {
+    machine.spend(line.len())?;
     let key = machine.agent().key();
-    machine.record(key, Entry::Print(io.object(0).text().into()));
+    machine.record(key, Entry::Print(line.into()));
     Ok(())
 }
 
-pub(super) fn fail_assertion(machine: &mut Machine, io: Io) -> Done {
-    Err(machine.fail(format!("assertion failed: {}", io.object(0).text())))
+fn fail_assertion(machine: &mut Machine, message: &str) -> Fallible {
+    Err(machine.fail(format!("assertion failed: {message}")))
 }
 
-pub(super) fn record(machine: &mut Machine, io: Io) -> Done {
+fn record(machine: &mut Machine, metric: usize, [sample]: [u64; 1]) {
     if !machine.heap.is_in_epoch {
-        machine.statistics[io.word(0) as usize].record(io.word(1));
+        machine.statistics[metric].record(sample);
     } else {
-        machine.held_samples.push_back((io.word(0) as u32, io.word(1)));
+        machine.held_samples.push_back((metric as u32, sample));
     }
-    Ok(())
 }
 
-pub(super) fn cancel(machine: &mut Machine, io: Io) -> Done {
-    let message = io.word(0) as u32;
-    if !machine.cancels.contains(&message) {
-        machine.cancels.push(message);
+fn cancel(machine: &mut Machine, message: usize) {
+    if !machine.cancels.contains(&(message as u32)) {
+        machine.cancels.push(message as u32);
     }
-    Ok(())
 }
 
-pub(super) fn agent_index(machine: &mut Machine, io: Io) -> Done {
-    let (roster, id) = (&machine.roster, io.word(0) as u32);
-    io.give((id - roster.types[roster.type_of(id)].ids.start).into())
+fn agent_index(machine: &mut Machine, agent: usize) -> usize {
+    let (roster, id) = (&machine.roster, agent as u32);
+    (id - roster.types[roster.type_of(id)].ids.start) as usize
 }
 
+/// Counts operations for the `ops` clock, by a `formula` of the object's size and its logarithm.
 #[inline]
-fn charge(machine: &mut Machine, io: Io, formula: impl Fn(i64, i64) -> i64) -> Done {
-    let object = io.object(0);
+fn charge(machine: &mut Machine, object: Ref, formula: impl Fn(i64, i64) -> i64) {
     let size = match object.element().shape {
         Shape::TableHandle => object.table().cells().len(),
-        Shape::Branch { .. } => map::len(object),
+        Shape::Branch { .. } => Map(object).len(),
         _ => object.len(),
     };
     let log = usize::BITS - size.leading_zeros();
     machine.ops = machine.ops.wrapping_add(formula(size as i64, log.into()));
-    Ok(())
 }
 
-pub(super) fn charge_size(machine: &mut Machine, io: Io) -> Done {
-    charge(machine, io, |size, _| size)
+fn charge_size(machine: &mut Machine, object: Ref) {
+    charge(machine, object, |size, _| size)
 }
 
-pub(super) fn charge_log(machine: &mut Machine, io: Io) -> Done {
-    charge(machine, io, |_, log| log)
+fn charge_log(machine: &mut Machine, object: Ref) {
+    charge(machine, object, |_, log| log)
 }
 
-pub(super) fn charge_sort(machine: &mut Machine, io: Io) -> Done {
-    charge(machine, io, |size, log| size * log)
+fn charge_sort(machine: &mut Machine, object: Ref) {
+    charge(machine, object, |size, log| size * log)
 }

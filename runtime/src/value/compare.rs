@@ -5,15 +5,19 @@ use std::cmp::Ordering;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::parts::Parts;
-use super::{Layout, Object, Shape, map};
+use super::borrowed::Parts;
+use super::{Layout, Map, Ref, Shape, Value};
 
 /// A comparison remembers nothing until it has met so many elements.
 const QUICK_ELEMENTS: usize = 1 << 12;
 
 #[inline]
-pub(crate) fn compare(layout: &Layout, left: &[u64], right: &[u64]) -> Ordering {
-    if layout.references.is_empty() { flat(layout, left, right) } else { deep(layout, left, right) }
+pub(crate) fn compare(left: Value, right: Value) -> Ordering {
+    if left.layout().references.is_empty() {
+        flat(left.layout(), left.words(), right.words())
+    } else {
+        deep(left, right)
+    }
 }
 
 /// For values that point to no object.
@@ -45,16 +49,14 @@ fn flat_by_shape(layout: &Layout, left: &[u64], right: &[u64]) -> Ordering {
     }
 }
 
-fn deep(layout: &Layout, left: &[u64], right: &[u64]) -> Ordering {
+fn deep<'a>(left: Value<'a>, right: Value<'a>) -> Ordering {
     let mut comparison = Comparison::default();
-    let mut order = comparison.begin(layout, left, right);
+    let mut order = comparison.begin(left, right);
     while order.is_eq()
         && let Some(Open { parts: [left, right], .. }) = comparison.path.last_mut()
     {
         match (left.next(), right.next()) {
-            (Some((layout, left)), Some((_, right))) => {
-                order = comparison.begin(layout, left, right)
-            }
+            (Some(left), Some(right)) => order = comparison.begin(left, right),
             (None, None) => comparison.close(),
             (left, right) => order = left.is_some().cmp(&right.is_some()),
         }
@@ -80,20 +82,24 @@ struct Open<'a> {
 
 impl<'a> Comparison<'a> {
     /// `Equal` too if the order depends on parts, which then lie on the path.
-    fn begin(&mut self, layout: &'a Layout, left: &'a [u64], right: &'a [u64]) -> Ordering {
-        let pair = [left[0], right[0]];
+    fn begin(&mut self, left: Value<'a>, right: Value<'a>) -> Ordering {
+        let (layout, pair) = (left.layout(), [left.words()[0], right.words()[0]]);
         let objects = match &layout.shape {
-            _ if layout.references.is_empty() => return flat(layout, left, right),
-            Shape::Optional(_) if pair.contains(&0) => return pair[0].cmp(&pair[1]),
-            Shape::Optional(inner) => return self.begin(inner, &left[1..], &right[1..]),
+            _ if layout.references.is_empty() => return flat(layout, left.words(), right.words()),
+            Shape::Optional(_) => {
+                return match (left.inner(), right.inner()) {
+                    (Some(left), Some(right)) => self.begin(left, right),
+                    _ => pair[0].cmp(&pair[1]),
+                };
+            }
             Shape::Record { .. } | Shape::Entry { .. } => None,
             _ if pair[0] == pair[1] || self.equal.as_ref().is_some_and(|it| it.contains(&pair)) => {
                 return Ordering::Equal;
             }
             shape => {
-                let ([left, right], before) = (pair.map(Object::from_word), self.elements);
+                let (left, right, before) = (left.object(), right.object(), self.elements);
                 self.elements +=
-                    if matches!(shape, Shape::Map) { map::len(left) } else { left.len() };
+                    if matches!(shape, Shape::Map) { Map(left).len() } else { left.len() };
                 if let Some(order) = flat_objects(shape, left, right) {
                     if order.is_eq() {
                         self.remember(pair, before);
@@ -103,8 +109,7 @@ impl<'a> Comparison<'a> {
                 Some((pair, before))
             }
         };
-        self.path
-            .push(Open { parts: [Parts::of(layout, left), Parts::of(layout, right)], objects });
+        self.path.push(Open { parts: [left.parts(), right.parts()], objects });
         Ordering::Equal
     }
 
@@ -122,7 +127,7 @@ impl<'a> Comparison<'a> {
 }
 
 /// The order of two strings, or of two lists whose elements point to no object.
-fn flat_objects(shape: &Shape, left: Object, right: Object) -> Option<Ordering> {
+fn flat_objects(shape: &Shape, left: Ref, right: Ref) -> Option<Ordering> {
     let element = left.element();
     match shape {
         Shape::Text => Some(left.bytes().cmp(right.bytes())),

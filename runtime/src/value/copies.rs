@@ -1,4 +1,5 @@
 //! Going over all of an agent's values before a step that the `cpu` clock reads.
+#![allow(unsafe_code, unsafe_op_in_unsafe_fn)]
 
 use smallvec::SmallVec;
 
@@ -15,7 +16,10 @@ pub(crate) struct Copied {
 
 impl Object {
     /// Reads up to `bytes` of these objects and of those below them, the nearest first.
-    pub(crate) fn warm(mut queue: SmallVec<[u64; 32]>, mut bytes: usize) {
+    ///
+    /// # Safety
+    /// Each word is null or points to a live object.
+    pub(crate) unsafe fn warm(mut queue: SmallVec<[u64; 32]>, mut bytes: usize) {
         let mut next = 0;
         while let Some(&word) = queue.get(next).filter(|_| bytes > 0) {
             // What is left is shared out, so that one long list does not leave the others cold.
@@ -35,7 +39,10 @@ impl Object {
 impl Heap {
     /// Exchanges a reference for one to a copy of all that only it can reach, which a step may
     /// then write in place. History must keep the original alive, by a pin or by `held` references.
-    pub(crate) fn renew(&mut self, reference: u64, held: i64, copied: &mut Copied) -> u64 {
+    ///
+    /// # Safety
+    /// The word is null or a counted reference that the caller gives up.
+    pub(crate) unsafe fn renew(&mut self, reference: u64, held: i64, copied: &mut Copied) -> u64 {
         let Some(root) = self.copy_of(reference, 1 + held, copied) else { return reference };
         Object::release(reference);
         let mut unfinished: SmallVec<[Object; 16]> = SmallVec::from_slice(&[root]);
@@ -60,7 +67,12 @@ impl Heap {
     }
 
     /// A copy that does not yet count its children, if the object has so many references.
-    fn copy_of(&mut self, word: u64, references: i64, copied: &mut Copied) -> Option<Object> {
+    unsafe fn copy_of(
+        &mut self,
+        word: u64,
+        references: i64,
+        copied: &mut Copied,
+    ) -> Option<Object> {
         let object = (word != 0).then(|| Object::from_word(word))?;
         // A table is never written.
         let is_table = matches!(object.element().shape, Shape::TableHandle);

@@ -4,15 +4,14 @@ use std::fmt::{self, Write};
 
 use smallvec::SmallVec;
 
-use super::parts::Parts;
-use super::{Layout, Object, Shape};
+use super::borrowed::Parts;
+use super::{Shape, Value};
 use crate::instant::Time;
 use crate::roster::Roster;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Shown<'a> {
-    pub layout: &'a Layout,
-    pub words: &'a [u64],
+    pub value: Value<'a>,
     pub roster: &'a Roster,
     /// Strings are quoted only inside another value.
     pub quoted: bool,
@@ -48,8 +47,8 @@ impl<'a> Shown<'a> {
     /// Writes it whole, or up to its first part.
     fn begin(mut self, out: &mut fmt::Formatter<'_>) -> Result<Option<Open<'a>>, fmt::Error> {
         loop {
-            let (word, shape) = (self.words[0], &self.layout.shape);
-            let object = || Object::from_word(word);
+            let (word, shape) = (self.value.words()[0], &self.value.layout().shape);
+            let object = || self.value.object();
             match shape {
                 Shape::Int => write!(out, "{}", word as i64),
                 Shape::Float => write!(out, "{:?}", f64::from_bits(word)),
@@ -60,13 +59,13 @@ impl<'a> Shown<'a> {
                 Shape::Text if self.quoted => write_quoted(out, object().text()),
                 Shape::Text => out.write_str(object().text()),
                 Shape::Table => write!(out, "{}", object().table()),
-                Shape::Optional(_) if word == 0 => out.write_str("none"),
-                Shape::Optional(layout) => {
-                    (self.layout, self.words) = (layout, &self.words[1..]);
+                Shape::Optional(_) if let Some(inner) = self.value.inner() => {
+                    self.value = inner;
                     continue;
                 }
+                Shape::Optional(_) => out.write_str("none"),
                 Shape::Boxed => {
-                    (self.layout, self.words) = (object().element(), object().get(0));
+                    self.value = object().value(0);
                     continue;
                 }
                 Shape::Record { name, fields } if fields.is_empty() => out.write_str(name),
@@ -75,8 +74,7 @@ impl<'a> Shown<'a> {
                         out.write_str(name)?;
                     }
                     out.write_str(punctuation(shape)[0])?;
-                    let parts = Parts::of(self.layout, self.words);
-                    return Ok(Some(Open { shape, parts, written: 0 }));
+                    return Ok(Some(Open { shape, parts: self.value.parts(), written: 0 }));
                 }
             }?;
             return Ok(None);
@@ -100,7 +98,7 @@ impl fmt::Display for Shown<'_> {
         let mut path = SmallVec::<[Open; 4]>::from_iter([outermost]);
         while let Some(open) = path.last_mut() {
             let [_, between, after] = punctuation(open.shape);
-            let Some((layout, words)) = open.parts.next() else {
+            let Some(value) = open.parts.next() else {
                 out.write_str(after)?;
                 path.pop();
                 continue;
@@ -112,7 +110,7 @@ impl fmt::Display for Shown<'_> {
                 write!(out, "{}: ", fields[open.written].0)?;
             }
             open.written += 1;
-            if let Some(part) = (Shown { layout, words, quoted: true, ..*self }).begin(out)? {
+            if let Some(part) = (Shown { value, quoted: true, ..*self }).begin(out)? {
                 path.push(part);
             }
         }

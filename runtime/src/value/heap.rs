@@ -1,12 +1,16 @@
 //! Making and changing objects: copy on write, and the journal by which Time Warp undoes a
 //! change in place at a cost that follows the change, not the object.
+//!
+//! An unsafe function that takes a list takes over a counted reference to it, and nothing may be
+//! borrowed from that list. `undo` and `commit` need that nothing is borrowed from any object.
+#![allow(unsafe_code, unsafe_op_in_unsafe_fn)]
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Layout, Object, Shape};
+use super::{Layout, Object, Ref, Shape};
 use crate::watch::Watch;
 
 /// A request for so many bytes was refused.
@@ -110,25 +114,25 @@ impl Heap {
         if is_admitted { Ok(refusal) } else { Err(refusal) }
     }
 
-    pub(crate) fn allocate(
+    pub(crate) fn allocate<'a>(
         &mut self,
-        element: &Layout,
+        element: &'a Layout,
         capacity: usize,
-    ) -> Result<Object, OutOfMemory> {
+    ) -> Result<Ref<'a>, OutOfMemory> {
         let refusal = self.admit(element, capacity)?;
-        Object::allocate(element, capacity, self.epoch).ok_or(refusal)
+        Ref::allocate(element, capacity, self.epoch).ok_or(refusal)
     }
 
     /// For objects whose size the program bounds, or that another worker already held.
     #[inline]
-    pub(crate) fn allocate_small(&self, element: &Layout, capacity: usize) -> Object {
-        Object::allocate(element, capacity, self.epoch).unwrap_or_else(|| {
+    pub(crate) fn allocate_small<'a>(&self, element: &'a Layout, capacity: usize) -> Ref<'a> {
+        Ref::allocate(element, capacity, self.epoch).unwrap_or_else(|| {
             std::alloc::handle_alloc_error(std::alloc::Layout::new::<super::Header>())
         })
     }
 
     #[inline]
-    pub(crate) fn is_writable(&self, list: Object) -> bool {
+    pub(crate) fn is_writable(&self, list: Ref) -> bool {
         list.is_exclusive() && list.born() >= self.fence
     }
 
@@ -143,7 +147,7 @@ impl Heap {
         self.fence != 0 && list.is_unshared() && cheaper && changes < MOST_CHANGES
     }
 
-    fn journal(&mut self, change: Change) {
+    unsafe fn journal(&mut self, change: Change) {
         let (Change::Set(list, index)
         | Change::Inserted(list, index)
         | Change::Removed(list, index)) = change;
@@ -158,7 +162,7 @@ impl Heap {
 
     /// Exchanges a reference for one that may be written freely and has room for `extra` more.
     /// On an error the reference is untouched, here and below.
-    fn own(&mut self, list: Object, extra: usize) -> Result<Object, OutOfMemory> {
+    unsafe fn own(&mut self, list: Object, extra: usize) -> Result<Object, OutOfMemory> {
         let needed = list.len().saturating_add(extra);
         let fits = needed <= list.capacity();
         let roomy = if extra == 0 { needed } else { needed.max(list.len() * 2).max(4) };
@@ -177,7 +181,7 @@ impl Heap {
     }
 
     #[inline]
-    fn prepare(
+    unsafe fn prepare(
         &mut self,
         list: Object,
         extra: usize,
@@ -196,13 +200,21 @@ impl Heap {
 
     /// Makes one element writable.
     #[inline]
-    pub(crate) fn open(&mut self, list: Object, index: usize) -> Result<Object, OutOfMemory> {
+    pub(crate) unsafe fn open(
+        &mut self,
+        list: Object,
+        index: usize,
+    ) -> Result<Object, OutOfMemory> {
         self.prepare(list, 0, Change::Set(list, index))
     }
 
     /// Makes a gap at `index`, which the caller fills at once.
     #[inline]
-    pub(crate) fn insert(&mut self, list: Object, index: usize) -> Result<Object, OutOfMemory> {
+    pub(crate) unsafe fn insert(
+        &mut self,
+        list: Object,
+        index: usize,
+    ) -> Result<Object, OutOfMemory> {
         let list = self.prepare(list, 1, Change::Inserted(list, index))?;
         self.note_shift(list, index);
         list.open_gap(index);
@@ -210,7 +222,7 @@ impl Heap {
     }
 
     /// Moves an element out of the list.
-    pub(crate) fn remove(
+    pub(crate) unsafe fn remove(
         &mut self,
         list: Object,
         index: usize,
@@ -228,7 +240,11 @@ impl Heap {
     }
 
     /// Appends whole elements, without counting.
-    pub(crate) fn append(&mut self, mut list: Object, bytes: &[u8]) -> Result<Object, OutOfMemory> {
+    pub(crate) unsafe fn append(
+        &mut self,
+        mut list: Object,
+        bytes: &[u8],
+    ) -> Result<Object, OutOfMemory> {
         let added = bytes.len() / list.element().stride;
         let in_place = list.len() + added <= list.capacity()
             && !self.is_writable(list)
@@ -247,7 +263,7 @@ impl Heap {
     }
 
     /// Takes back the latest changes.
-    pub(crate) fn undo(&mut self, changes: usize) {
+    pub(crate) unsafe fn undo(&mut self, changes: usize) {
         for _ in 0..changes {
             let change = self.journal.pop_back().expect("the journal holds every open epoch");
             let (Change::Set(list, index)
@@ -273,7 +289,7 @@ impl Heap {
 
     /// Forgets the earliest changes.
     #[inline]
-    pub(crate) fn commit(&mut self, changes: usize) {
+    pub(crate) unsafe fn commit(&mut self, changes: usize) {
         for _ in 0..changes {
             match self.journal.pop_front().expect("the journal holds every open epoch") {
                 Change::Inserted(list, _) => Object::unpin(list.word()),

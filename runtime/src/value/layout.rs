@@ -84,6 +84,20 @@ impl Layout {
         &raw const *self as u64
     }
 
+    /// Whether values of the two take the same room, and have their references in the same words.
+    #[inline]
+    pub(super) fn is_stored_like(&self, other: &Layout) -> bool {
+        std::ptr::eq(self, other)
+            || (self.stride == other.stride && self.references.iter().eq(&other.references))
+    }
+
+    /// The two halves of a map's entry.
+    #[inline]
+    pub(crate) fn key_and_value(&self) -> [&Layout; 2] {
+        let Shape::Entry { key, value, .. } = &self.shape else { unreachable!("it is an entry") };
+        [key, value]
+    }
+
     /// Each field's layout and words.
     pub(super) fn split<'a>(
         fields: &'a [(String, Arc<Layout>)],

@@ -3,48 +3,45 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::parts::Parts;
-use super::{Layout, Object, Shape};
+use super::borrowed::Parts;
+use super::{Ref, Shape, Value};
 
 /// 8 for each number, bool, time, agent, enum or table cell, plus the strings' bytes.
 #[inline]
-pub(crate) fn size(layout: &Layout, words: &[u64]) -> u64 {
+pub(crate) fn size(value: Value) -> u64 {
     let mut sizes = Sizes::default();
-    let bytes = sizes.begin(layout, words);
+    let bytes = sizes.begin(value);
     if sizes.tasks.is_empty() { bytes } else { sizes.finish(bytes) }
 }
 
 /// A value that shares its parts can stand for far more than memory holds, so each shared object
 /// is measured once, and sums saturate.
 #[derive(Default)]
-struct Sizes {
-    tasks: SmallVec<[Task; 8]>,
+struct Sizes<'a> {
+    tasks: SmallVec<[Task<'a>; 8]>,
     shared: FxHashMap<u64, u64>,
 }
 
-enum Task {
-    Measure(Object),
+enum Task<'a> {
+    Measure(Ref<'a>),
     /// All that was added since the sum was set aside is this object's size.
     Remember {
-        object: Object,
+        object: Ref<'a>,
         set_aside: u64,
     },
 }
 
-impl Sizes {
+impl<'a> Sizes<'a> {
     /// Without the objects whose elements differ in size, which are left as tasks.
-    fn begin(&mut self, layout: &Layout, words: &[u64]) -> u64 {
-        let object = match &layout.shape {
-            _ if let Some(bytes) = layout.fixed_size => return bytes,
-            Shape::Optional(_) if words[0] == 0 => return 0,
-            Shape::Optional(inner) => return self.begin(inner, &words[1..]),
+    fn begin(&mut self, value: Value<'a>) -> u64 {
+        let object = match value.layout().shape {
+            _ if let Some(bytes) = value.layout().fixed_size => return bytes,
+            Shape::Optional(_) => return value.inner().map_or(0, |inner| self.begin(inner)),
             Shape::Record { .. } | Shape::Entry { .. } => {
-                let sizes = Parts::of(layout, words).map(|(part, words)| self.begin(part, words));
-                return sizes.fold(0, u64::saturating_add);
+                return value.parts().map(|part| self.begin(part)).fold(0, u64::saturating_add);
             }
-            Shape::Table => return 8 * Object::from_word(words[0]).table().cells().len() as u64,
-            Shape::Branch { key } => Object::from_word(words[key.words + 1]),
-            _ => Object::from_word(words[0]),
+            Shape::Table => return 8 * value.object().table().cells().len() as u64,
+            _ => value.object(),
         };
         let each = object.element().fixed_size;
         if each.is_none() {
@@ -66,7 +63,7 @@ impl Sizes {
                         self.tasks.push(Task::Remember { object, set_aside });
                     }
                     for at in 0..object.len() {
-                        sum = sum.saturating_add(self.begin(object.element(), object.get(at)));
+                        sum = sum.saturating_add(self.begin(object.value(at)));
                     }
                 }
                 Task::Remember { object, set_aside } => {
@@ -98,18 +95,18 @@ pub(crate) struct Digest {
 struct Open<'a> {
     parts: Parts<'a>,
     /// An object is hashed on its own, and then folded into the hash that came before it.
-    object: Option<(Object, u64)>,
+    object: Option<(Ref<'a>, u64)>,
 }
 
 type Path<'a> = SmallVec<[Open<'a>; 4]>;
 
 impl Digest {
-    pub(crate) fn fold(&mut self, hash: u64, layout: &Layout, words: &[u64]) -> u64 {
+    pub(crate) fn fold(&mut self, hash: u64, value: Value) -> u64 {
         let mut path = Path::new();
-        let mut hash = self.begin(&mut path, hash, layout, words);
+        let mut hash = self.begin(&mut path, hash, value);
         while let Some(open) = path.last_mut() {
-            if let Some((layout, words)) = open.parts.next() {
-                hash = self.begin(&mut path, hash, layout, words);
+            if let Some(value) = open.parts.next() {
+                hash = self.begin(&mut path, hash, value);
             } else if let Some((object, before)) = path.pop().and_then(|open| open.object) {
                 hash = self.close(before, object, hash);
             }
@@ -118,27 +115,22 @@ impl Digest {
     }
 
     /// Folds a value in, or puts its parts on the path.
-    fn begin<'a>(
-        &mut self,
-        path: &mut Path<'a>,
-        hash: u64,
-        layout: &'a Layout,
-        words: &'a [u64],
-    ) -> u64 {
+    fn begin<'a>(&mut self, path: &mut Path<'a>, hash: u64, value: Value<'a>) -> u64 {
+        let (layout, words) = (value.layout(), value.words());
         let object = match &layout.shape {
             Shape::Float => return mix(hash, (f64::from_bits(words[0]) + 0.0).to_bits()),
-            Shape::Optional(inner) if words[0] != 0 => {
-                return self.begin(path, mix(hash, 1), inner, &words[1..]);
+            Shape::Optional(_) if let Some(inner) = value.inner() => {
+                return self.begin(path, mix(hash, 1), inner);
             }
             Shape::Record { .. } | Shape::Entry { .. } => {
-                path.push(Open { parts: Parts::of(layout, words), object: None });
+                path.push(Open { parts: value.parts(), object: None });
                 return hash;
             }
             // Null where an error came before the state was initialised.
             Shape::Text | Shape::List | Shape::Boxed | Shape::Map | Shape::Table
                 if words[0] != 0 =>
             {
-                Object::from_word(words[0])
+                value.object()
             }
             _ => return mix(hash, words[0]),
         };
@@ -153,14 +145,14 @@ impl Digest {
             }
             Shape::Text => (0..object.len()).map(|at| object.get(at)[0]).fold(0, mix),
             _ => {
-                path.push(Open { parts: Parts::of(layout, words), object: Some((object, hash)) });
+                path.push(Open { parts: value.parts(), object: Some((object, hash)) });
                 return 0;
             }
         };
         self.close(hash, object, own)
     }
 
-    fn close(&mut self, before: u64, object: Object, own: u64) -> u64 {
+    fn close(&mut self, before: u64, object: Ref, own: u64) -> u64 {
         if !object.is_exclusive() {
             self.shared.insert(object.word(), own);
         }

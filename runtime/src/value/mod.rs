@@ -2,27 +2,40 @@
 //!
 //! A value is a run of 64-bit words that a [`Layout`] describes: structs and optionals are
 //! flattened, and strings, lists, maps, tables and large or recursive structs are one word each,
-//! pointing to an [`Object`]. Objects never leave the worker that made them, except immortal
-//! ones, which nobody writes.
+//! pointing to an object. Objects never leave the worker that made them, except immortal ones,
+//! which nobody writes.
+//!
+//! Compiled code keeps the counts itself and hands over bare words, so Rust cannot see who owns
+//! what. The module therefore has two layers:
+//!
+//! - `object`, `heap`, `map`, `wire` and `copies` work on bare words and handles. Whatever there
+//!   follows a word, writes an object or changes a count is an `unsafe fn`.
+//! - `borrowed` and `owned` wrap those in types whose lifetimes say who keeps an object alive and
+//!   who may write it. Routines, comparing, printing and measuring are safe code on these types.
 
+mod borrowed;
 mod compare;
 mod copies;
 mod display;
 mod heap;
 mod layout;
-pub(crate) mod map;
+mod map;
 mod measure;
 mod object;
-mod parts;
+mod owned;
 mod statics;
+#[cfg(test)]
+mod tests;
 pub(crate) mod wire;
 
+pub(crate) use borrowed::{List, Value};
 pub(crate) use compare::compare;
 pub(crate) use copies::Copied;
 pub(crate) use display::Shown;
 pub(crate) use heap::{Heap, OutOfMemory};
 pub use layout::{Layout, Layouts, Shape};
+pub(crate) use map::{Map, MapMut, Words};
 pub(crate) use measure::{Digest, mix, size};
-pub(crate) use object::copy_words;
-pub use object::{Header, Object};
+pub(crate) use object::{Header, Object, Ref, copy_words};
+pub(crate) use owned::{ListMut, TextMut, Unique, Writable};
 pub use statics::Statics;

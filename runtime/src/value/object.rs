@@ -1,11 +1,16 @@
 //! The one kind of heap object: a counted array whose elements follow its header.
 //!
-//! This crate's safety rests on one contract with the compiler: a word that a layout calls a
-//! reference is null or points to a live object of the type that the code expects, and an object
-//! is written only through the single reference that owns it.
-#![allow(unsafe_code)]
+//! Safety rests on one contract with the compiler: a word that a layout calls a reference is null
+//! or points to a live object of the type that the code expects. The unsafe functions here add:
+//!
+//! - One that takes a word needs such a word. If it lowers the count, the caller gives up a
+//!   reference or a pin that it holds, and uses no handle that only this kept alive.
+//! - One that writes an object needs a mortal one that nothing else reads meanwhile. What it
+//!   stores must be values of the object's layout, and it counts only where it says so.
+#![allow(unsafe_code, unsafe_op_in_unsafe_fn)]
 
 use std::alloc;
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 
@@ -21,7 +26,7 @@ compile_error!("dcopc needs a 64-bit little-endian target");
 /// Compiled code reads and writes these fields.
 #[derive(Debug)]
 #[repr(C)]
-pub struct Header {
+pub(crate) struct Header {
     /// The references that can reach it, plus `PIN` for each that history holds. Negative for an
     /// immortal object.
     pub count: i64,
@@ -48,9 +53,13 @@ impl Header {
     }
 }
 
-/// An uncounted handle: the caller retains and releases.
+/// An uncounted handle on an object that something else keeps alive for `'a`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Object(NonNull<Header>);
+#[repr(transparent)]
+pub(crate) struct Ref<'a>(NonNull<Header>, PhantomData<&'a Layout>);
+
+/// A handle for the code that keeps counts by hand, and so knows more than any lifetime can say.
+pub(crate) type Object = Ref<'static>;
 
 /// Reads a field of the header.
 macro_rules! header {
@@ -60,12 +69,14 @@ macro_rules! header {
     };
 }
 
-impl Object {
+impl<'a> Ref<'a> {
+    /// # Safety
+    /// The word points to an object that stays alive while the handle is used, and that is not
+    /// written while anything borrowed from the handle is.
     #[inline]
-    pub(crate) fn from_word(word: u64) -> Object {
+    pub(crate) unsafe fn from_word(word: u64) -> Self {
         debug_assert!(word != 0);
-        // SAFETY: only the inside of a `none` is null, and nothing looks there.
-        Object(unsafe { NonNull::new_unchecked(word as *mut Header) })
+        Ref(NonNull::new_unchecked(word as *mut Header), PhantomData)
     }
 
     #[inline]
@@ -89,13 +100,13 @@ impl Object {
 
     /// An empty object with one reference, or `None` if the system refuses.
     #[inline]
-    pub(super) fn allocate(element: &Layout, capacity: usize, born: u64) -> Option<Object> {
+    pub(super) fn allocate(element: &'a Layout, capacity: usize, born: u64) -> Option<Self> {
         clock::allocating(Self::footprint(element, capacity)?, |is_timed| {
             // SAFETY: the block is never empty, and is large and aligned enough for the header.
             let object = unsafe {
                 let header = NonNull::new(alloc::alloc(Self::block(element, capacity)))?.cast();
                 header.write(Header { count: 1, length: 0, capacity, born, element });
-                Object(header)
+                Ref(header, PhantomData)
             };
             element.count_objects(1);
             Some(if is_timed { object.touched() } else { object })
@@ -103,7 +114,7 @@ impl Object {
     }
 
     /// Has the system map the room after an exclusive object's elements.
-    fn touched(self) -> Object {
+    fn touched(self) -> Self {
         // No limit could end the wait for more.
         const MOST_BYTES: usize = 1 << 28;
         let bytes = ((self.capacity() - self.len()) * self.element().stride).min(MOST_BYTES);
@@ -133,9 +144,9 @@ impl Object {
 
     /// Moves an exclusive object to a block with room for `capacity`, which is above its length.
     /// On `None` it is untouched.
-    pub(super) fn reallocate(self, capacity: usize) -> Option<Object> {
+    pub(super) unsafe fn reallocate(self, capacity: usize) -> Option<Self> {
         if self.skipped() > 0 {
-            let moved = Object::allocate(self.element(), capacity, self.born() - SHORTENED)?;
+            let moved = Self::allocate(self.element(), capacity, self.born() - SHORTENED)?;
             moved.push_bytes(self.bytes());
             self.deallocate();
             return Some(moved);
@@ -147,14 +158,14 @@ impl Object {
             let object = unsafe {
                 let header = NonNull::new(alloc::realloc(start, block, bytes))?.cast::<Header>();
                 (*header.as_ptr()).capacity = capacity;
-                Object(header)
+                Ref(header, PhantomData)
             };
             Some(if is_timed { object.touched() } else { object })
         })
     }
 
     /// Removes an exclusive object's first element, without counting, by moving the header over it.
-    pub(super) fn drop_first(self) -> Object {
+    pub(super) unsafe fn drop_first(self) -> Self {
         let (stride, skipped) = (self.element().stride, self.skipped());
         assert!(self.is_exclusive() && self.len() > 0 && stride.is_multiple_of(size_of::<usize>()));
         // SAFETY: no other reference exists. The header stays aligned and inside the block, and
@@ -164,7 +175,7 @@ impl Object {
             let (length, capacity) = (old.length - 1, old.capacity - 1);
             moved.write(Header { length, capacity, born: old.born | SHORTENED, ..old });
             moved.cast::<usize>().sub(1).write(skipped + stride);
-            Object(moved)
+            Ref(moved, PhantomData)
         }
     }
 
@@ -189,20 +200,20 @@ impl Object {
     }
 
     #[inline]
-    fn set_count(self, count: i64) {
+    unsafe fn set_count(self, count: i64) {
         // SAFETY: a mortal object belongs to this thread; immortal ones never come here.
         unsafe { (*self.0.as_ptr()).count = count }
     }
 
     #[inline]
-    fn set_len(self, length: usize) {
+    unsafe fn set_len(self, length: usize) {
         assert!(length <= self.capacity());
         // SAFETY: the caller owns the object and initialises the elements that this adds.
         unsafe { (*self.0.as_ptr()).length = length }
     }
 
     #[inline]
-    pub(crate) fn element<'a>(self) -> &'a Layout {
+    pub(crate) fn element(self) -> &'a Layout {
         // SAFETY: layouts outlive the objects of their program.
         unsafe { &*(*self.0.as_ptr()).element }
     }
@@ -232,14 +243,14 @@ impl Object {
     }
 
     #[inline]
-    pub(crate) fn bytes<'a>(self) -> &'a [u8] {
+    pub(crate) fn bytes(self) -> &'a [u8] {
         // SAFETY: the first `length` elements are initialised.
         unsafe { std::slice::from_raw_parts(self.address(0), self.len() * self.element().stride) }
     }
 
     /// Every element, as items of a word-aligned plain type such as `u64`, `f64` or `[i64; 2]`.
     #[inline]
-    pub(crate) fn items<'a, T: Plain>(self) -> &'a [T] {
+    pub(crate) fn items<T: Plain>(self) -> &'a [T] {
         let bytes = self.bytes();
         // SAFETY: elements are word-aligned, and every bit pattern is a `Plain` value.
         unsafe { std::slice::from_raw_parts(bytes.as_ptr().cast(), bytes.len() / size_of::<T>()) }
@@ -247,7 +258,7 @@ impl Object {
 
     /// As `items`, for the owner of an object that may be written.
     #[inline]
-    pub(crate) fn items_mut<'a, T: Plain>(self) -> &'a mut [T] {
+    pub(crate) unsafe fn items_mut<T: Plain>(self) -> &'a mut [T] {
         let count = self.bytes().len() / size_of::<T>();
         // SAFETY: as for `items`, and the caller holds the only reference.
         unsafe { std::slice::from_raw_parts_mut(self.address(0).cast(), count) }
@@ -255,7 +266,7 @@ impl Object {
 
     /// The words of one element.
     #[inline]
-    pub(crate) fn get<'a>(self, index: usize) -> &'a [u64] {
+    pub(crate) fn get(self, index: usize) -> &'a [u64] {
         static BYTES: [u64; 256] = {
             let (mut words, mut byte) = ([0; 256], 0);
             while byte < 256 {
@@ -274,7 +285,7 @@ impl Object {
 
     /// Overwrites one element, without counting.
     #[inline]
-    pub(crate) fn put(self, index: usize, words: &[u64]) {
+    pub(crate) unsafe fn put(self, index: usize, words: &[u64]) {
         let element = self.element();
         if element.stride == 1 {
             self.items_mut::<u8>()[index] = words[0] as u8;
@@ -285,7 +296,7 @@ impl Object {
 
     /// Makes room at `index`, which the caller fills at once.
     #[inline]
-    pub(super) fn open_gap(self, index: usize) {
+    pub(super) unsafe fn open_gap(self, index: usize) {
         let length = self.len();
         assert!(index <= length);
         self.set_len(length + 1);
@@ -297,7 +308,7 @@ impl Object {
     }
 
     /// Removes an element, without counting.
-    pub(super) fn close_gap(self, index: usize) {
+    pub(super) unsafe fn close_gap(self, index: usize) {
         let length = self.len();
         assert!(index < length);
         let bytes = (length - index - 1) * self.element().stride;
@@ -308,20 +319,20 @@ impl Object {
 
     /// Appends one element within the capacity, taking over its references.
     #[inline]
-    pub(crate) fn push(self, words: &[u64]) {
+    pub(crate) unsafe fn push(self, words: &[u64]) {
         self.set_len(self.len() + 1);
         self.put(self.len() - 1, words);
     }
 
     /// The words of a new object's one element, which the caller fills at once.
     #[inline]
-    pub(crate) fn sole_element<'a>(self) -> &'a mut [u64] {
+    pub(crate) unsafe fn sole_element(self) -> &'a mut [u64] {
         self.set_len(1);
         self.items_mut()
     }
 
     /// Appends whole elements within the capacity, without counting.
-    pub(crate) fn push_bytes(self, bytes: &[u8]) {
+    pub(crate) unsafe fn push_bytes(self, bytes: &[u8]) {
         let length = self.len();
         self.set_len(length + bytes.len() / self.element().stride);
         // SAFETY: `set_len` has checked the room, and the source is another object's.
@@ -329,7 +340,7 @@ impl Object {
     }
 
     /// Appends copies of some of another object's elements within the capacity.
-    pub(crate) fn push_range(self, from: Object, range: std::ops::Range<usize>) {
+    pub(crate) unsafe fn push_range(self, from: Ref, range: std::ops::Range<usize>) {
         let element = from.element();
         self.push_bytes(&from.bytes()[range.start * element.stride..range.end * element.stride]);
         if !element.references.is_empty() {
@@ -338,7 +349,7 @@ impl Object {
     }
 
     /// Appends copies of one element within the capacity.
-    pub(crate) fn repeat(self, words: &[u64], count: usize) {
+    pub(crate) unsafe fn repeat(self, words: &[u64], count: usize) {
         let (element, first) = (self.element(), self.len());
         self.set_len(first + count);
         match words {
@@ -346,21 +357,23 @@ impl Object {
             [word] => self.items_mut()[first..].fill(*word),
             _ => (first..self.len()).for_each(|index| self.put(index, words)),
         }
-        element.each_reference(words, |word| Object::add(word, count as i64));
+        element.references.iter().for_each(|&at| Object::add(words[at], count as i64));
     }
 
-    pub(crate) fn text<'a>(self) -> &'a str {
+    pub(crate) fn text(self) -> &'a str {
+        assert!(matches!(self.element().shape, Shape::Byte));
         // SAFETY: strings are only ever built from whole `str`s.
         unsafe { std::str::from_utf8_unchecked(self.bytes()) }
     }
 
-    pub(crate) fn table<'a>(self) -> &'a Table {
+    pub(crate) fn table(self) -> &'a Table {
+        assert!(matches!(self.element().shape, Shape::TableHandle));
         // SAFETY: a table's object holds the pointer of a `Box<Table>` that it owns.
         unsafe { &*(self.get(0)[0] as *const Table) }
     }
 
     #[inline]
-    fn add(word: u64, amount: i64) {
+    unsafe fn add(word: u64, amount: i64) {
         if word != 0 && Object::from_word(word).count() > 0 {
             let object = Object::from_word(word);
             object.set_count(object.count() + amount);
@@ -369,18 +382,18 @@ impl Object {
 
     /// Whether that was the last reference.
     #[inline]
-    fn subtract(word: u64, amount: i64) -> bool {
+    unsafe fn subtract(word: u64, amount: i64) -> bool {
         Object::add(word, -amount);
         word != 0 && Object::from_word(word).count() == 0
     }
 
     #[inline]
-    pub(crate) fn retain(word: u64) {
+    pub(crate) unsafe fn retain(word: u64) {
         Object::add(word, 1);
     }
 
     #[inline]
-    pub(crate) fn release(word: u64) {
+    pub(crate) unsafe fn release(word: u64) {
         if Object::subtract(word, 1) {
             Object::from_word(word).destroy();
         }
@@ -388,12 +401,12 @@ impl Object {
 
     /// Keeps an object for history, without making it look shared.
     #[inline]
-    pub(crate) fn pin(word: u64) {
+    pub(crate) unsafe fn pin(word: u64) {
         Object::add(word, PIN);
     }
 
     #[inline]
-    pub(crate) fn unpin(word: u64) {
+    pub(crate) unsafe fn unpin(word: u64) {
         if Object::subtract(word, PIN) {
             Object::from_word(word).destroy();
         }
@@ -401,12 +414,12 @@ impl Object {
 
     /// Turns a pin back into an ordinary reference.
     #[inline]
-    pub(crate) fn revive(word: u64) {
+    pub(crate) unsafe fn revive(word: u64) {
         Object::add(word, 1 - PIN);
     }
 
     /// Frees an object that nothing refers to, and all that only it referred to.
-    pub(crate) fn destroy(self) {
+    pub(crate) unsafe fn destroy(self) {
         // A list of work, not recursion: a value may nest as deep as memory allows.
         let mut dead: SmallVec<[Object; 8]> = SmallVec::new();
         let (mut next, mut children) = (Some(self), 0);
@@ -437,7 +450,7 @@ impl Object {
 
     /// Frees the block and any table in it, but no child.
     #[inline]
-    pub(super) fn deallocate(self) {
+    pub(super) unsafe fn deallocate(self) {
         let (start, block) = self.allocation();
         self.element().count_objects(-1);
         // SAFETY: nothing refers to it, and a table's object owns the box that it points to.
@@ -457,7 +470,7 @@ impl Object {
 
     /// Gives up a reference to a one-element object in exchange for the element.
     #[inline(never)]
-    pub(crate) fn unpack(self, into: &mut [u64]) {
+    pub(crate) unsafe fn unpack(self, into: &mut [u64]) {
         let words = self.items::<u64>();
         copy_words(words, &mut into[..words.len()]);
         if self.is_exclusive() {
@@ -469,7 +482,7 @@ impl Object {
     }
 
     /// Returns whether it was mortal until now.
-    pub(super) fn make_immortal(self) -> bool {
+    pub(super) unsafe fn make_immortal(self) -> bool {
         let mortal = self.count() > 0;
         if mortal {
             self.set_count(IMMORTAL);
@@ -499,24 +512,18 @@ impl Plain for f64 {}
 impl Plain for [i64; 2] {}
 
 impl Layout {
-    #[inline]
-    pub(crate) fn from_word<'a>(word: u64) -> &'a Layout {
-        // SAFETY: compiled code passes the `address` of a layout of its own program.
-        unsafe { &*(word as *const Layout) }
-    }
-
-    #[inline]
-    pub(crate) fn each_reference(&self, words: &[u64], action: impl Fn(u64)) {
+    #[inline(always)]
+    pub(crate) unsafe fn each_reference(&self, words: &[u64], action: unsafe fn(u64)) {
         self.references.iter().for_each(|&at| action(words[at]));
     }
 
     #[inline]
-    pub(crate) fn retain(&self, words: &[u64]) {
+    pub(crate) unsafe fn retain(&self, words: &[u64]) {
         self.each_reference(words, Object::retain);
     }
 
     #[inline]
-    pub(crate) fn release(&self, words: &[u64]) {
+    pub(crate) unsafe fn release(&self, words: &[u64]) {
         self.each_reference(words, Object::release);
     }
 }

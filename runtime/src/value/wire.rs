@@ -1,9 +1,10 @@
 //! Objects as plain words, for the way to another worker or rank.
+#![allow(unsafe_code, unsafe_op_in_unsafe_fn)]
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Heap, Layouts, Object, Shape};
+use super::{Heap, Layouts, Object, Ref, Shape};
 use dcop_problems::table::Table;
 
 // An object begins with the id of its elements' layout, unless it begins with one of these.
@@ -17,7 +18,10 @@ const AGAIN: u64 = u64::MAX - 2;
 const QUICK_WORDS: usize = 1 << 10;
 
 /// An object's children follow it, the last first.
-pub(crate) fn encode(word: u64, out: &mut Vec<u64>) {
+///
+/// # Safety
+/// The word is null or points to a live object.
+pub(crate) unsafe fn encode(word: u64, out: &mut Vec<u64>) {
     let (quick_until, mut shared) = (out.len() + QUICK_WORDS, FxHashMap::default());
     let mut unwritten: SmallVec<[u64; 16]> = smallvec![word];
     while let Some(word) = unwritten.pop() {
@@ -61,7 +65,9 @@ fn write_elements(object: Object, out: &mut Vec<u64>) {
     }
 }
 
-pub(crate) fn decode(input: &[u64], heap: &Heap, layouts: &Layouts) -> u64 {
+/// # Safety
+/// `encode` wrote the input, for a program with these layouts.
+pub(crate) unsafe fn decode(input: &[u64], heap: &Heap, layouts: &Layouts) -> u64 {
     let mut decoder = Decoder { input, heap, layouts, shared: Vec::new(), unread: SmallVec::new() };
     let root = decoder.get();
     while let Some((parent, at)) = decoder.unread.pop() {
@@ -76,7 +82,7 @@ struct Decoder<'a> {
     layouts: &'a Layouts,
     shared: Vec<u64>,
     /// The objects and words in them that await a child.
-    unread: SmallVec<[(Object, usize); 8]>,
+    unread: SmallVec<[(Ref<'a>, usize); 8]>,
 }
 
 impl<'a> Decoder<'a> {
@@ -84,7 +90,7 @@ impl<'a> Decoder<'a> {
         self.input.split_off(..count as usize).expect("a packet arrives whole")
     }
 
-    fn get(&mut self) -> u64 {
+    unsafe fn get(&mut self) -> u64 {
         match self.take(1)[0] {
             NULL => 0,
             SHARED => {
@@ -101,7 +107,7 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    fn object(&mut self, id: usize) -> u64 {
+    unsafe fn object(&mut self, id: usize) -> u64 {
         let (element, length) = (self.layouts.get(id), self.take(1)[0]);
         if matches!(element.shape, Shape::TableHandle) {
             let cells = self.take(1)[0];
@@ -134,6 +140,7 @@ impl<'a> Decoder<'a> {
 /// Puts a table on the heap.
 pub(crate) fn table_object(table: Table, heap: &Heap, layouts: &Layouts) -> u64 {
     let object = heap.allocate_small(layouts.table_handle(), 1);
-    object.push(&[Box::into_raw(Box::new(table)) as u64]);
+    // SAFETY: the object is new, and takes over the box.
+    unsafe { object.push(&[Box::into_raw(Box::new(table)) as u64]) };
     object.word()
 }

@@ -3,6 +3,8 @@
 
 mod table;
 
+use dcop_runtime::routine::Routine;
+
 pub use table::{BUILTINS, Builtin};
 
 #[derive(Debug)]
@@ -18,7 +20,19 @@ pub struct Declaration {
     pub effect: Effect,
     /// The operations that a call costs under the `ops` clock, beyond the one for the call.
     pub cost: &'static [Cost],
+    pub body: Body,
     pub doc: &'static str,
+}
+
+/// What a call does.
+#[derive(Clone, Copy, Debug)]
+pub enum Body {
+    /// It calls a routine that takes the same arguments and gives the same result.
+    Call(Routine),
+    /// It calls the first routine if its result is a float, and otherwise the second.
+    FloatOr(Routine, Routine),
+    /// `lower::builtins` writes out its instructions.
+    Inline,
 }
 
 impl Builtin {

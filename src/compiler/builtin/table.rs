@@ -1,5 +1,8 @@
-//! Every built-in: its name, type, effect, cost and line of documentation.
+//! Every built-in: its name, type, effect, cost, body and line of documentation.
 
+use dcop_runtime::routine::Routine;
+
+use super::Body::{Call, FloatOr, Inline};
 use super::Cost::{Log, ResultSize, Size, Sort};
 use super::Pattern::{Bool, Float, Int, K, List, Map, Optional, T, Table, Text, Time, Unit, V};
 use super::{Bound, Cost, Declaration, Effect, Form, Pattern};
@@ -12,7 +15,7 @@ const VIEW: Pattern = Map(&Int, &Int);
 
 macro_rules! builtins {
     ($($builtin:ident: $form:ident $name:ident($($parameter:ident: $pattern:expr),*) -> $result:expr,
-        $bound:ident, $effect:ident, $cost:expr, $doc:literal;)*) => {
+        $bound:ident, $effect:ident, $cost:expr => $body:expr, $doc:literal;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Builtin {
             $($builtin),*
@@ -27,156 +30,178 @@ macro_rules! builtins {
             bound: Bound::$bound,
             effect: Effect::$effect,
             cost: &$cost,
+            body: $body,
             doc: $doc,
         }),*];
     };
 }
 
 builtins! {
-    Print: Function print(value: T) -> Unit, Any, Reports, [],
+    Print: Function print(value: T) -> Unit, Any, Reports, [] => Inline,
         "Prints a value on a line of its own.";
-    Now: Function now() -> Time, Any, ReadsClock, [],
+    Now: Function now() -> Time, Any, ReadsClock, [] => Inline,
         "The simulated time at which this step began.";
-    Pending: Function pending() -> Int, Any, Blocks, [],
+    Pending: Function pending() -> Int, Any, Blocks, [] => Inline,
         "How many messages have arrived and are not yet taken. It ends the step.";
-    Min: Function min(a: T, b: T) -> T, Ordered, Pure, [],
+    Min: Function min(a: T, b: T) -> T, Ordered, Pure, [] => Inline,
         "The lesser of two values.";
-    Max: Function max(a: T, b: T) -> T, Ordered, Pure, [],
+    Max: Function max(a: T, b: T) -> T, Ordered, Pure, [] => Inline,
         "The greater of two values.";
-    Abs: Function abs(x: T) -> T, Quantity, Pure, [],
+    Abs: Function abs(x: T) -> T, Quantity, Pure, [] => Inline,
         "The magnitude of an int, float or time.";
-    Sqrt: Function sqrt(x: Float) -> Float, Any, Pure, [],
+    Sqrt: Function sqrt(x: Float) -> Float, Any, Pure, [] => Inline,
         "The square root.";
-    Exp: Function exp(x: Float) -> Float, Any, Pure, [],
+    Exp: Function exp(x: Float) -> Float, Any, Pure, [] => Call(Routine::EXP),
         "e to the power `x`.";
-    Log: Function log(x: Float) -> Float, Any, Pure, [],
+    Log: Function log(x: Float) -> Float, Any, Pure, [] => Call(Routine::LOG),
         "The natural logarithm.";
-    Pow: Function pow(base: T, exponent: T) -> T, Number, Pure, [],
+    Pow: Function pow(base: T, exponent: T) -> T, Number, Pure, []
+        => FloatOr(Routine::POW_FLOAT, Routine::POW_INT),
         "`base` to the power `exponent`, on two floats or two ints.";
-    Sin: Function sin(radians: Float) -> Float, Any, Pure, [],
+    Sin: Function sin(radians: Float) -> Float, Any, Pure, [] => Call(Routine::SIN),
         "The sine.";
-    Cos: Function cos(radians: Float) -> Float, Any, Pure, [],
+    Cos: Function cos(radians: Float) -> Float, Any, Pure, [] => Call(Routine::COS),
         "The cosine.";
-    Floor: Function floor(x: Float) -> Int, Any, Pure, [],
+    Floor: Function floor(x: Float) -> Int, Any, Pure, [] => Inline,
         "The greatest int that is not above `x`.";
-    Ceil: Function ceil(x: Float) -> Int, Any, Pure, [],
+    Ceil: Function ceil(x: Float) -> Int, Any, Pure, [] => Inline,
         "The least int that is not below `x`.";
-    Round: Function round(x: Float) -> Int, Any, Pure, [],
+    Round: Function round(x: Float) -> Int, Any, Pure, [] => Call(Routine::ROUND),
         "The nearest int, with halves away from zero.";
-    ToInt: Function int(x: T) -> Int, Number, Pure, [],
+    ToInt: Function int(x: T) -> Int, Number, Pure, [] => Inline,
         "A float as an int, rounded toward zero.";
-    ToFloat: Function float(x: T) -> Float, Number, Pure, [],
+    ToFloat: Function float(x: T) -> Float, Number, Pure, [] => Inline,
         "An int as a float.";
-    Random: Function random() -> Float, Any, Draws, [],
+    Random: Function random() -> Float, Any, Draws, [] => Call(Routine::RANDOM),
         "A draw from 0.0 up to but excluding 1.0.";
-    Chance: Function chance(p: Float) -> Bool, Any, Draws, [],
+    Chance: Function chance(p: Float) -> Bool, Any, Draws, [] => Call(Routine::CHANCE),
         "True with probability `p`.";
-    Pick: Function pick(list: LIST) -> T, Any, Draws, [],
+    Pick: Function pick(list: LIST) -> T, Any, Draws, [] => Inline,
         "An element drawn uniformly.";
-    Uniform: Function uniform(low: T, high: T) -> T, Continuous, Draws, [],
+    Uniform: Function uniform(low: T, high: T) -> T, Continuous, Draws, []
+        => FloatOr(Routine::UNIFORM_FLOAT, Routine::UNIFORM_TIME),
         "A float or time drawn uniformly from `low` up to `high`.";
-    Exponential: Function exponential(mean: T) -> T, Continuous, Draws, [],
+    Exponential: Function exponential(mean: T) -> T, Continuous, Draws, []
+        => FloatOr(Routine::EXPONENTIAL_FLOAT, Routine::EXPONENTIAL_TIME),
         "A float or time drawn from the exponential distribution.";
-    Normal: Function normal(mean: T, sd: T) -> T, Continuous, Draws, [],
+    Normal: Function normal(mean: T, sd: T) -> T, Continuous, Draws, []
+        => FloatOr(Routine::NORMAL_FLOAT, Routine::NORMAL_TIME),
         "A float or time drawn from the normal distribution.";
-    TextLen: Method len(text: Text) -> Int, Any, Pure, [Size(0)],
+    TextLen: Method len(text: Text) -> Int, Any, Pure, [Size(0)] => Call(Routine::TEXT_LEN),
         "The number of characters.";
-    TextIsEmpty: Method is_empty(text: Text) -> Bool, Any, Pure, [],
+    TextIsEmpty: Method is_empty(text: Text) -> Bool, Any, Pure, [] => Inline,
         "Whether it has no characters.";
-    ListLen: Method len(list: LIST) -> Int, Any, Pure, [],
+    ListLen: Method len(list: LIST) -> Int, Any, Pure, [] => Inline,
         "The number of elements.";
-    ListIsEmpty: Method is_empty(list: LIST) -> Bool, Any, Pure, [],
+    ListIsEmpty: Method is_empty(list: LIST) -> Bool, Any, Pure, [] => Inline,
         "Whether it has no elements.";
-    Push: Method push(list: LIST, value: T) -> Unit, Any, Changes, [],
+    Push: Method push(list: LIST, value: T) -> Unit, Any, Changes, [] => Inline,
         "Adds an element at the end.";
-    Pop: Method pop(list: LIST) -> T, Any, Changes, [],
+    Pop: Method pop(list: LIST) -> T, Any, Changes, [] => Call(Routine::POP),
         "Removes the last element and returns it.";
-    Insert: Method insert(list: LIST, index: Int, value: T) -> Unit, Any, Changes, [Size(0)],
+    Insert: Method insert(list: LIST, index: Int, value: T) -> Unit, Any, Changes, [Size(0)]
+        => Call(Routine::INSERT),
         "Puts an element before the one at `index`, or at the end.";
-    ListRemove: Method remove(list: LIST, index: Int) -> T, Any, Changes, [Size(0)],
+    ListRemove: Method remove(list: LIST, index: Int) -> T, Any, Changes, [Size(0)]
+        => Call(Routine::REMOVE),
         "Removes the element at `index` and returns it.";
-    ListClear: Method clear(list: LIST) -> Unit, Any, Changes, [],
+    ListClear: Method clear(list: LIST) -> Unit, Any, Changes, [] => Inline,
         "Removes every element.";
-    ListContains: Method contains(list: LIST, value: T) -> Bool, Ordered, Pure, [Size(0)],
+    ListContains: Method contains(list: LIST, value: T) -> Bool, Ordered, Pure, [Size(0)] => Inline,
         "Whether an element equals `value`.";
-    IndexOf: Method index_of(list: LIST, value: T) -> Optional(&Int), Ordered, Pure, [Size(0)],
+    IndexOf: Method index_of(list: LIST, value: T) -> Optional(&Int), Ordered, Pure, [Size(0)]
+        => Inline,
         "The index of the first element that equals `value`.";
-    Sort: Method sort(list: LIST) -> Unit, Ordered, Changes, [Sort(0)],
+    Sort: Method sort(list: LIST) -> Unit, Ordered, Changes, [Sort(0)] => Call(Routine::SORT),
         "Puts the elements in ascending order.";
-    Reverse: Method reverse(list: LIST) -> Unit, Any, Changes, [Size(0)],
+    Reverse: Method reverse(list: LIST) -> Unit, Any, Changes, [Size(0)] => Call(Routine::REVERSE),
         "Reverses the order of the elements.";
-    Shuffle: Method shuffle(list: LIST) -> Unit, Any, ChangesAndDraws, [Size(0)],
+    Shuffle: Method shuffle(list: LIST) -> Unit, Any, ChangesAndDraws, [Size(0)]
+        => Call(Routine::SHUFFLE),
         "Puts the elements in a random order.";
-    Sum: Method sum(list: LIST) -> T, Quantity, Pure, [Size(0)],
+    Sum: Method sum(list: LIST) -> T, Quantity, Pure, [Size(0)] => Call(Routine::SUM),
         "The elements added from first to last; zero if there are none.";
-    ListMin: Method min(list: LIST) -> T, Ordered, Pure, [Size(0)],
+    ListMin: Method min(list: LIST) -> T, Ordered, Pure, [Size(0)] => Inline,
         "The least element.";
-    ListMax: Method max(list: LIST) -> T, Ordered, Pure, [Size(0)],
+    ListMax: Method max(list: LIST) -> T, Ordered, Pure, [Size(0)] => Inline,
         "The greatest element.";
-    ArgMin: Method argmin(list: LIST) -> Int, Ordered, Pure, [Size(0)],
+    ArgMin: Method argmin(list: LIST) -> Int, Ordered, Pure, [Size(0)] => Call(Routine::ARG_MIN),
         "The index of the first least element.";
-    ArgMax: Method argmax(list: LIST) -> Int, Ordered, Pure, [Size(0)],
+    ArgMax: Method argmax(list: LIST) -> Int, Ordered, Pure, [Size(0)] => Call(Routine::ARG_MAX),
         "The index of the first greatest element.";
-    MapLen: Method len(map: MAP) -> Int, Any, Pure, [],
+    MapLen: Method len(map: MAP) -> Int, Any, Pure, [] => Call(Routine::MAP_LEN),
         "The number of entries.";
-    MapIsEmpty: Method is_empty(map: MAP) -> Bool, Any, Pure, [],
+    MapIsEmpty: Method is_empty(map: MAP) -> Bool, Any, Pure, [] => Inline,
         "Whether it has no entries.";
-    Get: Method get(map: MAP, key: K) -> Optional(&V), Any, Pure, [Log(0)],
+    Get: Method get(map: MAP, key: K) -> Optional(&V), Any, Pure, [Log(0)] => Inline,
         "The value under `key`, or `none`.";
-    MapContains: Method contains(map: MAP, key: K) -> Bool, Any, Pure, [Log(0)],
+    MapContains: Method contains(map: MAP, key: K) -> Bool, Any, Pure, [Log(0)] => Inline,
         "Whether it has an entry for `key`.";
-    MapRemove: Method remove(map: MAP, key: K) -> Optional(&V), Any, Changes, [Log(0)],
+    MapRemove: Method remove(map: MAP, key: K) -> Optional(&V), Any, Changes, [Log(0)]
+        => Call(Routine::MAP_REMOVE),
         "Removes the entry for `key` and returns its value, or `none`.";
-    MapClear: Method clear(map: MAP) -> Unit, Any, Changes, [],
+    MapClear: Method clear(map: MAP) -> Unit, Any, Changes, [] => Inline,
         "Removes every entry.";
-    Keys: Method keys(map: MAP) -> List(&K), Any, Pure, [Size(0)],
+    Keys: Method keys(map: MAP) -> List(&K), Any, Pure, [Size(0)] => Call(Routine::MAP_KEYS),
         "The keys, ascending.";
-    Values: Method values(map: MAP) -> List(&V), Any, Pure, [Size(0)],
+    Values: Method values(map: MAP) -> List(&V), Any, Pure, [Size(0)] => Call(Routine::MAP_VALUES),
         "The values, in the order of their keys.";
-    ZeroTable: Function table() -> Table, Any, Pure, [],
+    ZeroTable: Function table() -> Table, Any, Pure, [] => Call(Routine::ZERO_TABLE),
         "The table of no variables, with cost 0.";
-    UnaryTable: Function table(variable: Int, costs: FLOATS) -> Table, Any, Pure, [Size(1)],
+    UnaryTable: Function table(variable: Int, costs: FLOATS) -> Table, Any, Pure, [Size(1)]
+        => Call(Routine::UNARY_TABLE),
         "A table of one variable, with a cost for each of its values.";
-    TableScope: Method scope(table: Table) -> INTS, Any, Pure, [ResultSize],
+    TableScope: Method scope(table: Table) -> INTS, Any, Pure, [ResultSize]
+        => Call(Routine::TABLE_SCOPE),
         "Its variables, ascending.";
-    MinOut: Method min_out(table: Table, variable: Int) -> Table, Any, Pure, [Size(0)],
+    MinOut: Method min_out(table: Table, variable: Int) -> Table, Any, Pure, [Size(0)]
+        => Call(Routine::MIN_OUT),
         "The table that is left when `variable` is minimised away. One check for each cell.";
-    TableSlice: Method slice(table: Table, view: VIEW) -> Table, Any, Pure, [ResultSize],
+    TableSlice: Method slice(table: Table, view: VIEW) -> Table, Any, Pure, [ResultSize]
+        => Call(Routine::TABLE_SLICE),
         "The table that is left when its variables in `view` are fixed.";
-    TableCosts: Method costs(table: Table, variable: Int) -> FLOATS, Any, Pure, [Size(0)],
+    TableCosts: Method costs(table: Table, variable: Int) -> FLOATS, Any, Pure, [Size(0)]
+        => Call(Routine::TABLE_COSTS),
         "The least cost for each value of `variable`. One check for each cell.";
-    TableMin: Method min(table: Table) -> Float, Any, Pure, [Size(0)],
+    TableMin: Method min(table: Table) -> Float, Any, Pure, [Size(0)] => Call(Routine::TABLE_MIN),
         "Its least cost. One check for each cell.";
-    Variables: Problem variables() -> Int, Any, Pure, [],
+    Variables: Problem variables() -> Int, Any, Pure, [] => Call(Routine::VARIABLES),
         "The number of variables.";
-    Constraints: Problem constraints() -> Int, Any, Pure, [],
+    Constraints: Problem constraints() -> Int, Any, Pure, [] => Call(Routine::CONSTRAINTS),
         "The number of constraints.";
-    Shifted: Problem shifted() -> Bool, Any, Pure, [],
+    Shifted: Problem shifted() -> Bool, Any, Pure, [] => Call(Routine::SHIFTED),
         "Whether every constraint was shifted, so that no cost is negative.";
-    Resolution: Problem resolution() -> Float, Any, Pure, [],
+    Resolution: Problem resolution() -> Float, Any, Pure, [] => Call(Routine::RESOLUTION),
         "The least difference between two finite costs, or 1.0 if all are equal.";
-    CostSpan: Problem span() -> Float, Any, Pure, [],
+    CostSpan: Problem span() -> Float, Any, Pure, [] => Call(Routine::SPAN),
         "The most that the totals of two feasible assignments can differ by.";
-    Domain: Problem domain(variable: Int) -> Int, Any, Pure, [],
+    Domain: Problem domain(variable: Int) -> Int, Any, Pure, [] => Call(Routine::DOMAIN),
         "The number of values that a variable has.";
-    Name: Problem name(variable: Int) -> Text, Any, Pure, [],
+    Name: Problem name(variable: Int) -> Text, Any, Pure, [] => Call(Routine::NAME),
         "A variable's name in the file.";
-    Neighbors: Problem neighbors(variable: Int) -> INTS, Any, Pure, [ResultSize],
+    Neighbors: Problem neighbors(variable: Int) -> INTS, Any, Pure, [ResultSize]
+        => Call(Routine::NEIGHBORS),
         "The variables that share a constraint with it, ascending.";
-    ConstraintsOn: Problem constraints_on(variable: Int) -> INTS, Any, Pure, [ResultSize],
+    ConstraintsOn: Problem constraints_on(variable: Int) -> INTS, Any, Pure, [ResultSize]
+        => Call(Routine::CONSTRAINTS_ON),
         "The constraints on a variable, ascending.";
-    Scope: Problem scope(constraint: Int) -> INTS, Any, Pure, [ResultSize],
+    Scope: Problem scope(constraint: Int) -> INTS, Any, Pure, [ResultSize] => Call(Routine::SCOPE),
         "A constraint's variables, ascending.";
-    ConstraintCost: Problem cost(constraint: Int, view: VIEW) -> Float, Any, Checks, [Cost::Checks],
+    ConstraintCost: Problem cost(constraint: Int, view: VIEW) -> Float, Any, Checks, [Cost::Checks]
+        => Call(Routine::CONSTRAINT_COST),
         "A constraint's cost under `view`, which maps variables to values. One check.";
-    LocalCosts: Problem local_costs(variable: Int, view: VIEW) -> FLOATS, Any, Checks, [ResultSize, Cost::Checks],
+    LocalCosts: Problem local_costs(variable: Int, view: VIEW) -> FLOATS, Any, Checks, [ResultSize, Cost::Checks]
+        => Call(Routine::LOCAL_COSTS),
         "For each value, the sum of the variable's constraints whose other variables are all in `view`.";
-    ConstraintTable: Problem table(constraint: Int) -> Table, Any, Checks, [Cost::Checks],
+    ConstraintTable: Problem table(constraint: Int) -> Table, Any, Checks, [Cost::Checks]
+        => Call(Routine::CONSTRAINT_TABLE),
         "A constraint as a table. One check for each cell.";
-    Assign: Problem assign(variable: Int, value: Int) -> Unit, Any, Reports, [],
+    Assign: Problem assign(variable: Int, value: Int) -> Unit, Any, Reports, []
+        => Call(Routine::ASSIGN),
         "Publishes a variable's current value. The last one is the solution.";
-    NextRound: Problem next_round() -> Unit, Any, Reports, [],
+    NextRound: Problem next_round() -> Unit, Any, Reports, [] => Call(Routine::NEXT_ROUND),
         "Ends this agent's round. The best cost is then that of the best whole round.";
-    CountChecks: Problem count_checks(checks: Int) -> Unit, Any, Checks, [],
+    CountChecks: Problem count_checks(checks: Int) -> Unit, Any, Checks, []
+        => Call(Routine::COUNT_CHECKS),
         "Counts checks that the model has made on its own copy of the costs.";
 }

@@ -1,5 +1,9 @@
 //! The reference engine: a register machine that runs the intermediate form as it stands.
-#![allow(unsafe_code)]
+//!
+//! Like compiled code, it trusts that form to read only what it keeps alive, to write only state,
+//! the machine's buffers and objects that it has opened, and to keep its counts right. That is the
+//! contract of every unsafe function here.
+#![allow(unsafe_code, unsafe_op_in_unsafe_fn)]
 
 #[deny(unsafe_code)]
 mod arithmetic;
@@ -9,7 +13,7 @@ use std::cell::Cell;
 use dcop_runtime::fault::Fault;
 use dcop_runtime::machine::{Machine, offset};
 use dcop_runtime::program::{Code, FAILED, MAX_DEPTH, PointId, StepFunction};
-use dcop_runtime::routine::{self, Routine};
+use dcop_runtime::routine::{Routine, counts};
 use smallvec::SmallVec;
 
 use crate::compiler::ir::{
@@ -95,7 +99,7 @@ impl Run<'_> {
     }
 
     /// Gives a native function's first word, or the point at which a step function exits.
-    fn function(
+    unsafe fn function(
         &mut self,
         function: &Function,
         mut block: BlockId,
@@ -141,7 +145,7 @@ impl Run<'_> {
         }
     }
 
-    fn call(
+    unsafe fn call(
         &mut self,
         callee: FunctionId,
         arguments: &[Reg],
@@ -166,29 +170,24 @@ impl Run<'_> {
     }
 
     #[cold]
-    fn fail(&mut self, op: &Op, Faulted(fault, [first, second]): Faulted, base: usize) {
+    unsafe fn fail(&mut self, op: &Op, Faulted(fault, [first, second]): Faulted, base: usize) {
         let guard = op.guard.as_ref().expect("an instruction that can fail has a guard");
-        guard
-            .cleanup
-            .iter()
-            .for_each(|reg| routine::release(self.registers[base + reg.0 as usize]));
+        guard.cleanup.iter().for_each(|reg| counts::release(self.registers[base + reg.0 as usize]));
         self.machine.fault = [fault.word(guard.site), first, second];
         self.machine.unwind();
     }
 }
 
-fn peek<T>(base: u64, offset: usize) -> T {
-    // SAFETY: the intermediate form reads only fields and elements of what it keeps alive.
-    unsafe { ((base as usize + offset) as *const T).read() }
+unsafe fn peek<T>(base: u64, offset: usize) -> T {
+    ((base as usize + offset) as *const T).read()
 }
 
-fn poke<T>(base: u64, offset: usize, value: T) {
-    // SAFETY: it writes only to state, to the machine's buffers, and to objects that it has opened.
-    unsafe { ((base as usize + offset) as *mut T).write(value) }
+unsafe fn poke<T>(base: u64, offset: usize, value: T) {
+    ((base as usize + offset) as *mut T).write(value)
 }
 
 #[inline]
-fn execute(
+unsafe fn execute(
     instr: &Instr,
     function: &Function,
     regs: &mut [u64],
@@ -220,15 +219,15 @@ fn execute(
         Instr::Load { dst, at: Address { base, offset, narrow: true } } => {
             (dst, peek::<u8>(read(base), offset).into())
         }
-        Instr::Load { dst, at } => (dst, peek(read(at.base), at.offset)),
+        Instr::Load { dst, at } | Instr::Take { dst, at } => (dst, peek(read(at.base), at.offset)),
         Instr::Element { dst, list, index, stride } => {
             (dst, read(list) + read(index) * stride as u64)
         }
         Instr::Open { list, index } => {
-            return call_routine(Routine::Open, &[list, index], &[list], regs, machine);
+            return call_routine(Routine::OPEN, &[list, index], &[list], regs, machine);
         }
         Instr::Grow { list } => {
-            return call_routine(Routine::Grow, &[list], &[list], regs, machine);
+            return call_routine(Routine::GROW, &[list], &[list], regs, machine);
         }
         Instr::Routine { routine, ref arguments, ref results } => {
             return call_routine(routine, arguments, results, regs, machine);
@@ -241,7 +240,7 @@ fn execute(
 
 /// The instructions that write no register.
 #[inline]
-fn effect(
+unsafe fn effect(
     instr: &Instr,
     read: impl Fn(Reg) -> u64,
     machine: &mut Machine,
@@ -249,13 +248,15 @@ fn effect(
 ) -> Result<(), Faulted> {
     match *instr {
         Instr::Store { at, src } if at.narrow => poke(read(at.base), at.offset, read(src) as u8),
-        Instr::Store { at, src } => poke(read(at.base), at.offset, read(src)),
+        Instr::Store { at, src } | Instr::Give { at, src } => {
+            poke(read(at.base), at.offset, read(src))
+        }
         Instr::Bounds { index, bound, fault } if read(index) >= read(bound) => {
             return Err(Faulted(fault, [read(index), read(bound)]));
         }
         Instr::Require { condition, fault } if read(condition) == 0 => return Err(fault.into()),
-        Instr::Retain(reg) => routine::retain(read(reg)),
-        Instr::Release(reg) => routine::release(read(reg)),
+        Instr::Retain(reg) => counts::retain(read(reg)),
+        Instr::Release(reg) => counts::release(read(reg)),
         Instr::Count(ops) => machine.ops = machine.ops.wrapping_add(ops.into()),
         Instr::Descend if depth >= MAX_DEPTH => return Err(Fault::TooDeep.into()),
         Instr::Poll | Instr::Descend => {
@@ -272,7 +273,7 @@ fn effect(
     Ok(())
 }
 
-fn context(machine: &Machine, field: Context) -> u64 {
+unsafe fn context(machine: &Machine, field: Context) -> u64 {
     let agent = peek(&raw const *machine as u64, offset::AGENT);
     match field {
         Context::Io => machine.io as u64,
@@ -284,7 +285,7 @@ fn context(machine: &Machine, field: Context) -> u64 {
 }
 
 #[inline]
-fn call_routine(
+unsafe fn call_routine(
     routine: Routine,
     arguments: &[Reg],
     results: &[Reg],

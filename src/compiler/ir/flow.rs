@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{BlockId, Convention, End, Function, Instr, Reg};
+use super::{BlockId, Class, Convention, End, Function, Instr, Reg};
 
 pub type Regs = SmallVec<[Reg; 4]>;
 
@@ -25,8 +25,8 @@ impl Instr {
             | Instr::Open { list: a, index: b }
             | Instr::Bounds { index: a, bound: b, .. } => smallvec![a, b],
             Instr::Select { condition, a, b, .. } => smallvec![condition, a, b],
-            Instr::Load { at, .. } => smallvec![at.base],
-            Instr::Store { at, src } => smallvec![at.base, src],
+            Instr::Load { at, .. } | Instr::Take { at, .. } => smallvec![at.base],
+            Instr::Store { at, src } | Instr::Give { at, src } => smallvec![at.base, src],
             Instr::Call { ref arguments, .. } | Instr::Routine { ref arguments, .. } => {
                 Regs::from_slice(arguments)
             }
@@ -47,6 +47,7 @@ impl Instr {
             | Instr::Compare { dst, .. }
             | Instr::Select { dst, .. }
             | Instr::Load { dst, .. }
+            | Instr::Take { dst, .. }
             | Instr::Element { dst, .. }
             | Instr::Open { list: dst, .. }
             | Instr::Grow { list: dst } => std::slice::from_ref(dst),
@@ -54,7 +55,18 @@ impl Instr {
             Instr::Routine { results, .. } => results,
             Instr::Store { .. } | Instr::Bounds { .. } | Instr::Require { .. } => &[],
             Instr::Retain(_) | Instr::Release(_) | Instr::Count(_) => &[],
-            Instr::Poll | Instr::Descend => &[],
+            Instr::Give { .. } | Instr::Poll | Instr::Descend => &[],
+        }
+    }
+
+    /// The reference that it changes in place, and so both reads and writes.
+    pub fn changed(&self) -> Option<Reg> {
+        match self {
+            Instr::Open { list, .. } | Instr::Grow { list } => Some(*list),
+            Instr::Routine { routine, arguments, .. } if routine.signature().changes_first() => {
+                Some(arguments[0])
+            }
+            _ => None,
         }
     }
 }
@@ -79,6 +91,17 @@ impl End {
 }
 
 impl Function {
+    /// The references that an instruction keeps or hands to a callee, and so needs a count of.
+    /// It only borrows the others that it reads.
+    pub fn passed_on(&self, instr: &Instr) -> Regs {
+        let passed = match instr {
+            Instr::Copy { src, .. } | Instr::Give { src, .. } => std::slice::from_ref(src),
+            Instr::Call { arguments, .. } => arguments,
+            _ => &[],
+        };
+        passed.iter().copied().filter(|&reg| self.class(reg) == Class::Reference).collect()
+    }
+
     pub fn entry_blocks(&self) -> Vec<BlockId> {
         match &self.convention {
             Convention::Native { .. } => vec![BlockId(0)],

@@ -1,10 +1,15 @@
 //! The intermediate form that both engines run: blocks of instructions on one-word registers.
 //!
-//! `lower` builds it from the typed tree, `ownership` adds the reference counting, and `cps`
-//! cuts the functions that can block at their suspensions.
+//! `lower` builds it from the typed tree, and `passes` rewrite it. Registers may be written more
+//! than once.
+//!
+//! A reference is either a value or a view, by the instruction that makes it. `Load`, `Static` and
+//! `Global` give a view, which holds only until the memory that it came from is changed, perhaps
+//! by a call or while the step is suspended. An address into an object is a view too. All other
+//! references are values, which nothing else can change, and `Copy` makes a value of a view. From
+//! these rules alone the `ownership` pass derives the counting.
 
 pub mod flow;
-pub mod ownership;
 mod print;
 
 use std::sync::Arc;
@@ -24,34 +29,30 @@ pub struct BlockId(pub usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
-    /// Any word that is neither a float nor counted, addresses included.
+    /// Also a bool, a time, an agent or an enum.
     Int,
     Float,
-    /// A reference that this register must pass on or release.
-    Owned,
-    /// A reference that something else keeps alive.
-    Borrowed,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Register {
-    pub class: Class,
-    /// For a borrowed reference or an address: the register that must outlive it, if any.
-    pub owner: Option<Reg>,
+    /// Of a layout, of the machine's buffers or the agent's state, or of a place in an object.
+    Address,
+    /// To an object. It is null inside a `none`.
+    Reference,
 }
 
 #[derive(Clone, Debug)]
 pub struct Function {
     pub name: String,
-    pub registers: Vec<Register>,
+    pub registers: Vec<Class>,
+    /// By register, once `ownership` has run: the owned register that must outlive it, if any.
+    /// An owned register, which must pass its reference on or release it, is its own keeper.
+    pub keepers: Vec<Option<Reg>>,
     pub blocks: Vec<Block>,
     pub convention: Convention,
 }
 
 #[derive(Clone, Debug)]
 pub enum Convention {
-    /// Called natively, at block 0. It owns its parameters. The first word of its result is
-    /// returned, and the others pass through the machine's `io`.
+    /// Called natively, at block 0. The first word of its result is returned, and the others
+    /// pass through the machine's `io`.
     Native { parameters: Vec<Reg>, result: Option<Class> },
     /// Entered by the kernel, at its beginning or where it resumes. All passes through `io`.
     Step { entries: Vec<(PointId, BlockId)> },
@@ -75,7 +76,7 @@ pub struct Op {
 #[derive(Clone, Debug)]
 pub struct Guard {
     pub site: Site,
-    /// What the function owns if it fails here, ascending.
+    /// What the function owns if it fails here, ascending. `ownership` fills it in.
     pub cleanup: Vec<Reg>,
 }
 
@@ -99,7 +100,6 @@ pub enum Instr {
         dst: Reg,
         word: usize,
     },
-    /// Passes on `src` if `dst` is owned.
     Copy {
         dst: Reg,
         src: Reg,
@@ -142,16 +142,27 @@ pub enum Instr {
         a: Reg,
         b: Reg,
     },
-    /// Into an owned register, it takes over the reference that memory held.
+    /// A reference stays memory's.
     Load {
         dst: Reg,
         at: Address,
     },
-    /// Passes on `src` if it is a reference.
+    /// Of a reference, it only puts back a view that was loaded from there and changed in place.
     Store {
         at: Address,
         src: Reg,
     },
+    /// Moves a reference out of memory. It has an effect even if nothing reads `dst`.
+    Take {
+        dst: Reg,
+        at: Address,
+    },
+    /// Puts a reference into memory that holds none.
+    Give {
+        at: Address,
+        src: Reg,
+    },
+    /// The address that `offset::ELEMENTS` is added to for an element.
     Element {
         dst: Reg,
         list: Reg,
@@ -177,6 +188,7 @@ pub enum Instr {
     Grow {
         list: Reg,
     },
+    /// Only `ownership` adds these two.
     Retain(Reg),
     Release(Reg),
     /// Operations for the `ops` clock.
@@ -184,13 +196,12 @@ pub enum Instr {
     Poll,
     /// Before a call: checks the depth, and polls.
     Descend,
-    /// Passes on its arguments.
     Call {
         function: FunctionId,
         arguments: Vec<Reg>,
         result: Option<Reg>,
     },
-    /// Borrows its arguments. If it changes the first, that is also the first result.
+    /// The routine's signature says what it does with its arguments.
     Routine {
         routine: Routine,
         arguments: Vec<Reg>,
@@ -289,21 +300,41 @@ impl Address {
 impl Instr {
     /// Whether only the `ops` clock needs it.
     pub fn only_counts(&self) -> bool {
-        use Routine::{ChargeLog, ChargeSize, ChargeSort};
-        matches!(
-            self,
-            Instr::Count(_) | Instr::Routine { routine: ChargeSize | ChargeLog | ChargeSort, .. }
-        )
+        const CHARGES: [Routine; 3] =
+            [Routine::CHARGE_SIZE, Routine::CHARGE_LOG, Routine::CHARGE_SORT];
+        match self {
+            Instr::Routine { routine, .. } => CHARGES.contains(routine),
+            other => matches!(other, Instr::Count(_)),
+        }
+    }
+
+    pub fn can_fail(&self) -> bool {
+        match self {
+            Instr::Checked { .. } | Instr::Float { .. } | Instr::Bounds { .. } => true,
+            Instr::Require { .. } | Instr::Open { .. } | Instr::Grow { .. } => true,
+            Instr::Poll | Instr::Descend | Instr::Call { .. } => true,
+            Instr::Unary { op, .. } => matches!(op, Unary::Sqrt | Unary::FloatToInt),
+            Instr::Routine { routine, .. } => routine.signature().can_fail,
+            _ => false,
+        }
     }
 }
 
 impl Function {
     pub fn class(&self, reg: Reg) -> Class {
-        self.registers[reg.0 as usize].class
+        self.registers[reg.0 as usize]
     }
 
-    pub fn add_register(&mut self, class: Class, owner: Option<Reg>) -> Reg {
-        self.registers.push(Register { class, owner });
+    /// A step function has none in registers.
+    pub fn parameters(&self) -> &[Reg] {
+        match &self.convention {
+            Convention::Native { parameters, .. } => parameters,
+            Convention::Step { .. } => &[],
+        }
+    }
+
+    pub fn add_register(&mut self, class: Class) -> Reg {
+        self.registers.push(class);
         Reg(self.registers.len() as u32 - 1)
     }
 
@@ -312,10 +343,12 @@ impl Function {
         BlockId(self.blocks.len() - 1)
     }
 
-    /// The owned register that `reg` needs alive: itself, or its owner.
     pub fn keeper(&self, reg: Reg) -> Option<Reg> {
-        let Register { class, owner } = self.registers[reg.0 as usize];
-        if class == Class::Owned { Some(reg) } else { owner }
+        *self.keepers.get(reg.0 as usize)?
+    }
+
+    pub fn is_owned(&self, reg: Reg) -> bool {
+        self.keeper(reg) == Some(reg)
     }
 
     /// The native functions that it calls.

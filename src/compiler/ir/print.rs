@@ -11,14 +11,17 @@ impl Display for BlockId {
 }
 
 impl Function {
-    /// The letter gives the class: int, float, owned or borrowed.
+    /// The letter gives the class: int, float, address or reference. Once counts have been added,
+    /// a reference is owned or borrowed.
     fn named(&self, regs: &[Reg]) -> String {
         let name = |&reg: &Reg| {
             let letter = match self.class(reg) {
                 Class::Int => 'i',
                 Class::Float => 'f',
-                Class::Owned => 'o',
-                Class::Borrowed => 'b',
+                Class::Address => 'a',
+                Class::Reference if self.keepers.is_empty() => 'r',
+                Class::Reference if self.is_owned(reg) => 'o',
+                Class::Reference => 'b',
             };
             format!("{letter}{}", reg.0)
         };
@@ -45,6 +48,8 @@ impl Function {
             Instr::Select { .. } => "select".into(),
             Instr::Load { at, .. } => format!("load{}", place(at)),
             Instr::Store { at, .. } => format!("store{}", place(at)),
+            Instr::Take { at, .. } => format!("take{}", place(at)),
+            Instr::Give { at, .. } => format!("give{}", place(at)),
             Instr::Element { stride, .. } => format!("element *{stride}"),
             Instr::Bounds { fault, .. } => format!("bounds.{fault:?}"),
             Instr::Require { fault, .. } => format!("require.{fault:?}"),

@@ -6,7 +6,7 @@ use cranelift_codegen::ir::{Block, InstBuilder, Value, types};
 use dcop_runtime::fault::Fault;
 use dcop_runtime::machine::{Machine, offset};
 use dcop_runtime::program::FAILED;
-use dcop_runtime::routine;
+use dcop_runtime::routine::counts;
 use rustc_hash::FxHashMap;
 
 use super::function::{TRUSTED, Translator};
@@ -80,7 +80,7 @@ impl Translator<'_> {
         }
         for (block, reference, next) in in_order {
             self.builder.switch_to_block(block);
-            self.call_helper(routine::release as *const (), reference);
+            self.call_helper(counts::release as *const (), reference);
             self.builder.ins().jump(next.unwrap_or(exit), &[]);
         }
 

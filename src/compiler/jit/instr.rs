@@ -44,7 +44,7 @@ impl Translator<'_> {
             Instr::Load { at, .. } if at.narrow => {
                 self.builder.ins().uload8(WORD, TRUSTED, operands[0], at.offset as i32)
             }
-            Instr::Load { at, .. } => {
+            Instr::Load { at, .. } | Instr::Take { at, .. } => {
                 self.builder.ins().load(machine_type(class), TRUSTED, operands[0], at.offset as i32)
             }
             Instr::Element { stride, .. } => {
@@ -65,7 +65,7 @@ impl Translator<'_> {
             Instr::Store { at, .. } if at.narrow => {
                 self.builder.ins().istore8(TRUSTED, operands[1], operands[0], at.offset as i32);
             }
-            Instr::Store { at, .. } => {
+            Instr::Store { at, .. } | Instr::Give { at, .. } => {
                 self.builder.ins().store(TRUSTED, operands[1], operands[0], at.offset as i32);
             }
             Instr::Bounds { fault, .. } => {

@@ -150,7 +150,7 @@ impl Jit {
         }
         // Beside its frame, a call takes a return address, a frame pointer and its arguments.
         let stack_bytes = selection
-            .stack_bytes(|id| frames[id.0] + 64 + 16 * parameters(&selection.all[id.0]).len());
+            .stack_bytes(|id| frames[id.0] + 64 + 16 * selection.all[id.0].parameters().len());
         Ok(Jit { entries, stack_bytes, _memory: Mutex::new(memory) })
     }
 }
@@ -204,13 +204,6 @@ fn new_module(selection: &Selection) -> Result<JITModule, Refusal> {
 
 fn machine_type(class: Class) -> Type {
     if class == Class::Float { types::F64 } else { WORD }
-}
-
-fn parameters(function: &Function) -> &[crate::compiler::ir::Reg] {
-    match &function.convention {
-        Convention::Native { parameters, .. } => parameters,
-        Convention::Step { .. } => &[],
-    }
 }
 
 fn signature_of(convention: CallConv, parameters: &[Type], results: &[Type]) -> Signature {

@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use dcop_runtime::machine::offset;
-use dcop_runtime::routine::{self, Routine};
+use dcop_runtime::routine::{Routine, counts};
 
 use super::WORD;
 use super::function::{FIXED, TRUSTED, Translator};
@@ -36,7 +36,7 @@ impl Translator<'_> {
         let done = self.builder.create_block();
         let count = self.add_to_count(reference, -1, done);
         self.leave_if(count, true, done);
-        self.call_helper(routine::destroy as *const (), reference);
+        self.call_helper(counts::destroy as *const (), reference);
         self.rejoin(done);
     }
 
@@ -68,7 +68,7 @@ impl Translator<'_> {
         self.builder.ins().jump(done, &[arguments[0].into()]);
         self.builder.switch_to_block(slow);
         self.routine(routine, arguments, Some(guard));
-        let replaced = self.routine_result(Class::Int, 0);
+        let replaced = self.routine_result(Class::Reference, 0);
         let current = self.builder.current_block().expect("code is being written");
         self.builder.set_cold_block(current);
         self.builder.ins().jump(done, &[replaced.into()]);
@@ -79,7 +79,7 @@ impl Translator<'_> {
     pub fn open(&mut self, list: Value, index: Value, guard: &Guard) -> Value {
         let slow = self.cold_block();
         self.require_writable(list, slow);
-        self.or_else(slow, Routine::Open, &[list, index], guard)
+        self.or_else(slow, Routine::OPEN, &[list, index], guard)
     }
 
     pub fn grow(&mut self, list: Value, guard: &Guard) -> Value {
@@ -91,6 +91,6 @@ impl Translator<'_> {
         self.leave_if(is_full, true, slow);
         let longer = self.builder.ins().iadd_imm_s(length, 1);
         self.builder.ins().store(TRUSTED, longer, list, offset::LENGTH as i32);
-        self.or_else(slow, Routine::Grow, &[list], guard)
+        self.or_else(slow, Routine::GROW, &[list], guard)
     }
 }

@@ -5,7 +5,7 @@
 use cranelift_codegen::ir::{Block, BlockArg, Value};
 use cranelift_frontend::FunctionBuilder;
 
-use super::{machine_type, parameters};
+use super::machine_type;
 use crate::compiler::ir::{BlockId, Function, Reg};
 
 pub struct Registers {
@@ -27,7 +27,7 @@ impl Registers {
     pub fn new(function: &Function, builder: &mut FunctionBuilder) -> Registers {
         let mut writes = vec![0; function.registers.len()];
         let ops = function.blocks.iter().flat_map(|block| &block.ops);
-        let written = ops.flat_map(|op| op.instr.writes()).chain(parameters(function));
+        let written = ops.flat_map(|op| op.instr.writes()).chain(function.parameters());
         written.for_each(|reg| writes[reg.0 as usize] += 1);
 
         let mut predecessors = vec![0; function.blocks.len()];

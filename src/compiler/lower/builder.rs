@@ -16,8 +16,8 @@ use crate::compiler::ir::{
 };
 use crate::compiler::typed::{self, FunctionId, Type};
 
-/// The registers of a value's words. Unless it has been through `own`, it may be a variable's
-/// registers or borrow from memory, and holds only until something could change either.
+/// The registers of a value's words. Unless it has been through `snapshot`, it may be a variable's
+/// registers or a view of memory, and holds only until something could change either.
 pub type Value = Vec<Reg>;
 
 pub struct Builder<'u, 'm> {
@@ -29,7 +29,8 @@ pub struct Builder<'u, 'm> {
     /// For each enclosing loop, where `continue` and `break` go.
     pub loops: Vec<[BlockId; 2]>,
     pub current: BlockId,
-    is_variable: Vec<bool>,
+    /// By register: whether it is a variable's or a view, and so may change under a reader.
+    is_alias: Vec<bool>,
     /// The current block's operations, for the `ops` clock.
     counted: u32,
 }
@@ -42,6 +43,7 @@ impl<'u, 'm> Builder<'u, 'm> {
         let function = Function {
             name: source.name.clone(),
             registers: Vec::new(),
+            keepers: Vec::new(),
             blocks: vec![Block::default()],
             convention: Convention::Step { entries },
         };
@@ -55,7 +57,7 @@ impl<'u, 'm> Builder<'u, 'm> {
             locals,
             loops,
             current,
-            is_variable: Vec::new(),
+            is_alias: Vec::new(),
             counted: 0,
         };
 
@@ -78,18 +80,18 @@ impl<'u, 'm> Builder<'u, 'm> {
         builder.function
     }
 
-    pub fn register(&mut self, class: Class, owner: Option<Reg>) -> Reg {
-        self.is_variable.push(false);
-        self.function.add_register(class, owner)
+    pub fn register(&mut self, class: Class) -> Reg {
+        self.is_alias.push(false);
+        self.function.add_register(class)
     }
 
-    /// Unwritten registers for an owned value.
+    /// Unwritten registers for a value.
     pub fn fresh(&mut self, ty: &Type) -> Value {
-        self.unit.types.classes(ty).into_iter().map(|class| self.register(class, None)).collect()
+        self.unit.types.classes(ty).into_iter().map(|class| self.register(class)).collect()
     }
 
     pub fn bind(&mut self, local: typed::LocalId, value: Value) {
-        value.iter().for_each(|reg| self.is_variable[reg.0 as usize] = true);
+        value.iter().for_each(|reg| self.is_alias[reg.0 as usize] = true);
         self.locals[local.0] = value;
     }
 
@@ -106,8 +108,15 @@ impl<'u, 'm> Builder<'u, 'm> {
 
     /// An instruction with one new result.
     pub fn compute(&mut self, class: Class, instr: impl FnOnce(Reg) -> Instr) -> Reg {
-        let dst = self.register(class, None);
+        let dst = self.register(class);
         self.emit(instr(dst));
+        dst
+    }
+
+    /// As `compute`, for an instruction that reads a word from memory and leaves it there.
+    pub fn view(&mut self, class: Class, instr: impl FnOnce(Reg) -> Instr) -> Reg {
+        let dst = self.compute(class, instr);
+        self.is_alias[dst.0 as usize] = class == Class::Reference;
         dst
     }
 
@@ -117,7 +126,7 @@ impl<'u, 'm> Builder<'u, 'm> {
         span: Span,
         instr: impl FnOnce(Reg) -> Instr,
     ) -> Reg {
-        let dst = self.register(class, None);
+        let dst = self.register(class);
         self.guarded(instr(dst), span);
         dst
     }
@@ -173,7 +182,9 @@ impl<'u, 'm> Builder<'u, 'm> {
     }
 
     pub fn context(&mut self, field: Context) -> Reg {
-        self.compute(Class::Int, |dst| Instr::Context { dst, field })
+        let is_number = matches!(field, Context::SelfId | Context::Now);
+        let class = if is_number { Class::Int } else { Class::Address };
+        self.compute(class, |dst| Instr::Context { dst, field })
     }
 
     pub fn wrapping(&mut self, op: Wrapping, a: Reg, b: Reg) -> Reg {
@@ -194,7 +205,7 @@ impl<'u, 'm> Builder<'u, 'm> {
     }
 
     pub fn immortal(&mut self, address: u64, label: impl Into<Arc<str>>) -> Reg {
-        self.compute(Class::Borrowed, |dst| Instr::Static { dst, address, label: label.into() })
+        self.view(Class::Reference, |dst| Instr::Static { dst, address, label: label.into() })
     }
 
     pub fn empty(&mut self, collection: &Type) -> Reg {
@@ -208,7 +219,7 @@ impl<'u, 'm> Builder<'u, 'm> {
     }
 
     pub fn layout(&mut self, layout: &Layout) -> Reg {
-        self.compute(Class::Int, |dst| Instr::Static {
+        self.compute(Class::Address, |dst| Instr::Static {
             dst,
             address: layout.address(),
             label: "layout".into(),
@@ -220,43 +231,34 @@ impl<'u, 'm> Builder<'u, 'm> {
         self.layout(&layout)
     }
 
-    /// Makes a value the caller's own, which nothing else can change.
-    pub fn own(&mut self, value: Value) -> Value {
-        let own_word = |src: Reg| match self.function.class(src) {
-            Class::Borrowed => self.compute(Class::Owned, |dst| Instr::Copy { dst, src }),
-            class if self.is_variable[src.0 as usize] => {
-                self.compute(class, |dst| Instr::Copy { dst, src })
-            }
-            _ => src,
+    /// The value as it is now, in registers that nothing else can change.
+    pub fn snapshot(&mut self, value: Value) -> Value {
+        let word = |src: Reg| match self.is_alias[src.0 as usize] {
+            true => self.compute(self.function.class(src), |dst| Instr::Copy { dst, src }),
+            false => src,
         };
-        value.into_iter().map(own_word).collect()
+        value.into_iter().map(word).collect()
     }
 
     pub fn copy(&mut self, to: &[Reg], from: &[Reg]) {
         to.iter().zip(from).for_each(|(&dst, &src)| self.emit(Instr::Copy { dst, src }));
     }
 
-    /// Borrows a value from memory.
+    /// A view of a value in memory.
     pub fn load(&mut self, at: Address, ty: &Type) -> Value {
-        let owner = self.function.keeper(at.base);
         let classes = self.unit.types.classes(ty).into_iter().enumerate();
-        let word = |(word, class)| {
-            let dst = match class {
-                Class::Owned => self.register(Class::Borrowed, owner),
-                scalar => self.register(scalar, None),
-            };
-            self.emit(Instr::Load { dst, at: at.plus(word) });
-            dst
-        };
+        let word = |(word, class)| self.view(class, |dst| Instr::Load { dst, at: at.plus(word) });
         classes.map(word).collect()
     }
 
     /// Stores a value in memory that holds none.
     pub fn store(&mut self, at: Address, value: &[Reg]) {
-        value
-            .iter()
-            .enumerate()
-            .for_each(|(word, &src)| self.emit(Instr::Store { at: at.plus(word), src }));
+        for (word, &src) in value.iter().enumerate() {
+            self.emit(match self.function.class(src) {
+                Class::Reference => Instr::Give { at: at.plus(word), src },
+                _ => Instr::Store { at: at.plus(word), src },
+            });
+        }
     }
 
     fn io(&mut self, slot: usize, words: usize) -> Address {
@@ -274,9 +276,12 @@ impl<'u, 'm> Builder<'u, 'm> {
     pub fn import(&mut self, slot: usize, into: &[Reg]) {
         if !into.is_empty() {
             let at = self.io(slot, into.len());
-            into.iter()
-                .enumerate()
-                .for_each(|(word, &dst)| self.emit(Instr::Load { dst, at: at.plus(word) }));
+            for (word, &dst) in into.iter().enumerate() {
+                self.emit(match self.function.class(dst) {
+                    Class::Reference => Instr::Take { dst, at: at.plus(word) },
+                    _ => Instr::Load { dst, at: at.plus(word) },
+                });
+            }
         }
     }
 
@@ -292,9 +297,16 @@ impl<'u, 'm> Builder<'u, 'm> {
 
     pub fn element(&mut self, list: Reg, index: Reg, element: &Type) -> Address {
         let stride = self.unit.types.of(element).stride;
-        let dst = self.register(Class::Int, self.function.keeper(list));
-        self.emit(Instr::Element { dst, list, index, stride });
-        Address { base: dst, offset: offset::ELEMENTS, narrow: stride == 1 }
+        let base = self.compute(Class::Address, |dst| Instr::Element { dst, list, index, stride });
+        Address { base, offset: offset::ELEMENTS, narrow: stride == 1 }
+    }
+
+    /// Whether it changes its first argument and whether it can fail follow from its signature.
+    fn call_routine(&mut self, routine: Routine, arguments: &[Reg], results: &[Reg], span: Span) {
+        let signature = routine.signature();
+        let results = [&arguments[..usize::from(signature.changes_first())], results].concat();
+        let call = Instr::Routine { routine, arguments: arguments.to_vec(), results };
+        if signature.can_fail { self.guarded(call, span) } else { self.emit(call) }
     }
 
     pub fn routine(
@@ -305,35 +317,26 @@ impl<'u, 'm> Builder<'u, 'm> {
         span: Span,
     ) -> Value {
         let results = self.fresh(result);
-        self.guarded(
-            Instr::Routine { routine, arguments: arguments.to_vec(), results: results.clone() },
-            span,
-        );
+        self.call_routine(routine, arguments, &results, span);
         results
     }
 
     /// A routine that gives an address inside its first argument.
     pub fn locate(&mut self, routine: Routine, arguments: &[Reg], span: Span) -> Address {
-        let base = self.register(Class::Int, self.function.keeper(arguments[0]));
-        self.guarded(
-            Instr::Routine { routine, arguments: arguments.to_vec(), results: vec![base] },
-            span,
-        );
+        let base = self.register(Class::Address);
+        self.call_routine(routine, arguments, &[base], span);
         Address::word(base, 0)
     }
 
-    /// A routine that changes `receiver`.
-    pub fn change(
-        &mut self,
-        routine: Routine,
-        receiver: Reg,
-        arguments: &[Reg],
-        results: &[Reg],
-        span: Span,
-    ) {
-        let (arguments, results) =
-            ([&[receiver], arguments].concat(), [&[receiver], results].concat());
-        self.guarded(Instr::Routine { routine, arguments, results }, span);
+    /// A routine that changes `receiver` and gives nothing.
+    pub fn change(&mut self, routine: Routine, receiver: Reg, arguments: &[Reg], span: Span) {
+        self.call_routine(routine, &[&[receiver], arguments].concat(), &[], span);
+    }
+
+    /// Adds `tail` to the end of a list or a string.
+    pub fn extend(&mut self, head: Reg, tail: Reg, ty: &Type, span: Span) {
+        let routine = if *ty == Type::String { Routine::APPEND } else { Routine::EXTEND };
+        self.change(routine, head, &[tail], span);
     }
 
     /// Counts operations by the size of an object.

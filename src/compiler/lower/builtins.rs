@@ -1,10 +1,11 @@
-//! The built-in functions and methods.
+//! Calls of built-ins. Most are one call of the routine that their declaration names; the others
+//! are written out here.
 
 use dcop_runtime::program::{Action, slot};
 use dcop_runtime::routine::Routine;
 
 use super::builder::{Builder, Value};
-use crate::compiler::builtin::{Builtin, Cost, Effect};
+use crate::compiler::builtin::{Body, Builtin, Cost, Effect};
 use crate::compiler::ir::{CompareOp, Context, Reg, Unary, Wrapping};
 use crate::compiler::typed::{Expr, ExprKind, Type};
 
@@ -15,7 +16,7 @@ impl Builder<'_, '_> {
         }
         match (builtin, arguments) {
             (Builtin::Pick, [list]) if let Some((start, end)) = self.as_range(list) => {
-                return self.routine(Routine::Pick, &[start, end], &expr.ty, expr.span);
+                return self.routine(Routine::PICK, &[start, end], &expr.ty, expr.span);
             }
             (Builtin::ListLen, [Expr { kind: ExprKind::AllAgents(agents), .. }]) => {
                 return vec![self.members(*agents).1];
@@ -24,7 +25,7 @@ impl Builder<'_, '_> {
         }
         let operands = self.operands(arguments);
         self.charge_arguments(builtin, |at| operands[at][0]);
-        let result = match routine_for(builtin, &expr.ty) {
+        let result = match routine_for(builtin, expr) {
             Some(routine) => self.routine(routine, &operands.concat(), &expr.ty, expr.span),
             None => self.inline(
                 builtin,
@@ -34,7 +35,7 @@ impl Builder<'_, '_> {
             ),
         };
         if builtin.declaration().cost.contains(&Cost::ResultSize) {
-            self.charge(Routine::ChargeSize, result[0]);
+            self.charge(Routine::CHARGE_SIZE, result[0]);
         }
         result
     }
@@ -42,9 +43,9 @@ impl Builder<'_, '_> {
     fn charge_arguments(&mut self, builtin: Builtin, argument: impl Fn(usize) -> Reg) {
         for cost in builtin.declaration().cost {
             match *cost {
-                Cost::Size(at) => self.charge(Routine::ChargeSize, argument(at)),
-                Cost::Log(at) => self.charge(Routine::ChargeLog, argument(at)),
-                Cost::Sort(at) => self.charge(Routine::ChargeSort, argument(at)),
+                Cost::Size(at) => self.charge(Routine::CHARGE_SIZE, argument(at)),
+                Cost::Log(at) => self.charge(Routine::CHARGE_LOG, argument(at)),
+                Cost::Sort(at) => self.charge(Routine::CHARGE_SORT, argument(at)),
                 // The routine counts its own checks.
                 Cost::ResultSize | Cost::Checks => {}
             }
@@ -54,34 +55,28 @@ impl Builder<'_, '_> {
     fn changing_method(&mut self, builtin: Builtin, arguments: &[Expr], expr: &Expr) -> Value {
         let (receiver, span) = (&arguments[0], expr.span);
         let operands: Value =
-            arguments[1..].iter().flat_map(|argument| self.owned(argument)).collect();
+            arguments[1..].iter().flat_map(|argument| self.snapshot_of(argument)).collect();
         let location = self.open(receiver);
-        let routine = match builtin {
-            Builtin::ListClear | Builtin::MapClear => {
+        let mut result = Value::new();
+        match (routine_for(builtin, expr), builtin) {
+            (Some(routine), _) => {
+                self.update(&location, |this, object| {
+                    this.charge_arguments(builtin, |_| object);
+                    result =
+                        this.routine(routine, &[vec![object], operands].concat(), &expr.ty, span);
+                });
+            }
+            (None, Builtin::ListClear | Builtin::MapClear) => {
                 let empty = self.empty(&receiver.ty);
                 self.write(&location, &[empty]);
-                return Value::new();
             }
-            Builtin::Push => {
+            (None, Builtin::Push) => {
                 self.update(&location, |this, list| {
                     this.push(list, &operands, &arguments[1].ty, span)
                 });
-                return Value::new();
             }
-            Builtin::Pop => Routine::Pop,
-            Builtin::Insert => Routine::Insert,
-            Builtin::ListRemove => Routine::Remove,
-            Builtin::Sort => Routine::Sort,
-            Builtin::Reverse => Routine::Reverse,
-            Builtin::Shuffle => Routine::Shuffle,
-            Builtin::MapRemove => Routine::MapRemove,
-            other => unreachable!("{other:?} changes nothing"),
-        };
-        let result = self.fresh(&expr.ty);
-        self.update(&location, |this, object| {
-            this.charge_arguments(builtin, |_| object);
-            this.change(routine, object, &operands, &result, span);
-        });
+            (None, other) => unreachable!("{other:?} is declared inline, but has no case here"),
+        }
         result
     }
 
@@ -95,7 +90,7 @@ impl Builder<'_, '_> {
                 if *first != Type::String {
                     self.append_value(text, &words, first, span);
                 }
-                return self.routine(Routine::Print, &[text], ty, span);
+                return self.routine(Routine::PRINT, &[text], ty, span);
             }
             Builtin::Now => self.context(Context::Now),
             Builtin::Pending => {
@@ -144,16 +139,16 @@ impl Builder<'_, '_> {
             }
             Builtin::Pick | Builtin::ListMin | Builtin::ListMax => {
                 let (routine, operands) = match builtin {
-                    Builtin::Pick => (Routine::Pick, vec![self.int(0), self.length(words[0])]),
-                    Builtin::ListMin => (Routine::ArgMin, words.clone()),
-                    _ => (Routine::ArgMax, words.clone()),
+                    Builtin::Pick => (Routine::PICK, vec![self.int(0), self.length(words[0])]),
+                    Builtin::ListMin => (Routine::ARG_MIN, words.clone()),
+                    _ => (Routine::ARG_MAX, words.clone()),
                 };
                 let index = self.routine(routine, &operands, &Type::Int, span)[0];
                 let at = self.element(words[0], index, ty);
                 return self.load(at, ty);
             }
             Builtin::ListContains | Builtin::IndexOf => {
-                let index = self.routine(Routine::IndexOf, &words, &Type::Int, span)[0];
+                let index = self.routine(Routine::INDEX_OF, &words, &Type::Int, span)[0];
                 let found = self.test_zero(CompareOp::GreaterOrEqual, index);
                 if builtin == Builtin::IndexOf {
                     // -1 becomes the zero that `none` holds.
@@ -164,7 +159,7 @@ impl Builder<'_, '_> {
                 found
             }
             Builtin::Get | Builtin::MapContains => {
-                let at = self.locate(Routine::MapFind, &words, span);
+                let at = self.locate(Routine::MAP_FIND, &words, span);
                 let found = self.test_zero(CompareOp::NotEqual, at.base);
                 let Type::Optional(value) = ty else { return vec![found] };
                 let present = |this: &mut Self| [vec![this.int(1)], this.load(at, value)].concat();
@@ -175,64 +170,16 @@ impl Builder<'_, '_> {
                     |this| this.zeros(ty),
                 );
             }
-            Builtin::Keys | Builtin::Values => {
-                let Type::Map(key, _) = first else { unreachable!("only a map has keys") };
-                let first_word =
-                    if builtin == Builtin::Keys { 0 } else { self.unit.types.of(key).words };
-                let element = self.unit.types.element(ty);
-                let operands = [words[0], self.layout(&element), self.int(first_word as i64)];
-                return self.routine(Routine::MapColumn, &operands, ty, span);
-            }
-            other => unreachable!("{other:?} is a routine"),
+            other => unreachable!("{other:?} is declared inline, but has no case here"),
         };
         vec![word]
     }
 }
 
-/// The routine that takes a built-in's arguments and gives its result, if there is one.
-fn routine_for(builtin: Builtin, result: &Type) -> Option<Routine> {
-    let by_result =
-        |for_float, otherwise| if *result == Type::Float { for_float } else { otherwise };
-    Some(match builtin {
-        Builtin::Exp => Routine::Exp,
-        Builtin::Log => Routine::Log,
-        Builtin::Sin => Routine::Sin,
-        Builtin::Cos => Routine::Cos,
-        Builtin::Round => Routine::Round,
-        Builtin::Pow => by_result(Routine::PowFloat, Routine::PowInt),
-        Builtin::Random => Routine::Random,
-        Builtin::Chance => Routine::Chance,
-        Builtin::Uniform => by_result(Routine::UniformFloat, Routine::UniformTime),
-        Builtin::Exponential => by_result(Routine::ExponentialFloat, Routine::ExponentialTime),
-        Builtin::Normal => by_result(Routine::NormalFloat, Routine::NormalTime),
-        Builtin::TextLen => Routine::TextLen,
-        Builtin::Sum => Routine::Sum,
-        Builtin::ArgMin => Routine::ArgMin,
-        Builtin::ArgMax => Routine::ArgMax,
-        Builtin::MapLen => Routine::MapLen,
-        Builtin::ZeroTable => Routine::ZeroTable,
-        Builtin::UnaryTable => Routine::UnaryTable,
-        Builtin::TableScope => Routine::TableScope,
-        Builtin::MinOut => Routine::MinOut,
-        Builtin::TableSlice => Routine::TableSlice,
-        Builtin::TableCosts => Routine::TableCosts,
-        Builtin::TableMin => Routine::TableMin,
-        Builtin::Variables => Routine::Variables,
-        Builtin::Constraints => Routine::Constraints,
-        Builtin::Shifted => Routine::Shifted,
-        Builtin::Domain => Routine::Domain,
-        Builtin::Name => Routine::Name,
-        Builtin::Neighbors => Routine::Neighbors,
-        Builtin::ConstraintsOn => Routine::ConstraintsOn,
-        Builtin::Scope => Routine::Scope,
-        Builtin::ConstraintCost => Routine::ConstraintCost,
-        Builtin::LocalCosts => Routine::LocalCosts,
-        Builtin::ConstraintTable => Routine::ConstraintTable,
-        Builtin::Assign => Routine::Assign,
-        Builtin::NextRound => Routine::NextRound,
-        Builtin::CountChecks => Routine::CountChecks,
-        Builtin::Resolution => Routine::Resolution,
-        Builtin::CostSpan => Routine::Span,
-        _ => return None,
-    })
+fn routine_for(builtin: Builtin, call: &Expr) -> Option<Routine> {
+    match builtin.declaration().body {
+        Body::FloatOr(routine, _) if call.ty == Type::Float => Some(routine),
+        Body::Call(routine) | Body::FloatOr(_, routine) => Some(routine),
+        Body::Inline => None,
+    }
 }

@@ -26,9 +26,9 @@ impl Builder<'_, '_> {
         self.expr(expr)[0]
     }
 
-    pub fn owned(&mut self, expr: &Expr) -> Value {
+    pub fn snapshot_of(&mut self, expr: &Expr) -> Value {
         let value = self.expr(expr);
-        self.own(value)
+        self.snapshot(value)
     }
 
     /// Evaluates from left to right, so that no operand is changed by a later one.
@@ -36,12 +36,13 @@ impl Builder<'_, '_> {
         let exprs: Vec<&Expr> = exprs.into_iter().collect();
         let at_risk =
             exprs.iter().skip(1).rposition(|later| disturbs(later)).map_or(0, |last| last + 1);
-        let operand = |(at, expr)| if at < at_risk { self.owned(expr) } else { self.expr(expr) };
+        let operand =
+            |(at, expr)| if at < at_risk { self.snapshot_of(expr) } else { self.expr(expr) };
         exprs.into_iter().enumerate().map(operand).collect()
     }
 
     pub fn pair(&mut self, left: &Expr, right: &Expr) -> (Value, Value) {
-        let left = if disturbs(right) { self.owned(left) } else { self.expr(left) };
+        let left = if disturbs(right) { self.snapshot_of(left) } else { self.expr(left) };
         (left, self.expr(right))
     }
 
@@ -67,12 +68,10 @@ impl Builder<'_, '_> {
             }
             ExprKind::Global(global) => {
                 self.unit.uses[self.id.0].0.push(*global);
-                let classes = self.unit.types.classes(ty).into_iter();
-                let classes = classes
-                    .map(|class| if class == Class::Owned { Class::Borrowed } else { class });
+                let classes = self.unit.types.classes(ty);
                 let words = (self.unit.global_words[global.0]..).zip(classes);
                 words
-                    .map(|(word, class)| self.compute(class, |dst| Instr::Global { dst, word }))
+                    .map(|(word, class)| self.view(class, |dst| Instr::Global { dst, word }))
                     .collect()
             }
             ExprKind::Bound(local, field) => {
@@ -89,7 +88,7 @@ impl Builder<'_, '_> {
             ExprKind::Index(collection, index) => self.index(collection, index, expr),
             ExprKind::Slice { list, start, end } => {
                 let operands = self.operands([&**list, start, end]).concat();
-                self.build(Routine::Slice, &operands, expr)
+                self.build(Routine::SLICE, &operands, expr)
             }
             ExprKind::Unwrap(optional) => {
                 let value = self.expr(optional);
@@ -104,14 +103,14 @@ impl Builder<'_, '_> {
             ExprKind::List(elements) => vec![self.list(elements, expr)],
             ExprKind::Repeat { element, count } => {
                 let (words, count) = self.pair(element, count);
-                let operands = [vec![self.layout_of(&element.ty)], count, words].concat();
-                self.build(Routine::Repeat, &operands, expr)
+                let operands = [count, vec![self.layout_of(&element.ty)], words].concat();
+                self.build(Routine::REPEAT, &operands, expr)
             }
             ExprKind::Range(..) | ExprKind::AllAgents(_) => {
                 let (start, end) = self.as_range(expr).expect("these two are ranges");
                 let element = self.unit.types.element(ty);
                 let operands = [self.layout(&element), start, end];
-                self.build(Routine::Range, &operands, expr)
+                self.build(Routine::RANGE, &operands, expr)
             }
             ExprKind::Comprehension { element, each, filter } => {
                 vec![self.comprehension(element, each, filter.as_deref(), expr)]
@@ -120,7 +119,7 @@ impl Builder<'_, '_> {
                 let map = self.accumulator(ty);
                 for (key, value) in entries {
                     let (key, value) = self.pair(key, value);
-                    self.change(Routine::MapSet, map, &[key, value].concat(), &[], span);
+                    self.change(Routine::MAP_SET, map, &[key, value].concat(), span);
                 }
                 vec![map]
             }
@@ -140,7 +139,7 @@ impl Builder<'_, '_> {
             ExprKind::Compare(op, left, right) => {
                 let (a, b) = self.pair(left, right);
                 if matches!(left.ty, Type::List(_) | Type::Map(..) | Type::String) {
-                    self.charge(Routine::ChargeSize, a[0]);
+                    self.charge(Routine::CHARGE_SIZE, a[0]);
                 }
                 vec![self.compare(*op, &a, &b, &left.ty, span)]
             }
@@ -167,7 +166,7 @@ impl Builder<'_, '_> {
             ExprKind::Builtin(builtin, arguments) => self.builtin(*builtin, arguments, expr),
             ExprKind::Record(metric, sample) => {
                 let (sample, metric) = (self.word(sample), self.int(metric.0 as i64));
-                self.routine(Routine::Record, &[metric, sample], ty, span)
+                self.routine(Routine::RECORD, &[metric, sample], ty, span)
             }
             ExprKind::Receive { from } => self.receive(from.as_deref(), expr),
         }
@@ -199,7 +198,7 @@ impl Builder<'_, '_> {
             Condition::Some(local, optional) => {
                 let value = self.expr(optional);
                 self.unless(value[0], otherwise);
-                let payload = self.own(value[1..].to_vec());
+                let payload = self.snapshot(value[1..].to_vec());
                 self.bind(*local, payload);
             }
         }
@@ -234,19 +233,19 @@ impl Builder<'_, '_> {
     /// A routine that builds a list, at an operation for each element.
     fn build(&mut self, routine: Routine, operands: &[Reg], expr: &Expr) -> Value {
         let list = self.routine(routine, operands, &expr.ty, expr.span);
-        self.charge(Routine::ChargeSize, list[0]);
+        self.charge(Routine::CHARGE_SIZE, list[0]);
         list
     }
 
     /// An empty collection to add to.
     pub fn accumulator(&mut self, collection: &Type) -> Reg {
         let empty = self.empty(collection);
-        self.own(vec![empty])[0]
+        self.snapshot(vec![empty])[0]
     }
 
     pub fn append_value(&mut self, text: Reg, value: &[Reg], ty: &Type, span: Span) {
         let operands = [&[self.layout_of(ty)], value].concat();
-        self.change(Routine::Format, text, &operands, &[], span);
+        self.change(Routine::FORMAT, text, &operands, span);
     }
 
     fn interpolate(&mut self, pieces: &[Piece], span: Span) -> Reg {
@@ -255,11 +254,11 @@ impl Builder<'_, '_> {
             match piece {
                 Piece::Text(piece) => {
                     let piece = self.text(piece);
-                    self.change(Routine::Extend, text, &[piece], &[], span);
+                    self.change(Routine::APPEND, text, &[piece], span);
                 }
                 Piece::Value { value, decimals: Some(decimals) } => {
                     let operands = [self.word(value), self.int(i64::from(*decimals))];
-                    self.change(Routine::FormatFloat, text, &operands, &[], span);
+                    self.change(Routine::FORMAT_FLOAT, text, &operands, span);
                 }
                 Piece::Value { value, decimals: None } => {
                     let words = self.expr(value);
@@ -267,7 +266,7 @@ impl Builder<'_, '_> {
                 }
             }
         }
-        self.charge(Routine::ChargeSize, text);
+        self.charge(Routine::CHARGE_SIZE, text);
         text
     }
 
@@ -293,7 +292,7 @@ impl Builder<'_, '_> {
                 let is_reached = self.test(CompareOp::LessOrEqual, first, id);
                 self.select(is_reached, first, so_far)
             }),
-            _ => return self.routine(Routine::AgentIndex, &[id], &Type::Int, agent.span)[0],
+            _ => return self.routine(Routine::AGENT_INDEX, &[id], &Type::Int, agent.span)[0],
         };
         self.wrapping(Wrapping::Subtract, id, first)
     }
@@ -322,8 +321,8 @@ impl Builder<'_, '_> {
         }
         let (object, index) = self.pair(collection, index);
         let at = if matches!(collection.ty, Type::Map(..)) {
-            self.charge(Routine::ChargeLog, object[0]);
-            self.locate(Routine::MapAt, &[object, index].concat(), expr.span)
+            self.charge(Routine::CHARGE_LOG, object[0]);
+            self.locate(Routine::MAP_AT, &[object, index].concat(), expr.span)
         } else {
             self.check_index(object[0], index[0], expr.span);
             self.element(object[0], index[0], &expr.ty)
@@ -340,8 +339,8 @@ impl Builder<'_, '_> {
             _ if words.is_empty() => vec![self.int(0)],
             Type::Struct(id) if self.unit.types.is_boxed(&expr.ty) => {
                 let record = self.unit.types.record(id);
-                let operands = [vec![self.layout(&record), self.int(1)], words].concat();
-                self.routine(Routine::Repeat, &operands, &expr.ty, expr.span)
+                let operands = [vec![self.int(1), self.layout(&record)], words].concat();
+                self.routine(Routine::REPEAT, &operands, &expr.ty, expr.span)
             }
             _ => words,
         }
@@ -363,7 +362,7 @@ impl Builder<'_, '_> {
             return self.immortal(address, format!("list of {}", elements.len()));
         }
         let operands = [self.layout(&layout), self.int(elements.len() as i64)];
-        let list = self.routine(Routine::NewList, &operands, &expr.ty, expr.span)[0];
+        let list = self.routine(Routine::NEW_LIST, &operands, &expr.ty, expr.span)[0];
         for element in elements {
             let value = self.expr(element);
             self.push(list, &value, &element.ty, expr.span);

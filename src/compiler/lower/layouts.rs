@@ -111,7 +111,7 @@ impl<'m> Types<'m> {
         }
     }
 
-    /// The class of each word of an owned value.
+    /// The class of each word of a value.
     pub fn classes(&mut self, ty: &Type) -> Vec<Class> {
         let mut classes = Vec::new();
         if *ty != Type::Unit {
@@ -131,6 +131,6 @@ fn flatten(layout: &Layout, classes: &mut Vec<Class>) {
         Shape::Record { fields, .. } if !fields.is_empty() => {
             fields.iter().for_each(|(_, field)| deeper(|| flatten(field, classes)));
         }
-        _ => classes.push(if layout.references.is_empty() { Class::Int } else { Class::Owned }),
+        _ => classes.push(if layout.references.is_empty() { Class::Int } else { Class::Reference }),
     }
 }

@@ -60,9 +60,9 @@ impl Builder<'_, '_> {
     /// `body` gets the block for `continue`.
     pub fn for_each(&mut self, each: &Each, body: impl FnOnce(&mut Self, BlockId)) {
         let (collection, bounds) = match self.as_range(&each.source) {
-            Some((start, end)) => (None, self.own(vec![start, end])),
+            Some((start, end)) => (None, self.snapshot(vec![start, end])),
             None => {
-                let collection = self.owned(&each.source)[0];
+                let collection = self.snapshot_of(&each.source)[0];
                 (
                     Some(collection),
                     vec![self.int(0), self.size(collection, &each.source.ty, each.span)],
@@ -87,14 +87,14 @@ impl Builder<'_, '_> {
         self.repeat(each.span, is_finite, turn, advance);
     }
 
-    /// The loop holds its collection, so the items are borrowed even across a suspension.
+    /// The loop holds its collection, so the items can be views even across a suspension.
     fn item(&mut self, each: &Each, collection: Reg, rank: Reg) -> Vec<Reg> {
         let item_type = &self.source.locals[each.item.0].ty;
         let Type::Map(_, value_type) = &each.source.ty else {
             let at = self.element(collection, rank, item_type);
             return self.load(at, item_type);
         };
-        let entry = self.locate(Routine::MapEntry, &[collection, rank], each.span);
+        let entry = self.locate(Routine::MAP_ENTRY, &[collection, rank], each.span);
         let key = self.load(entry, item_type);
         if let Some(local) = each.value {
             let value = self.load(entry.plus(key.len()), value_type);
@@ -105,7 +105,7 @@ impl Builder<'_, '_> {
 
     pub fn size(&mut self, collection: Reg, ty: &Type, span: Span) -> Reg {
         match ty {
-            Type::Map(..) => self.routine(Routine::MapLen, &[collection], &Type::Int, span)[0],
+            Type::Map(..) => self.routine(Routine::MAP_LEN, &[collection], &Type::Int, span)[0],
             _ => self.length(collection),
         }
     }

@@ -1,6 +1,8 @@
 //! From the typed tree to the intermediate form and the runtime's `Program`.
 //!
-//! What each construct costs under the `ops` clock is decided here, once for both engines.
+//! What each construct costs under the `ops` clock is decided here, once for both engines. So is
+//! the order of evaluation: an operand that a later one could change is copied first. Counting
+//! references is left to the `ownership` pass.
 
 mod builder;
 mod builtins;

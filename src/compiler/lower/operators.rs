@@ -33,30 +33,30 @@ impl Builder<'_, '_> {
         };
         match (left, op, right) {
             (Type::Float, Arithmetic::Multiply, Type::Time) => {
-                routine(Routine::TimeTimesFloat, [b, a], right)
+                routine(Routine::TIME_TIMES_FLOAT, [b, a], right)
             }
             (Type::Time, Arithmetic::Multiply, Type::Float) => {
-                routine(Routine::TimeTimesFloat, [a, b], left)
+                routine(Routine::TIME_TIMES_FLOAT, [a, b], left)
             }
             (Type::Time, Arithmetic::Divide, Type::Float) => {
-                routine(Routine::TimeOverFloat, [a, b], left)
+                routine(Routine::TIME_OVER_FLOAT, [a, b], left)
             }
             (Type::Time, Arithmetic::Divide, Type::Int) => {
-                routine(Routine::TimeOverInt, [a, b], left)
+                routine(Routine::TIME_OVER_INT, [a, b], left)
             }
             (Type::Float, Arithmetic::Remainder, _) => {
-                routine(Routine::RemainderFloat, [a, b], left)
+                routine(Routine::REMAINDER_FLOAT, [a, b], left)
             }
             (Type::Table, ..) => {
-                let joined = routine(Routine::Join, [a, b], left);
-                self.charge(Routine::ChargeSize, joined);
+                let joined = routine(Routine::JOIN, [a, b], left);
+                self.charge(Routine::CHARGE_SIZE, joined);
                 joined
             }
             (Type::List(_) | Type::String, ..) => {
-                // Both are owned, so that the left one is never extended by a part of itself.
-                let [joined, tail] = [a, b].map(|operand| self.own(vec![operand])[0]);
-                self.change(Routine::Extend, joined, &[tail], &[], span);
-                self.charge(Routine::ChargeSize, joined);
+                // Both are snapshots, so that the left one is never extended by a part of itself.
+                let [joined, tail] = [a, b].map(|operand| self.snapshot(vec![operand])[0]);
+                self.extend(joined, tail, left, span);
+                self.charge(Routine::CHARGE_SIZE, joined);
                 joined
             }
             (Type::Time, Arithmetic::Divide, Type::Time) => {
@@ -118,7 +118,7 @@ impl Builder<'_, '_> {
             return self.test(op, left[0], right[0]);
         }
         let operands = [&[self.layout_of(ty)], left, right].concat();
-        let order = self.routine(Routine::Compare, &operands, &Type::Int, span)[0];
+        let order = self.routine(Routine::COMPARE, &operands, &Type::Int, span)[0];
         self.test_zero(op, order)
     }
 

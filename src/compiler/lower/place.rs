@@ -49,7 +49,7 @@ impl Builder<'_, '_> {
             (
                 step,
                 if let ExprKind::Index(_, index) = &step.kind {
-                    self.owned(index)
+                    self.snapshot_of(index)
                 } else {
                     Value::new()
                 },
@@ -92,11 +92,10 @@ impl Builder<'_, '_> {
             ExprKind::Index(map, _) if matches!(map.ty, Type::Map(..)) => {
                 let mut value = None;
                 self.update(&outer, |this, map| {
-                    let base = *value.insert(this.register(Class::Int, this.function.keeper(map)));
-                    this.charge(Routine::ChargeLog, map);
-                    this.change(Routine::MapOpen, map, index, &[base], span);
+                    this.charge(Routine::CHARGE_LOG, map);
+                    value = Some(this.locate(Routine::MAP_OPEN, &[&[map], index].concat(), span));
                 });
-                Location::Memory(Address::word(value.expect("the update has run"), 0))
+                Location::Memory(value.expect("the update has run"))
             }
             ExprKind::Index(..) => {
                 let list = self.update(&outer, |this, list| {
@@ -122,9 +121,7 @@ impl Builder<'_, '_> {
                 regs[0]
             }
             Location::Memory(at) => {
-                // It is not counted, since memory stays its owner.
-                let object = self.register(Class::Int, self.function.keeper(at.base));
-                self.emit(Instr::Load { dst: object, at });
+                let object = self.view(Class::Reference, |dst| Instr::Load { dst, at });
                 change(self, object);
                 self.emit(Instr::Store { at, src: object });
                 object
@@ -139,15 +136,18 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// `value` is the caller's own.
+    /// `value` is a snapshot, so it does not rest on what it replaces.
     pub fn write(&mut self, location: &Location, value: &[Reg]) {
         match location {
             Location::Registers(regs) => self.copy(regs, value),
             Location::Memory(at) => {
                 for (word, &src) in value.iter().enumerate() {
-                    if matches!(self.function.class(src), Class::Owned | Class::Borrowed) {
-                        // Nothing reads the old reference, so it is released.
-                        self.compute(Class::Owned, |dst| Instr::Load { dst, at: at.plus(word) });
+                    if self.function.class(src) == Class::Reference {
+                        // The old reference is taken out and dropped.
+                        self.compute(Class::Reference, |dst| Instr::Take {
+                            dst,
+                            at: at.plus(word),
+                        });
                     }
                 }
                 self.store(*at, value);
@@ -172,7 +172,7 @@ impl Builder<'_, '_> {
         {
             return None;
         }
-        let arguments = arguments.iter().flat_map(|argument| self.owned(argument)).collect();
+        let arguments = arguments.iter().flat_map(|argument| self.snapshot_of(argument)).collect();
         let (nothing, at) = (self.zeros(&place.ty), self.state(*state));
         self.write(&Location::Memory(at), &nothing);
         Some(self.call_with(*id, arguments, value))
@@ -180,15 +180,14 @@ impl Builder<'_, '_> {
 
     pub fn assign(&mut self, place: &Expr, operator: Option<BinaryOp>, value: &Expr, span: Span) {
         if let (None, Some(tail)) = (operator, appended(place, value)) {
-            let (tail, location) = (self.owned(tail), self.open(place));
+            let (tail, location) = (self.snapshot_of(tail), self.open(place));
             self.count(2);
-            let joined = self.update(&location, |this, list| {
-                this.change(Routine::Extend, list, &tail, &[], value.span)
-            });
-            return self.charge(Routine::ChargeSize, joined);
+            let joined = self
+                .update(&location, |this, list| this.extend(list, tail[0], &place.ty, value.span));
+            return self.charge(Routine::CHARGE_SIZE, joined);
         }
         let new = if operator.is_none() { self.updated_state(place, value) } else { None };
-        let new = new.unwrap_or_else(|| self.owned(value));
+        let new = new.unwrap_or_else(|| self.snapshot_of(value));
         let mut path = self.path(place);
         self.count(1 + u32::from(operator.is_some()));
         if let (None, ExprKind::Index(map, _)) = (operator, &place.kind)
@@ -197,8 +196,8 @@ impl Builder<'_, '_> {
         {
             let map = self.follow(&path);
             self.update(&map, |this, map| {
-                this.charge(Routine::ChargeLog, map);
-                this.change(Routine::MapSet, map, &[key, new].concat(), &[], span);
+                this.charge(Routine::CHARGE_LOG, map);
+                this.change(Routine::MAP_SET, map, &[key, new].concat(), span);
             });
             return;
         }
@@ -206,10 +205,8 @@ impl Builder<'_, '_> {
         match operator {
             None => self.write(&location, &new),
             Some(_) if matches!(place.ty, Type::List(_) | Type::String) => {
-                self.charge(Routine::ChargeSize, new[0]);
-                self.update(&location, |this, list| {
-                    this.change(Routine::Extend, list, &new, &[], span)
-                });
+                self.charge(Routine::CHARGE_SIZE, new[0]);
+                self.update(&location, |this, list| this.extend(list, new[0], &place.ty, span));
             }
             Some(operator) => {
                 let old = self.read(&location, &place.ty)[0];

@@ -11,7 +11,7 @@ use super::Unit;
 use super::builder::Builder;
 use super::layouts::Types;
 use crate::compiler::diagnostic::Span;
-use crate::compiler::ir::{Function, ownership};
+use crate::compiler::ir::Function;
 use crate::compiler::typed::{self, FunctionId, Model, SettingKey, StructId, Type};
 
 pub struct Lowered {
@@ -48,12 +48,8 @@ pub fn lower(model: &Model) -> Lowered {
         global_words += unit.types.of(&global.ty).words;
     }
 
-    let lower_function = |id| {
-        let mut function = Builder::lower(&mut unit, FunctionId(id));
-        ownership::count_references(&mut function);
-        function
-    };
-    let functions = (0..model.functions.len()).map(lower_function).collect();
+    let ids = (0..model.functions.len()).map(FunctionId);
+    let functions = ids.map(|id| Builder::lower(&mut unit, id)).collect();
 
     let counts_checks = model.uses_problem.is_some();
     let message_type = |(index, &id): (usize, &StructId)| {

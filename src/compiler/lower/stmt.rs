@@ -18,7 +18,7 @@ impl Builder<'_, '_> {
     fn stmt(&mut self, stmt: &Stmt) {
         match stmt {
             Stmt::Let(local, value) => {
-                let words = self.owned(value);
+                let words = self.snapshot_of(value);
                 self.count(u32::from(!matches!(
                     value.kind,
                     crate::compiler::typed::ExprKind::Bound(..)
@@ -52,7 +52,7 @@ impl Builder<'_, '_> {
                 self.diverge(End::Jump(if matches!(stmt, Stmt::Break) { exit } else { next }));
             }
             Stmt::Return(value) => {
-                let value = value.as_ref().map(|value| self.owned(value));
+                let value = value.as_ref().map(|value| self.snapshot_of(value));
                 self.leave(value.unwrap_or_default());
             }
             Stmt::Match { value, arms } => self.match_arms(value, arms),
@@ -75,7 +75,7 @@ impl Builder<'_, '_> {
             Stmt::Select { arms, timeout, span } => self.select_arms(arms, timeout.as_ref(), *span),
             Stmt::Cancel(message, span) => {
                 let message = self.int(self.unit.messages[message].into());
-                self.routine(Routine::Cancel, &[message], &Type::Unit, *span);
+                self.routine(Routine::CANCEL, &[message], &Type::Unit, *span);
             }
             Stmt::Stop(span) => {
                 let site = self.unit.site(*span, self.id);
@@ -116,7 +116,7 @@ impl Builder<'_, '_> {
         let (then, otherwise) = (self.new_block(), self.new_block());
         self.end(End::Branch { condition, then, otherwise }, otherwise);
         let message = self.expr(message);
-        self.routine(Routine::FailAssertion, &message, &Type::Unit, span);
+        self.routine(Routine::FAIL_ASSERTION, &message, &Type::Unit, span);
         self.end(End::Unreachable, then);
     }
 }

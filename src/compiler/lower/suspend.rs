@@ -90,7 +90,7 @@ impl Builder<'_, '_> {
     ) {
         let wanted: Vec<_> = arms.iter().map(|arm| (arm.message, arm.from.as_ref())).collect();
         self.wait(&wanted, timeout.map(|(duration, _)| duration), span);
-        let (taken, done) = (self.register(Class::Int, None), self.new_block());
+        let (taken, done) = (self.register(Class::Int), self.new_block());
         self.import(slot::HEAD, &[taken]);
         for (at, arm) in arms.iter().enumerate() {
             let next_arm = self.new_block();

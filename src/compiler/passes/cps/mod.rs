@@ -9,8 +9,7 @@ use crate::compiler::ir::{
     Address, Block, BlockId, Class, Context, Convention, End, Function, Instr, Op, Reg,
 };
 
-/// `points` holds the entry of every step function, and gains those at which they resume.
-pub fn transform(functions: &mut [Function], points: &mut Vec<Point>) {
+pub(super) fn transform(functions: &mut [Function], points: &mut Vec<Point>) {
     for function in functions.iter_mut() {
         if matches!(function.convention, Convention::Step { .. }) {
             cut(function, points);
@@ -33,17 +32,21 @@ fn cut(function: &mut Function, points: &mut Vec<Point>) {
             site,
             frame_words: frame.len(),
             frame_references: (0..frame.len())
-                .filter(|&word| function.class(frame[word]) == Class::Owned)
+                .filter(|&word| function.is_owned(frame[word]))
                 .collect(),
             is_end: resume.is_some_and(|resume| only_returns(function, resume)),
             is_finite: false,
         });
 
-        let saves = transfer(function, &frame, 0, |at, src| Instr::Store { at, src });
+        let saves = transfer(function, &frame, 0, |at, src, is_owned| {
+            if is_owned { Instr::Give { at, src } } else { Instr::Store { at, src } }
+        });
         function.blocks[at].ops.extend(saves);
         function.blocks[at].end = End::Exit(point);
         if let Some(resume) = resume {
-            let ops = transfer(function, live, kept.len(), |at, dst| Instr::Load { dst, at });
+            let ops = transfer(function, live, kept.len(), |at, dst, is_owned| {
+                if is_owned { Instr::Take { dst, at } } else { Instr::Load { dst, at } }
+            });
             let entry =
                 function.add_block(Block { ops, end: End::Jump(resume), finite_exit: None });
             if let Convention::Step { entries } = &mut function.convention {
@@ -53,19 +56,21 @@ fn cut(function: &mut Function, points: &mut Vec<Point>) {
     }
 }
 
-/// Moves registers to or from the frame, from its word `first` on.
+/// Moves registers to or from the frame, from its word `first` on. `instr` learns which are owned.
 fn transfer(
     function: &mut Function,
     regs: &[Reg],
     first: usize,
-    instr: impl Fn(Address, Reg) -> Instr,
+    instr: impl Fn(Address, Reg, bool) -> Instr,
 ) -> Vec<Op> {
     if regs.is_empty() {
         return Vec::new();
     }
-    let frame = function.add_register(Class::Int, None);
-    let moves =
-        regs.iter().enumerate().map(|(word, &reg)| instr(Address::word(frame, first + word), reg));
+    let frame = function.add_register(Class::Address);
+    let moves = regs
+        .iter()
+        .enumerate()
+        .map(|(word, &reg)| instr(Address::word(frame, first + word), reg, function.is_owned(reg)));
     [Instr::Context { dst: frame, field: Context::Frame }]
         .into_iter()
         .chain(moves)

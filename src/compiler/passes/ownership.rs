@@ -1,0 +1,111 @@
+//! Reference counting.
+//!
+//! First each register gets its keeper: a value owns its reference, and a view borrows from
+//! whatever keeps the memory that it came from. Then liveness places the counts. A reference moves
+//! at its last use and is released as soon as it is dead, so a value that only one name holds is
+//! changed in place. Reading a view counts as reading its keeper, so a view needs no count.
+
+use std::collections::BTreeSet;
+
+use dcop_runtime::routine::Kind;
+
+use crate::compiler::ir::{Block, BlockId, Class, End, Function, Instr, Op, Reg};
+
+pub(super) fn count_references(function: &mut Function) {
+    function.clear_unreachable();
+    function.keepers = find_keepers(function);
+    let live_in = function.live_in(|reg| function.keeper(reg));
+    for at in 0..live_in.len() {
+        let end = &function.blocks[at].end;
+        let after = end.successors().into_iter().flat_map(|next| live_in[next.0].iter().copied());
+        let mut live: BTreeSet<Reg> = after.collect();
+        live.extend(end.reads().iter().filter_map(|&reg| function.keeper(reg)));
+
+        if let End::Branch { condition, then, otherwise } = *end {
+            let [then, otherwise] = [then, otherwise].map(|next| {
+                let dying = live.iter().filter(|reg| live_in[next.0].binary_search(reg).is_err());
+                release_on_edge(function, dying.copied(), next)
+            });
+            function.blocks[at].end = End::Branch { condition, then, otherwise };
+        }
+
+        let mut reversed = Vec::new();
+        for op in std::mem::take(&mut function.blocks[at].ops).into_iter().rev() {
+            count_around(function, op, &mut live, &mut reversed);
+        }
+        if at == 0 {
+            let is_unused = |reg: &&Reg| function.is_owned(**reg) && !live.contains(reg);
+            let unused = function.parameters().iter().filter(is_unused);
+            reversed.extend(unused.map(|&reg| Instr::Release(reg).into()));
+        }
+        reversed.reverse();
+        function.blocks[at].ops = reversed;
+    }
+}
+
+fn find_keepers(function: &Function) -> Vec<Option<Reg>> {
+    let owns = |reg| (function.class(reg) == Class::Reference).then_some(reg);
+    let mut keepers: Vec<_> = (0..function.registers.len() as u32).map(Reg).map(owns).collect();
+    // In this order, a view of a view comes after the one that it rests on.
+    let blocks = function.reverse_postorder().into_iter().map(|id| &function.blocks[id.0]);
+    for Op { instr, .. } in blocks.flat_map(|block| &block.ops) {
+        let (view, source) = match *instr {
+            Instr::Static { dst, .. } | Instr::Global { dst, .. } => (dst, None),
+            Instr::Load { dst, at } if owns(dst).is_some() => (dst, Some(at.base)),
+            Instr::Element { dst, list, .. } => (dst, Some(list)),
+            Instr::Routine { routine, ref arguments, ref results }
+                if let Some(at) =
+                    routine.signature().results().position(|it| it == Kind::Inside) =>
+            {
+                (results[at], Some(arguments[0]))
+            }
+            _ => continue,
+        };
+        keepers[view.0 as usize] = source.and_then(|source| keepers[source.0 as usize]);
+    }
+    keepers
+}
+
+fn release_on_edge(
+    function: &mut Function,
+    dying: impl Iterator<Item = Reg>,
+    next: BlockId,
+) -> BlockId {
+    let ops: Vec<Op> = dying.map(|reg| Instr::Release(reg).into()).collect();
+    if ops.is_empty() {
+        return next;
+    }
+    function.add_block(Block { ops, end: End::Jump(next), finite_exit: None })
+}
+
+/// Adds one instruction to a block that is being rebuilt backward, with the counting around it.
+fn count_around(function: &Function, mut op: Op, live: &mut BTreeSet<Reg>, reversed: &mut Vec<Op>) {
+    let (passed, mut lent) = (function.passed_on(&op.instr), op.instr.reads());
+    // An owned reference that is only passed on need not outlive the instruction.
+    for &reg in passed.iter().filter(|&&reg| function.is_owned(reg)) {
+        lent.remove(lent.iter().position(|&it| it == reg).expect("what is passed on is read"));
+    }
+    let needed: BTreeSet<Reg> = lent.iter().filter_map(|&reg| function.keeper(reg)).collect();
+
+    let writes = op.instr.writes();
+    for &reg in writes.iter().filter(|&&reg| function.is_owned(reg)) {
+        if !live.remove(&reg) {
+            reversed.push(Instr::Release(reg).into());
+        }
+    }
+    for reg in needed {
+        // One that is both read and written is replaced in place, and stays owned.
+        if live.insert(reg) && !writes.contains(&reg) {
+            reversed.push(Instr::Release(reg).into());
+        }
+    }
+    if let Some(guard) = &mut op.guard {
+        guard.cleanup = live.iter().copied().collect();
+    }
+    reversed.push(op);
+    for reg in passed {
+        if !function.is_owned(reg) || !live.insert(reg) {
+            reversed.push(Instr::Retain(reg).into());
+        }
+    }
+}
