@@ -45,8 +45,19 @@ impl<'a> Map<'a> {
     /// The words of the value under `key`.
     #[inline]
     pub(crate) fn find(self, key: Value) -> Option<&'a [u64]> {
+        let mut node = self.0;
+        if node.element().is_pair {
+            let at = search_pairs(node, key.words()[0]).ok()?;
+            return Some(&node.items()[2 * at + 1..][..1]);
+        }
+        let key = key.words_as(self.key_layout());
         // SAFETY: the key is alive, and stored as the map's keys are.
-        unsafe { find(self.0, key.words_as(self.key_layout())) }
+        unsafe {
+            while !is_leaf(node) {
+                node = branch(node, route(node, key)).1;
+            }
+            search(node, 0, key).ok().map(|at| &node.get(at)[key.len()..])
+        }
     }
 
     /// The entry that has `rank` others before it.
@@ -142,10 +153,11 @@ impl<'a> MapMut<'a> {
         if self.get().find(key).is_none() {
             return smallvec![0; 1 + value_layout.words];
         }
+        let key = key.words_as(key_layout);
         let mut words: Words = smallvec![0; key_layout.words + value_layout.words];
         // SAFETY: as for `open`, and the old key's references have been moved to `words`.
         unsafe {
-            *self.0 = remove(heap, self.root(), key.words(), &mut words).word();
+            *self.0 = remove(heap, self.root(), key, &mut words).word();
             key_layout.release(&words);
         }
         if key_layout.words > 1 {
@@ -224,18 +236,6 @@ fn search_pairs(leaf: Ref, key: u64) -> Result<usize, usize> {
 /// The first branch takes every key below the second's.
 unsafe fn route(node: Ref, key: &[u64]) -> usize {
     search(node, 1, key).unwrap_or_else(|after| after - 1)
-}
-
-/// The value under `key`.
-#[inline]
-unsafe fn find<'a>(mut node: Ref<'a>, key: &[u64]) -> Option<&'a [u64]> {
-    if node.element().is_pair {
-        return search_pairs(node, key[0]).ok().map(|at| &node.items()[2 * at + 1..][..1]);
-    }
-    while !is_leaf(node) {
-        node = branch(node, route(node, key)).1;
-    }
-    search(node, 0, key).ok().map(|at| &node.get(at)[key.len()..])
 }
 
 /// The heap never refuses a node.

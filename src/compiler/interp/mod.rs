@@ -70,13 +70,14 @@ unsafe extern "C" fn step(machine: &mut Machine, point: PointId, interpreter: us
     let (function, block) =
         interpreter.entries[point as usize].expect("only selected points are entered");
     let depth = machine.depth;
-    let mut run = Run { functions: &interpreter.functions, machine, registers: REGISTERS.take() };
+    let mut run =
+        RunningStep { functions: &interpreter.functions, machine, registers: REGISTERS.take() };
     let end = run.function(&interpreter.functions[function.0], block, 0, depth);
     REGISTERS.set(run.registers);
     end.map_or(FAILED, |point| point as PointId)
 }
 
-struct Run<'a> {
+struct RunningStep<'a> {
     functions: &'a [Function],
     machine: &'a mut Machine,
     registers: Vec<u64>,
@@ -91,7 +92,7 @@ impl From<Fault> for Faulted {
     }
 }
 
-impl Run<'_> {
+impl RunningStep<'_> {
     fn reserve(&mut self, base: usize, function: &Function) {
         if self.registers.len() < base + function.registers.len() {
             self.registers.resize(base + function.registers.len(), 0);

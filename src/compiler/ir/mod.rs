@@ -266,7 +266,7 @@ pub enum End {
         then: BlockId,
         otherwise: BlockId,
     },
-    /// From a native function.
+    /// From a native function, with a value and never a view.
     Return(Option<Reg>),
     /// Until `cps` has run. `kept` leads the frame, where the kernel can read it.
     Suspend {

@@ -1,4 +1,4 @@
-//! One function's frame of translation: its registers, blocks, entries and exits.
+//! Translating one function: its entries, its blocks and its exits.
 
 use std::collections::HashMap;
 

@@ -1,4 +1,8 @@
 //! The compiled engine: the intermediate form as machine code, through Cranelift.
+//!
+//! Each function becomes one native function. Arithmetic, checks, and the quick paths of counting
+//! and of writing to a list are written out; all else is a call of a routine. A check that fails
+//! returns through cleanup code, so nothing unwinds and no signal handler is needed.
 #![allow(unsafe_code)]
 
 #[deny(unsafe_code)]

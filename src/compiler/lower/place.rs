@@ -1,4 +1,7 @@
 //! Places: what an assignment or a method changes.
+//!
+//! All indexes are evaluated first. Then each object on the way from the variable is opened, which
+//! copies it if it is shared, so that the write is seen through that variable alone.
 
 use dcop_runtime::fault::Fault;
 use dcop_runtime::routine::Routine;

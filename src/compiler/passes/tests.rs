@@ -29,7 +29,7 @@ fn rewritten(rows: [[int]], spare: [int]) -> int {
 }
 
 agent Main {
-    var names: {string: [int]} = {};
+    var names: map<string, [int]> = {};
 
     on start {
         let rows = [longer([1]), [2, 3]];

@@ -1,5 +1,8 @@
 //! Continuation passing: each suspension becomes an exit that saves the live registers in a
 //! frame, and an entry that restores them. A continuation is then a point and some words.
+//!
+//! It runs after `ownership`, so it knows which words of a frame the kernel must release if the
+//! agent never resumes.
 
 mod finite;
 
