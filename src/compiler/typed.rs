@@ -25,6 +25,8 @@ ids! {
     LocalId,
     /// An index into the enclosing agent's `state`.
     StateId,
+    /// A part of a type that the checker has yet to infer.
+    TypeVariable,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -43,6 +45,14 @@ pub enum Type {
     List(Arc<Type>),
     Map(Arc<Type>, Arc<Type>),
     Optional(Arc<Type>),
+    /// It occurs only while checking, and never in a checked program.
+    Unknown(TypeVariable),
+}
+
+impl Type {
+    pub fn is_unknown(&self) -> bool {
+        matches!(self, Type::Unknown(_))
+    }
 }
 
 #[derive(Debug, Default)]

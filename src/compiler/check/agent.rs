@@ -80,7 +80,8 @@ impl<'a> Checker<'a> {
         }
         self.in_function(function, |this| {
             let count = this.agents[id.0].initialisers.len();
-            let statements = all((0..count).map(|state| this.initialise(id, StateId(state))));
+            let statements = all((0..count)
+                .map(|state| this.fragment(move |this| this.initialise(id, StateId(state)))));
             let rest = handler.map_or(Some(vec![]), |(_, block)| this.block(block).0);
             Some(statements?.into_iter().chain(rest?).collect())
         });
@@ -103,6 +104,7 @@ impl<'a> Checker<'a> {
         });
         self.body.initialising = None;
         self.define(name, Kind::State, self.summary(binding.keyword(), name, ty.as_ref()));
+        self.inference.declare(name.span, ty.as_ref());
         self.agents[agent.0].state.all[state.0].ty = ty;
         Some(Stmt::InitState(state, value?))
     }

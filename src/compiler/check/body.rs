@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::checker::{Checker, GlobalRole};
 use super::effects::{Context, Fact, Restriction};
 use super::index::{Choice, Kind};
-use super::types::HOLE;
+use super::types::is_open;
 use crate::compiler::diagnostic::{Diagnostic, Span};
 use crate::compiler::syntax::ast::{self, ItemKind, Name};
 use crate::compiler::typed::*;
@@ -25,13 +25,25 @@ pub struct Body<'a> {
     pub initialising: Option<StateId>,
     /// Whether `adaptive` is a value here.
     pub is_advance_setting: bool,
+    /// Whether it gives a global or a param, whose type is not inferred from its uses.
+    pub is_global: bool,
     /// Whether it gives the number of agents of some type.
     pub is_agent_count: bool,
     pub facts: Vec<(Fact, Span)>,
     /// The names that have been reported as unknown in it.
     pub unknown: HashSet<&'a str>,
+    /// The locals that the fragment being checked has named.
+    pub mentioned: Vec<LocalId>,
 }
 
+/// As much of a body as it takes to check one of its fragments again.
+pub struct Scope<'a> {
+    function: Option<FunctionId>,
+    agent: Option<AgentId>,
+    locals: Vec<Local<'a>>,
+}
+
+#[derive(Clone)]
 pub struct Local<'a> {
     pub name: &'a str,
     pub span: Span,
@@ -53,6 +65,21 @@ pub enum Origin {
 }
 
 impl<'a> Body<'a> {
+    /// The scope of the fragment just checked, which began when there were `outer_locals`.
+    pub fn scope(&self, outer_locals: usize) -> Scope<'a> {
+        let outer = self.mentioned.iter().filter(|id| id.0 < outer_locals);
+        let locals = outer.map(|id| self.locals[id.0].clone()).collect();
+        Scope { function: self.function, agent: self.agent, locals }
+    }
+
+    pub fn within(scope: &Scope<'a>) -> Self {
+        let mut body = Body { function: scope.function, agent: scope.agent, ..Body::default() };
+        for Local { name, span, ty, origin } in &scope.locals {
+            body.add(name, *span, ty.clone(), *origin);
+        }
+        body
+    }
+
     pub fn find(&self, name: &str) -> Option<LocalId> {
         self.visible.get(name)?.last().copied()
     }
@@ -158,7 +185,8 @@ impl<'a> Checker<'a> {
             _ => "",
         };
         self.define(name, Kind::Local, self.summary(keyword, name, ty.as_ref()));
-        self.body.add(&name.text, name.span, ty.filter(|ty| *ty != HOLE), origin)
+        self.inference.declare(name.span, ty.as_ref());
+        self.body.add(&name.text, name.span, ty.filter(|ty| !ty.is_unknown()), origin)
     }
 
     pub fn summary(&self, keyword: &str, name: &Name, ty: Option<&Type>) -> String {
@@ -179,7 +207,12 @@ impl<'a> Checker<'a> {
             let value = self.expect_known(value, ty.as_ref(), &format_args!("`{}`", name.text));
             return (ty, value);
         }
-        let value = self.value(value).and_then(|value| self.inferred(keyword, name, value));
+        let value = self.value(value).and_then(|value| match self.body.is_global {
+            true if is_open(&value.ty) => {
+                self.fail(self.undetermined(&format!("{keyword}{}", name.text), &value))
+            }
+            _ => self.inferred(keyword, name, value),
+        });
         (value.as_ref().map(|value| value.ty.clone()), value)
     }
 
@@ -208,6 +241,7 @@ impl<'a> Checker<'a> {
             GlobalRole::Param => (Kind::Param, "param "),
             GlobalRole::Let => (Kind::Global, "let "),
         };
+        self.body.is_global = true;
         let (ty, value) = self.initial_value(keyword, name, annotation, source);
         let summary = self.summary(keyword, name, ty.as_ref());
         self.define(name, kind, format!("{summary} = {}", self.quote(source.span)));

@@ -5,7 +5,7 @@ use super::effects::{self, Fact};
 use super::expression::all;
 use super::habits;
 use super::index::{Choice, Target};
-use super::types::{HOLE, has_hole, list_of, map_of, optional};
+use super::types::{is_open, list_of, map_of, optional};
 use crate::compiler::builtin::{BUILTINS, Bound, Builtin, Declaration, Effect, Form, Pattern};
 use crate::compiler::diagnostic::{Diagnostic, Span};
 use crate::compiler::syntax::ast::{Argument, Name};
@@ -19,19 +19,6 @@ struct Bindings {
 }
 
 impl Bindings {
-    fn of(first: &Pattern, ty: &Type) -> Self {
-        let open = Self { element: HOLE, key: HOLE, value: HOLE };
-        match (first, ty) {
-            (Pattern::List(Pattern::T), Type::List(element)) => {
-                Self { element: (**element).clone(), ..open }
-            }
-            (Pattern::Map(..), Type::Map(key, value)) => {
-                Self { key: (**key).clone(), value: (**value).clone(), ..open }
-            }
-            _ => open,
-        }
-    }
-
     fn apply(&self, pattern: &Pattern) -> Type {
         match pattern {
             Pattern::Unit => Type::Unit,
@@ -225,7 +212,8 @@ impl<'a> Checker<'a> {
             match (row.form, pattern) {
                 (Form::Method, Pattern::T) => self.learn(&values[0], &list_of(value.ty.clone())),
                 (Form::Method, Pattern::K) => {
-                    self.learn(&values[0], &map_of(value.ty.clone(), HOLE))
+                    let used_as = map_of(value.ty.clone(), self.unknown_type());
+                    self.learn(&values[0], &used_as);
                 }
                 _ => {}
             }
@@ -278,21 +266,27 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Gives the row's type parameters new variables, and solves them from the arguments.
     fn bind(&mut self, row: &Declaration, values: &[Expr]) -> Option<Bindings> {
+        let [element, key, value] = [(); 3].map(|()| self.unknown_type());
+        let mut bindings = Bindings { element, key, value };
         let Some(((_, pattern), first)) = row.parameters.first().zip(values.first()) else {
-            return Some(Bindings::of(&Pattern::Unit, &HOLE));
+            return Some(bindings);
         };
-        let mut bindings = Bindings::of(pattern, &first.ty);
         if *pattern == Pattern::T {
             bindings.element =
                 self.common_type(values, &format!("the arguments of `{}`", row.name))?;
             if (row.bound, &bindings.element) == (Bound::Continuous, &Type::Int) {
                 bindings.element = Type::Float;
             }
+        } else if self.inference.unifier.unify(&bindings.apply(pattern), &first.ty).is_ok() {
+            for ty in [&mut bindings.element, &mut bindings.key, &mut bindings.value] {
+                *ty = self.inference.unifier.resolve(ty, None)?;
+            }
         }
         let ty = &bindings.element;
         let wanted = match row.bound {
-            _ if *ty == HOLE => return Some(bindings),
+            _ if ty.is_unknown() => return Some(bindings),
             Bound::Ordered if self.holds_table(ty) => {
                 "values that can be compared, which tables cannot"
             }
@@ -309,7 +303,7 @@ impl<'a> Checker<'a> {
         } else {
             Type::Float
         };
-        let advice = if has_hole(ty) { None } else { self.advice(culprit, &due) };
+        let advice = if is_open(ty) { None } else { self.advice(culprit, &due) };
         self.fail(
             Diagnostic::error(format!("`{}` works on {wanted}", row.name))
                 .at(culprit.span, format!("this is {}", self.a(&culprit.ty)))

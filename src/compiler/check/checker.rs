@@ -30,7 +30,7 @@ pub struct Checker<'a> {
     /// Key types, to be checked once it is known which structs hold a table.
     pub map_keys: Vec<(Type, Span)>,
     pub body: Body<'a>,
-    pub inference: Inference,
+    pub inference: Inference<'a>,
     pub diagnostics: Vec<Diagnostic>,
     pub errors: usize,
     pub index: Index,
@@ -152,7 +152,7 @@ impl<'a> Checker<'a> {
         sources: &'a Sources,
         files: &'a [Module],
         diagnostics: Vec<Diagnostic>,
-        inference: Inference,
+        inference: Inference<'a>,
     ) -> Self {
         let unparsed = files.iter().flat_map(|file| &file.tree.unparsed_words);
         Self {

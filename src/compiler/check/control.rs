@@ -31,8 +31,9 @@ impl<'a> Checker<'a> {
     ) -> Flow<Stmt> {
         let mut goes_on = false;
         let arms = all(arms.iter().map(|(condition, block)| {
-            let (condition, (then, passes)) =
-                self.scoped(|this| (this.condition(condition), this.block(block)));
+            let (condition, (then, passes)) = self.scoped(|this| {
+                (this.fragment(|this| this.condition(condition)), this.block(block))
+            });
             goes_on |= passes;
             condition.zip(then)
         }));
@@ -62,8 +63,9 @@ impl<'a> Checker<'a> {
                 || !matches!(condition.value.without_parentheses().kind, ast::ExprKind::Bool(true))
         });
         self.scoped(|this| {
-            let checked =
-                condition.map_or(Some(None), |condition| this.condition(condition).map(Some));
+            let checked = condition.map_or(Some(None), |condition| {
+                this.fragment(|this| this.condition(condition)).map(Some)
+            });
             let (body, breaks) = this.loop_body(body);
             let typed =
                 checked.zip(body).map(|(condition, body)| Stmt::While { condition, body, span });
@@ -78,7 +80,8 @@ impl<'a> Checker<'a> {
     }
 
     pub fn for_loop(&mut self, each: &'a ast::Each, body: &'a ast::Block) -> Option<Stmt> {
-        let (each, (body, _)) = self.scoped(|this| (this.each(each), this.loop_body(body)));
+        let (each, (body, _)) =
+            self.scoped(|this| (this.fragment(|this| this.each(each)), this.loop_body(body)));
         Some(Stmt::For { each: each?, body: body? })
     }
 

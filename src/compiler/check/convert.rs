@@ -1,10 +1,11 @@
 //! Fits an expression to the type that is due. Expressions are typed from the leaves up, and
-//! literals are then reshaped: ints become floats, holes are filled and optionals are wrapped.
+//! literals are then reshaped: ints become floats, `[]`, `{}` and `none` get their whole types,
+//! and values are wrapped in optionals.
 
 use std::fmt::Display;
 
 use super::checker::Checker;
-use super::types::{HOLE, fill_holes, has_hole, join, optional, optional_depth};
+use super::types::{filled, is_open, join, optional, optional_depth};
 use super::with_stack;
 use crate::compiler::builtin::{Builtin, Pattern};
 use crate::compiler::diagnostic::Diagnostic;
@@ -42,7 +43,9 @@ impl<'a> Checker<'a> {
         if expr.ty == *ty {
             return Some(expr);
         }
-        with_stack(|| self.reshape(expr, ty, role))
+        // The same statement may have taught more about `ty` since it was read.
+        let ty = self.inference.unifier.resolve(ty, None).unwrap_or_else(|| ty.clone());
+        with_stack(|| self.reshape(expr, &ty, role))
     }
 
     fn reshape(&mut self, expr: Expr, ty: &Type, role: Role) -> Option<Expr> {
@@ -54,7 +57,7 @@ impl<'a> Checker<'a> {
                 return self.convert(*payload, ty, role);
             }
             (ExprKind::If { condition, then, otherwise }, _)
-                if join(&found, ty).as_ref() == Some(ty) =>
+                if join(ty, &found).as_ref() == Some(ty) =>
             {
                 let then = Box::new(self.convert(*then, ty, role)?);
                 ExprKind::If {
@@ -106,13 +109,15 @@ impl<'a> Checker<'a> {
                 let values = values.into_iter().map(|value| self.convert(value, ty, role));
                 ExprKind::Builtin(builtin, values.collect::<Option<_>>()?)
             }
-            (kind, _) if self.inference.allows_holes && (has_hole(&found) || has_hole(ty)) => {
+            (kind, _) if found == *ty => kind,
+            (kind, _) if self.inference.tolerates(&found, ty) => {
                 let value = Expr { kind, ty: found, span };
-                self.learn(&value, ty);
+                // `sqrt(xs[0])` does not make floats of a list of ints, but `mean(xs)` does.
+                if value.ty != Type::Int && !ty.is_unknown() {
+                    self.learn(&value, ty);
+                }
                 value.kind
             }
-            // After `cost[a] = 0`, it takes `cost[b] = cost[a] + 0.5` to learn that these are floats.
-            (kind, _) if self.inference.is_learning() && join(&found, ty).is_some() => kind,
             (kind, _) => return self.mismatch(&Expr { kind, ty: found, span }, ty, role),
         };
         Some(Expr { kind, ty: ty.clone(), span })
@@ -141,7 +146,7 @@ impl<'a> Checker<'a> {
             _ => written.to_owned(),
         };
         Some(match (&found.ty, due) {
-            (Type::Optional(payload), _) if **payload == HOLE => {
+            (Type::Optional(payload), _) if payload.is_unknown() => {
                 format!("only an optional can be `none`: its type would be `{}?`", self.show(due))
             }
             (Type::Optional(_), Type::Bool) if found.ty != optional(Type::Bool) => {
@@ -221,13 +226,13 @@ impl<'a> Checker<'a> {
         )
     }
 
-    /// The type that all of `values` can take, or a hole if there are none.
+    /// The type that all of `values` can take, which is unknown if there are none.
     pub fn common_type<'e>(
         &mut self,
         values: impl IntoIterator<Item = &'e Expr>,
         what: &str,
     ) -> Option<Type> {
-        let mut common = HOLE;
+        let mut common = self.unknown_type();
         let mut witness = None;
         for value in values {
             let Some(joined) = join(&common, &value.ty) else {
@@ -263,28 +268,28 @@ impl<'a> Checker<'a> {
     }
 
     pub fn settle(&mut self, value: Expr) -> Option<Expr> {
-        if has_hole(&value.ty) && !self.inference.allows_holes {
-            return self.fail(self.unknown_type("let value", &value));
+        if is_open(&value.ty) && !self.inference.allows_open_types() {
+            return self.fail(self.undetermined("let value", &value));
         }
         Some(value)
     }
 
     /// `declaration` is how the advice begins its example: `var best`.
-    pub fn unknown_type(&self, declaration: &str, value: &Expr) -> Diagnostic {
-        let (written, example) = (self.quote(value.span), self.show(&fill_holes(&value.ty)));
+    pub fn undetermined(&self, declaration: &str, value: &Expr) -> Diagnostic {
+        let (written, example) = (self.quote(value.span), self.show(&filled(&value.ty)));
         Diagnostic::error("the type of this value is not known")
             .at(value.span, "nothing says what it may hold")
             .help(format!("write the type, as in `{declaration}: {example} = {written};`"))
     }
 
-    /// A value that is only shown, so that the types in its holes do not matter.
+    /// A value that is only shown, so that the unknown parts of its type do not matter.
     pub fn printable(&mut self, value: Expr) -> Option<Expr> {
         let ty = self.with_any_filling(&value.ty);
         self.convert(value, &ty, &"this value")
     }
 
-    /// The holes stay while a variable could take the filling for something learnt.
+    /// The type stays open while a variable could take the filling for something learnt.
     pub fn with_any_filling(&self, ty: &Type) -> Type {
-        if self.inference.allows_holes { ty.clone() } else { fill_holes(ty) }
+        if self.inference.allows_open_types() { ty.clone() } else { filled(ty) }
     }
 }

@@ -4,9 +4,9 @@ use super::body::Origin;
 use super::checker::Checker;
 use super::effects::{Effect, Fact};
 use super::index::{Choice, Target};
-use super::types::{HOLE, list_of, map_of, optional};
+use super::types::{list_of, map_of, optional};
 use super::with_stack;
-use crate::compiler::builtin::{Form, Pattern};
+use crate::compiler::builtin::Form;
 use crate::compiler::diagnostic::{Diagnostic, Span};
 use crate::compiler::syntax::ast::{self, ExprKind as Syntax, Name};
 use crate::compiler::typed::*;
@@ -20,9 +20,10 @@ pub fn all<T>(items: impl Iterator<Item = Option<T>>) -> Option<Vec<T>> {
 }
 
 impl<'a> Checker<'a> {
-    /// An expression that must have a result. Its type may still have holes.
+    /// An expression that must have a result. Its type may still be open.
     pub fn value(&mut self, expr: &'a ast::Expr) -> Option<Expr> {
-        let value = self.expr(expr)?;
+        // A value of which nothing is known waits for inference, or its variable has an error.
+        let value = self.expr(expr).filter(|value| !value.ty.is_unknown())?;
         if value.ty != Type::Unit {
             return Some(value);
         }
@@ -32,15 +33,10 @@ impl<'a> Checker<'a> {
             ExprKind::Call(id, _) => problem
                 .also(self.functions[id.0].span, "declared without `->`")
                 .help("give it a result type, as in `-> int`, or call it on a line of its own"),
-            ExprKind::Builtin(builtin, _) if builtin.declaration().result == Pattern::Unit => {
-                problem.help(match builtin.declaration().form {
-                    Form::Method => "it changes the value in place: call it on a line of its own",
-                    _ => "call it on a line of its own",
-                })
+            ExprKind::Builtin(builtin, _) if builtin.declaration().form == Form::Method => {
+                problem.help("it changes the value in place: call it on a line of its own")
             }
-            ExprKind::Record(..) => problem.help("call it on a line of its own"),
-            // A part of a variable whose type is not known.
-            _ => return None,
+            _ => problem.help("call it on a line of its own"),
         })
     }
 
@@ -48,7 +44,7 @@ impl<'a> Checker<'a> {
         if self.has_enough_errors() {
             return None;
         }
-        with_stack(|| self.expr_on_this_stack(expr))
+        with_stack(|| self.fragment(|this| this.expr_on_this_stack(expr)))
     }
 
     fn expr_on_this_stack(&mut self, expr: &'a ast::Expr) -> Option<Expr> {
@@ -59,7 +55,7 @@ impl<'a> Checker<'a> {
             Syntax::Time(value) => (ExprKind::Int(*value), Type::Time),
             Syntax::Bool(value) => (ExprKind::Bool(*value), Type::Bool),
             Syntax::Text(pieces) => (self.text(pieces)?, Type::String),
-            Syntax::None => (ExprKind::None, optional(HOLE)),
+            Syntax::None => (ExprKind::None, optional(self.unknown_type())),
             Syntax::SelfAgent => {
                 self.note(Fact::Does(Effect::UsesSelf, "self"), span);
                 (ExprKind::SelfAgent, Type::Agent)
@@ -127,7 +123,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The values, converted to the one type that they share, and that type.
-    fn unify(&mut self, values: Vec<Expr>, what: &str, each: &str) -> Option<(Vec<Expr>, Type)> {
+    fn alike(&mut self, values: Vec<Expr>, what: &str, each: &str) -> Option<(Vec<Expr>, Type)> {
         let ty = self.common_type(&values, what)?;
         let values = values.into_iter().map(|value| self.convert(value, &ty, &each));
         Some((values.collect::<Option<_>>()?, ty))
@@ -136,7 +132,7 @@ impl<'a> Checker<'a> {
     fn list(&mut self, items: &'a [ast::Expr]) -> Option<(ExprKind, Type)> {
         let items = all(items.iter().map(|item| self.value(item)))?;
         let (items, ty) =
-            self.unify(items, "the elements of a list", "like the others, this element")?;
+            self.alike(items, "the elements of a list", "like the others, this element")?;
         Some((ExprKind::List(items), list_of(ty)))
     }
 
@@ -148,8 +144,8 @@ impl<'a> Checker<'a> {
         let entries =
             all(entries.iter().map(|(key, value)| self.value(key).zip(self.value(value))))?;
         let (keys, values) = entries.into_iter().unzip();
-        let keys = self.unify(keys, "the keys of a map", "like the others, this key");
-        let values = self.unify(values, "the values of a map", "like the others, this value");
+        let keys = self.alike(keys, "the keys of a map", "like the others, this key");
+        let values = self.alike(values, "the values of a map", "like the others, this value");
         let ((keys, key_type), (values, value_type)) = keys.zip(values)?;
         self.map_keys.push((key_type.clone(), keys.first().map_or(span, |key| key.span)));
         Some((ExprKind::Map(keys.into_iter().zip(values).collect()), map_of(key_type, value_type)))
@@ -204,7 +200,7 @@ impl<'a> Checker<'a> {
         let written = self.quote(source.span);
         let advice = match (&source.ty, &each.value) {
             (Type::Map(key, value), _) => return Some(((**key).clone(), (**value).clone())),
-            (Type::List(element), None) => return Some(((**element).clone(), HOLE)),
+            (Type::List(element), None) => return Some(((**element).clone(), Type::Unit)),
             (Type::List(_), Some(second)) => {
                 return self.fail(
                     Diagnostic::error("a loop over a list has one variable")
@@ -273,7 +269,7 @@ impl<'a> Checker<'a> {
         let (conditions, mut values): (Vec<_>, Vec<_>) = arms?.into_iter().unzip();
         values.push(otherwise?);
         let (mut values, ty) =
-            self.unify(values, "the branches of an `if`", "like the other, this branch")?;
+            self.alike(values, "the branches of an `if`", "like the other, this branch")?;
         let ty = self.within_limit(ty, span)?;
         let last = values.pop()?;
         Some(conditions.into_iter().zip(values).rfold(last, |otherwise, (condition, then)| {
@@ -292,7 +288,8 @@ impl<'a> Checker<'a> {
             }
             (Type::List(element), index) => (self.convert(index, &Type::Int, &"an index"), element),
             (Type::Map(key, value), index) => {
-                self.learn(&base, &map_of(index.ty.clone(), HOLE));
+                let used_as = map_of(index.ty.clone(), self.unknown_type());
+                self.learn(&base, &used_as);
                 (self.convert(index, &key, &"this map's key"), value)
             }
             _ => return self.not_indexable(&base),

@@ -1,89 +1,227 @@
 //! Gives `var xs = [];`, `var m = {};` and `var best = none;` their types from how they are used.
 //!
-//! The checker works from the leaves up, so it goes over such a model again and again, keeping
-//! only the types that it has learnt, until a pass learns nothing. The last pass then takes them
-//! as if they had been written.
+//! The unknown parts of such a type are type variables, and each use is unified with them. Some
+//! code must wait: `xs[0].weight` has no type until the elements of `xs` have one. So the checker
+//! notes each fragment of code that reads an inferred type, and checks that fragment alone again
+//! when the type changes. A type can only grow, and has a limited size, so this ends soon.
+//!
+//! Once all is solved, a second pass checks the model as if the types had been written, and its
+//! tree and errors are the ones that count. A model with nothing to infer is checked only once.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::mem::take;
 
+use super::body::{Body, Scope};
 use super::checker::Checker;
-use super::types::{HOLE, has_hole, is_within_limit, list_of, map_of, optional, refine};
-use crate::compiler::diagnostic::Span;
+use super::types::{is_open, join, list_of, map_of, optional, optional_depth, unknowns};
+use super::unify::{Conflict, Reader, Unifier};
+use crate::compiler::diagnostic::{Diagnostic, Span};
 use crate::compiler::syntax::ast::Name;
 use crate::compiler::typed::*;
 
-/// A variable may wait for another that is learnt further down, and that costs a pass.
-const MAX_LEARNING_PASSES: usize = 8;
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Phase {
+    /// The first pass, while it has met nothing to infer.
+    #[default]
+    Plain,
+    /// The rest of the first pass. Its tree and its errors are thrown away.
+    Learning,
+    /// The second pass.
+    Solved,
+    /// The second pass, after a type that nothing determines. Its uses get no errors of their own.
+    Unsolved,
+}
 
 #[derive(Default)]
-pub struct Inference {
-    /// By the span of the name in its declaration.
-    types: HashMap<Span, Type>,
-    earlier_passes: usize,
-    is_last_pass: bool,
-    has_learnt: bool,
-    /// Set once it is clear that this pass gives no model. Any value may then have holes.
-    pub allows_holes: bool,
+pub struct Inference<'a> {
+    pub unifier: Unifier,
+    phase: Phase,
+    /// The types of locals and state that inference may change, by the span of the declared name.
+    types: HashMap<Span, TypeVariable>,
+    /// Those among them that learn from their uses. The others only follow their initial values.
+    learners: HashSet<Span>,
+    fragments: Vec<Fragment<'a>>,
+    /// The number that the fragment being checked has, or will have, in `fragments`.
+    current: Option<Reader>,
+    /// Whether that fragment has read one of `types`.
+    has_read: bool,
+    /// Where a variable failed the occurs check.
+    cycles: HashMap<TypeVariable, Span>,
+    reported: HashSet<TypeVariable>,
 }
 
-impl Inference {
-    /// Whether another pass will follow this one.
+/// A simple statement, the head of a compound one, or the initialiser of a piece of state.
+struct Fragment<'a> {
+    scope: Scope<'a>,
+    check: Recheck<'a>,
+    rechecks: usize,
+}
+
+type Recheck<'a> = Box<dyn Fn(&mut Checker<'a>) + 'a>;
+
+impl Inference<'_> {
     pub fn is_learning(&self) -> bool {
-        self.allows_holes && !self.is_last_pass
+        self.phase == Phase::Learning
     }
 
-    pub fn into_next(self) -> Self {
-        let earlier_passes = self.earlier_passes + 1;
-        let is_last_pass = !self.has_learnt || earlier_passes == MAX_LEARNING_PASSES;
-        Self { types: self.types, earlier_passes, is_last_pass, ..Self::default() }
+    /// Whether this pass is sure to give no program, so that types may stay open without an error.
+    pub fn allows_open_types(&self) -> bool {
+        matches!(self.phase, Phase::Learning | Phase::Unsolved)
+    }
+
+    /// Whether to let a value pass where another type is due, since either may yet change.
+    pub fn tolerates(&self, found: &Type, due: &Type) -> bool {
+        (self.allows_open_types() && (is_open(found) || is_open(due)))
+            || (self.is_learning() && join(found, due).is_some())
+    }
+
+    /// The type of the local or state declared at `name`, where `declared` is what it began as.
+    pub fn type_of(&mut self, name: Span, declared: Option<Type>) -> Option<Type> {
+        let Some(&variable) = self.types.get(&name).filter(|_| self.is_learning()) else {
+            return declared;
+        };
+        self.has_read = true;
+        self.unifier.resolve(&Type::Unknown(variable), self.current).filter(|ty| !ty.is_unknown())
+    }
+
+    /// Takes note of a declaration, if its type may change with one that the fragment has read.
+    pub fn declare(&mut self, name: Span, ty: Option<&Type>) {
+        if !self.has_read {
+            return;
+        }
+        let variable = *self.types.entry(name).or_insert_with(|| self.unifier.variable());
+        if let Some(ty) = ty.filter(|ty| !ty.is_unknown()) {
+            self.unify(variable, ty, name);
+        }
+    }
+
+    /// Any other conflict is left to the second pass, which finds it as an ordinary type error.
+    fn unify(&mut self, variable: TypeVariable, ty: &Type, span: Span) {
+        if let Err(Conflict::Occurs(inner)) = self.unifier.unify(&Type::Unknown(variable), ty) {
+            self.cycles.entry(inner).or_insert(span);
+        }
     }
 }
 
-impl Checker<'_> {
-    /// The initial value of a variable whose type is not written, in the type that it has.
+impl<'a> Checker<'a> {
+    pub fn unknown_type(&mut self) -> Type {
+        Type::Unknown(self.inference.unifier.variable())
+    }
+
+    /// Checks a fragment, and keeps it for later if it has read a type that may change. `check`
+    /// must look up every name in the fragment even when it fails, as only those stay in scope.
+    pub fn fragment<T>(&mut self, check: impl Fn(&mut Self) -> T + 'a) -> T {
+        if self.inference.current.is_some() {
+            return check(self);
+        }
+        self.inference.current = Some(self.inference.fragments.len());
+        self.body.mentioned.clear();
+        let outer_locals = self.body.locals.len();
+        let checked = check(self);
+        self.inference.current = None;
+        if take(&mut self.inference.has_read) {
+            let scope = self.body.scope(outer_locals);
+            let check = Box::new(move |this: &mut Self| drop(check(this)));
+            self.inference.fragments.push(Fragment { scope, check, rechecks: 0 });
+        }
+        checked
+    }
+
+    /// Ends the first pass, and returns what the second needs.
+    pub fn solve(mut self) -> Inference<'a> {
+        let mut fragments = take(&mut self.inference.fragments);
+        // The least checked go first, so a long fragment does not follow each link of a chain.
+        let mut queue = BTreeSet::new();
+        loop {
+            let woken = self.inference.unifier.woken.drain(..);
+            queue.extend(woken.map(|reader| (fragments[reader].rechecks, reader)));
+            let Some((_, reader)) = queue.pop_first() else { break };
+            let fragment = &mut fragments[reader];
+            fragment.rechecks += 1;
+            self.body = Body::within(&fragment.scope);
+            (self.errors, self.inference.current) = (0, Some(reader));
+            self.diagnostics.clear();
+            (fragment.check)(&mut self);
+        }
+        let Inference { mut unifier, types, cycles, .. } = self.inference;
+        let mut cycles: Vec<_> = cycles.into_iter().collect();
+        cycles.sort_by_key(|&(_, span)| std::cmp::Reverse(span));
+        let cycles = cycles.into_iter().map(|(inner, span)| (unifier.root(inner), span)).collect();
+        Inference { unifier, types, cycles, phase: Phase::Solved, ..Inference::default() }
+    }
+
+    /// The initial value of a local or state whose type is not written, in the type that it has.
     pub fn inferred(&mut self, keyword: &str, name: &Name, value: Expr) -> Option<Expr> {
-        if !has_hole(&value.ty) {
-            self.inference.types.remove(&name.span);
+        let inference = &mut self.inference;
+        let role = format_args!("`{}`", name.text);
+        if !is_open(&value.ty) && !inference.learners.contains(&name.span) {
             return Some(value);
         }
-        let known = self.inference.types.entry(name.span).or_insert(HOLE);
-        *known = refine(&value.ty, known);
-        let ty = known.clone();
-        self.inference.allows_holes |= has_hole(&ty) || !self.inference.is_last_pass;
+        if matches!(inference.phase, Phase::Plain | Phase::Learning) {
+            (inference.phase, inference.has_read) = (Phase::Learning, true);
+            inference.learners.insert(name.span);
+            inference.declare(name.span, Some(&value.ty));
+            let ty = inference.type_of(name.span, None)?;
+            return self.convert(value, &ty, &role);
+        }
+        let solution = inference.types.get(&name.span).map(|variable| Type::Unknown(*variable));
+        let ty = match inference.unifier.resolve(solution.as_ref().unwrap_or(&value.ty), None) {
+            Some(ty) if ty.is_unknown() => value.ty.clone(),
+            Some(ty) => ty,
+            None => return self.too_many_parts(value.span),
+        };
+        if is_open(&ty) {
+            inference.phase = Phase::Unsolved;
+        }
         self.note_map_keys(&ty, name.span);
-        let value = self.convert(value, &ty, &format_args!("`{}`", name.text))?;
-        if has_hole(&ty) && self.inference.is_last_pass && !self.is_excused(name) {
-            self.report(self.unknown_type(&format!("{keyword}{}", name.text), &value));
+        let value = self.convert(value, &ty, &role)?;
+        if !self.is_excused(name) {
+            self.report_unknowns(keyword, name, &value);
         }
         Some(value)
     }
 
+    /// A type variable that several declarations share is reported at the first of them.
+    fn report_unknowns(&mut self, keyword: &str, name: &Name, value: &Expr) {
+        let mut new = unknowns(&value.ty);
+        new.retain(|variable| self.inference.reported.insert(*variable));
+        match new.iter().find_map(|variable| self.inference.cycles.get(variable)) {
+            Some(&cycle) => self.report(
+                Diagnostic::error(format!("the type of `{}` would contain itself", name.text))
+                    .at(cycle, "this would have to hold a value of its own type")
+                    .also(name.span, "its type is inferred from its uses")
+                    .help(
+                        "only a struct can contain itself, as in `struct Tree(children: [Tree]);`",
+                    ),
+            ),
+            None if new.is_empty() => {}
+            None => self.report(self.undetermined(&format!("{keyword}{}", name.text), value)),
+        }
+    }
+
     /// Takes note that `place` is used as, or is given, a value of this type.
     pub fn learn(&mut self, place: &Expr, ty: &Type) {
-        if !self.inference.is_learning() {
+        // An optional gets no second `?`, or else `m[k] = m.get(k)` would add them without end.
+        let would_nest = (1..optional_depth(ty)).contains(&optional_depth(&place.ty));
+        if !self.inference.is_learning() || (would_nest && !is_open(&place.ty)) {
             return;
         }
-        let (declared, current) = match (&place.kind, self.body.agent) {
-            (ExprKind::Index(base, _), _) if matches!(base.ty, Type::Map(..)) => {
-                return self.learn(base, &map_of(HOLE, ty.clone()));
-            }
-            (ExprKind::Index(base, _), _) => return self.learn(base, &list_of(ty.clone())),
-            (ExprKind::Unwrap(base), _) => return self.learn(base, &optional(ty.clone())),
-            (ExprKind::Local(id), _) => {
-                let local = &mut self.body.locals[id.0];
-                (local.span, &mut local.ty)
-            }
-            (ExprKind::State(id), Some(agent)) => {
-                let slot = &mut self.agents[agent.0].state.all[id.0];
-                (slot.name.span, &mut slot.ty)
-            }
+        let (mut root, mut ty) = (place, ty.clone());
+        while let ExprKind::Index(base, _) | ExprKind::Unwrap(base) = &root.kind {
+            ty = match base.ty {
+                Type::Map(..) => map_of(self.unknown_type(), ty),
+                Type::List(_) => list_of(ty),
+                _ => optional(ty),
+            };
+            root = base;
+        }
+        let name = match (&root.kind, self.body.agent) {
+            (ExprKind::Local(id), _) => self.body.locals[id.0].span,
+            (ExprKind::State(id), Some(agent)) => self.agents[agent.0].state.all[id.0].name.span,
             _ => return,
         };
-        let Some(known) = self.inference.types.get_mut(&declared) else { return };
-        let refined = refine(known, ty);
-        if refined != *known && is_within_limit(&refined) {
-            (*known, *current) = (refined.clone(), Some(refined));
-            self.inference.has_learnt = true;
+        if self.inference.learners.contains(&name) {
+            self.inference.unify(self.inference.types[&name], &ty, place.span);
         }
     }
 }

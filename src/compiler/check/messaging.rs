@@ -6,7 +6,7 @@ use super::effects::{Effect, Fact};
 use super::expression::all;
 use super::index::Choice;
 use super::statement::Flow;
-use super::types::fill_holes;
+use super::types::filled;
 use crate::compiler::diagnostic::{Diagnostic, Span, wording};
 use crate::compiler::syntax::ast;
 use crate::compiler::typed::*;
@@ -155,7 +155,7 @@ impl<'a> Checker<'a> {
             Type::Optional(_) => problem.help(self.unwrap_advice(&value)),
             _ => problem.help(format!(
                 "declare `message Note(value: {});` and send `Note({})`",
-                self.show(&fill_holes(&value.ty)),
+                self.show(&filled(&value.ty)),
                 self.quote(value.span)
             )),
         })

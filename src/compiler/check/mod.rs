@@ -29,6 +29,7 @@ mod statement;
 #[cfg(test)]
 pub mod tests;
 mod types;
+mod unify;
 mod warnings;
 
 use crate::compiler::diagnostic::{Diagnostic, MAX_DIAGNOSTICS, Sources, Span};
@@ -56,16 +57,16 @@ pub struct Checked {
 /// Checks file 0 of `sources`, and adds to them the modules that it imports.
 pub fn check(sources: &mut Sources, modules: &dyn Modules) -> Checked {
     let (files, diagnostics) = load::load(sources, modules);
-    let mut inference = Inference::default();
-    let mut checker = loop {
+    let pass = |inference| {
         let mut checker = Checker::new(sources, &files, diagnostics.clone(), inference);
         checker.declare();
         checker.check_bodies();
-        if !checker.inference.is_learning() {
-            break checker;
-        }
-        inference = checker.inference.into_next();
+        checker
     };
+    let mut checker = pass(Inference::default());
+    if checker.inference.is_learning() {
+        checker = pass(checker.solve());
+    }
     checker.check_effects();
     checker.order_globals();
     if checker.errors == 0 {

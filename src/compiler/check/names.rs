@@ -5,7 +5,7 @@ use super::builtin_call::{is_builtin_function, rows};
 use super::checker::{Checker, Entry, GlobalRole, Item, Slot};
 use super::effects::{Effect, Fact};
 use super::index::{Choice, Target};
-use super::types::{HOLE, list_of, optional};
+use super::types::{list_of, optional};
 use super::{habits, with_stack};
 use crate::compiler::builtin::Form;
 use crate::compiler::diagnostic::{Diagnostic, FileId, Span};
@@ -79,10 +79,11 @@ impl<'a> Checker<'a> {
                 Origin::Sender => self.index.uses.push((span, Target::Word(SENDER_DOC))),
                 _ => self.refer(name, declared),
             }
-            return value(ExprKind::Local(id), ty?);
+            self.body.mentioned.push(id);
+            return value(ExprKind::Local(id), self.inference.type_of(declared, ty)?);
         }
         if text == "adaptive" && self.body.is_advance_setting {
-            return value(ExprKind::None, optional(HOLE));
+            return value(ExprKind::None, optional(self.unknown_type()));
         }
         let entry = self.declared_in(span.file, text);
         // In `var rounds = rounds;` the second is the global.
@@ -90,7 +91,7 @@ impl<'a> Checker<'a> {
         if let Some((id, slot)) = self.find_state(text).filter(|(id, _)| !is_outer(*id)) {
             self.refer(name, slot.name.span);
             self.note(Fact::State(id), span);
-            return value(ExprKind::State(id), slot.ty?);
+            return value(ExprKind::State(id), self.inference.type_of(slot.name.span, slot.ty)?);
         }
         if let Some(&id) = self.body.agent.and_then(|id| self.agents[id.0].functions.get(text)) {
             self.refer(name, self.functions[id.0].span);

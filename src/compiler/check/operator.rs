@@ -1,7 +1,7 @@
 //! Types the operators.
 
 use super::checker::Checker;
-use super::types::{HOLE, has_hole, join, list_of, optional_depth, refine};
+use super::types::{is_open, join, list_of, optional_depth};
 use crate::compiler::diagnostic::{Diagnostic, Span};
 use crate::compiler::syntax::ast::{self, Operator};
 use crate::compiler::typed::*;
@@ -99,8 +99,10 @@ impl<'a> Checker<'a> {
 
     fn coalesce(&mut self, left: &'a ast::Expr, right: &'a ast::Expr) -> Option<(ExprKind, Type)> {
         let (mut left, right) = self.value(left).zip(self.value(right))?;
-        if has_hole(&left.ty) {
-            let ty = refine(&left.ty, &right.ty);
+        if matches!(left.ty, Type::Optional(_))
+            && (is_open(&left.ty) || self.inference.is_learning())
+            && let Some(ty) = join(&left.ty, &right.ty)
+        {
             left = self.convert(left, &ty, &"like the fallback, this")?;
         }
         let (left, payload) = self.optional_value(left, "`??`")?;
@@ -201,7 +203,7 @@ impl<'a> Checker<'a> {
                 _ => self.convert(value, &Type::Float, &role),
             };
         }
-        if !takes_two(operator, &place.ty) && place.ty != HOLE {
+        if !takes_two(operator, &place.ty) && !place.ty.is_unknown() {
             return self.fail(self.bad_operands(operator, &symbol, place.span, place, &value));
         }
         self.convert(value, &place.ty, &role)

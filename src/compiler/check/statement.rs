@@ -3,7 +3,7 @@
 use super::body::Origin;
 use super::checker::{Checker, GlobalRole};
 use super::effects::{Effect, Fact};
-use super::types::has_hole;
+use super::types::is_open;
 use super::with_stack;
 use crate::compiler::diagnostic::{Diagnostic, Span};
 use crate::compiler::syntax::ast::{self, StmtKind};
@@ -17,6 +17,11 @@ fn always_fails(statement: &ast::Stmt) -> bool {
     matches!(condition.kind, ast::ExprKind::Bool(false))
 }
 
+fn has_blocks(statement: &ast::Stmt) -> bool {
+    use StmtKind::{For, If, Match, Select, While};
+    matches!(statement.kind, If { .. } | While { .. } | For { .. } | Match { .. } | Select(_))
+}
+
 impl<'a> Checker<'a> {
     pub fn block(&mut self, block: &'a ast::Block) -> Flow<Vec<Stmt>> {
         with_stack(|| self.scoped(|this| this.statements(&block.statements)))
@@ -26,7 +31,10 @@ impl<'a> Checker<'a> {
         let mut checked = Vec::with_capacity(statements.len());
         let mut goes_on = true;
         for (position, statement) in statements.iter().enumerate() {
-            let (typed, passes) = self.statement(statement);
+            let (typed, passes) = match has_blocks(statement) {
+                true => self.statement(statement),
+                false => self.fragment(|this| this.statement(statement)),
+            };
             if let Some(next) = statements.get(position + 1).filter(|_| goes_on && !passes) {
                 self.unreachable(next, statement);
             }
@@ -203,7 +211,7 @@ impl<'a> Checker<'a> {
             && problem.helps.is_empty()
         {
             problem.helps.push(format!("to declare it, write `var {} = …;`", name.text));
-            let ty = self.value(value).map(|value| value.ty).filter(|ty| !has_hole(ty));
+            let ty = self.value(value).map(|value| value.ty).filter(|ty| !is_open(ty));
             self.body.add(&name.text, name.span, ty, Origin::Var);
             return None;
         }

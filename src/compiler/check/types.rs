@@ -1,7 +1,7 @@
-//! Types: as they are written, as messages name them, and what they hold.
+//! Resolves written types, names types in messages, and says what a type holds.
 //!
-//! Inside a list, map or optional, `Type::Unit` is a hole: the part of the type of `[]`, `{}` or
-//! `none` that its surroundings have yet to give.
+//! A type is open while a part of it is `Type::Unknown`. That is the part of the type of `[]`,
+//! `{}` or `none` that its surroundings have yet to give.
 
 use std::sync::Arc;
 
@@ -10,11 +10,10 @@ use super::index::{Choice, Target};
 use super::{graph, habits};
 use crate::compiler::diagnostic::{Diagnostic, Span};
 use crate::compiler::syntax::ast::{self, TypeKind};
-use crate::compiler::typed::{StructId, Type};
+use crate::compiler::typed::{StructId, Type, TypeVariable};
 
-pub const HOLE: Type = Type::Unit;
 /// The most lists, maps, optionals and names in one type.
-const MAX_TYPE_PARTS: usize = 64;
+pub const MAX_TYPE_PARTS: usize = 64;
 /// The longest chain of struct types that hold one another.
 const MAX_STRUCT_CHAIN: usize = 1000;
 
@@ -59,17 +58,27 @@ fn any_part(ty: &Type, test: impl Fn(&Type) -> bool) -> bool {
     found
 }
 
-pub fn has_hole(ty: &Type) -> bool {
-    any_part(ty, |part| *part == HOLE)
+pub fn is_open(ty: &Type) -> bool {
+    any_part(ty, Type::is_unknown)
 }
 
-/// The type with `int` in each hole.
-pub fn fill_holes(ty: &Type) -> Type {
+pub fn unknowns(ty: &Type) -> Vec<TypeVariable> {
+    let mut found = vec![];
+    walk(ty, &mut |part| {
+        if let Type::Unknown(variable) = part {
+            found.push(*variable);
+        }
+    });
+    found
+}
+
+/// The type with `int` for each unknown part.
+pub fn filled(ty: &Type) -> Type {
     match ty {
-        Type::Unit => Type::Int,
-        Type::List(inner) => list_of(fill_holes(inner)),
-        Type::Optional(inner) => optional(fill_holes(inner)),
-        Type::Map(key, value) => map_of(fill_holes(key), fill_holes(value)),
+        Type::Unknown(_) => Type::Int,
+        Type::List(inner) => list_of(filled(inner)),
+        Type::Optional(inner) => optional(filled(inner)),
+        Type::Map(key, value) => map_of(filled(key), filled(value)),
         _ => ty.clone(),
     }
 }
@@ -82,11 +91,12 @@ pub fn optional_depth(ty: &Type) -> usize {
     }
 }
 
-/// The type that values of both types could take, were they literals.
+/// The type that values of both types could take, were they literals. Where both are unknown, it
+/// has the variable of the first.
 pub fn join(a: &Type, b: &Type) -> Option<Type> {
     match (a, b) {
         _ if a == b => Some(a.clone()),
-        (Type::Unit, other) | (other, Type::Unit) => Some(other.clone()),
+        (other, Type::Unknown(_)) | (Type::Unknown(_), other) => Some(other.clone()),
         (Type::Int, Type::Float) | (Type::Float, Type::Int) => Some(Type::Float),
         (Type::List(a), Type::List(b)) => join(a, b).map(list_of),
         (Type::Map(a, x), Type::Map(b, y)) => Some(map_of(join(a, b)?, join(x, y)?)),
@@ -94,25 +104,6 @@ pub fn join(a: &Type, b: &Type) -> Option<Type> {
         (Type::Optional(a), b) | (b, Type::Optional(a)) => join(a, b).map(optional),
         _ => None,
     }
-}
-
-/// `known`, with its holes filled from `seen`, and with a float for an int where `seen` has one.
-pub fn refine(known: &Type, seen: &Type) -> Type {
-    match (known, seen) {
-        (Type::Unit, _) | (Type::Int, Type::Float) => seen.clone(),
-        (Type::List(a), Type::List(b)) => list_of(refine(a, b)),
-        (Type::Map(a, x), Type::Map(b, y)) => map_of(refine(a, b), refine(x, y)),
-        (Type::Optional(a), Type::Optional(b)) => optional(refine(a, b)),
-        (Type::Optional(a), b) => optional(refine(a, b)),
-        (a, Type::Optional(b)) => refine(a, b),
-        _ => known.clone(),
-    }
-}
-
-pub fn is_within_limit(ty: &Type) -> bool {
-    let mut parts = 0;
-    walk(ty, &mut |_| parts += 1);
-    parts <= MAX_TYPE_PARTS
 }
 
 impl Checker<'_> {
@@ -176,9 +167,12 @@ impl Checker<'_> {
     }
 
     pub fn within_limit(&mut self, ty: Type, span: Span) -> Option<Type> {
-        if is_within_limit(&ty) {
-            return Some(ty);
-        }
+        let mut parts = 0;
+        walk(&ty, &mut |_| parts += 1);
+        if parts <= MAX_TYPE_PARTS { Some(ty) } else { self.too_many_parts(span) }
+    }
+
+    pub fn too_many_parts<T>(&mut self, span: Span) -> Option<T> {
         self.fail(
             Diagnostic::error(format!("this type has more than {MAX_TYPE_PARTS} parts"))
                 .at(span, "")
@@ -203,9 +197,9 @@ impl Checker<'_> {
     /// With its article: "an `int`".
     pub fn a(&self, ty: &Type) -> String {
         match ty {
-            Type::Optional(payload) if **payload == HOLE => "`none`".to_owned(),
-            Type::List(element) if **element == HOLE => "a list".to_owned(),
-            Type::Map(key, _) if **key == HOLE => "a map".to_owned(),
+            Type::Optional(payload) if payload.is_unknown() => "`none`".to_owned(),
+            Type::List(element) if element.is_unknown() => "a list".to_owned(),
+            Type::Map(key, _) if key.is_unknown() => "a map".to_owned(),
             Type::List(_) => format!("a list `{}`", self.show(ty)),
             _ => {
                 let shown = self.show(ty);

@@ -43,6 +43,7 @@ impl<'m> Types<'m> {
             Type::String => Shape::Text,
             Type::Agent => Shape::Agent,
             Type::Table => Shape::Table,
+            Type::Unknown(_) => unreachable!("the checker leaves no type unknown"),
             Type::Enum(id) => Shape::Enum(self.model.enums[id.0].variants.clone()),
             Type::List(_) => Shape::List,
             Type::Map(..) => Shape::Map,

@@ -101,13 +101,6 @@ fn errors_about_a_huge_declaration_are_few_and_short() {
 }
 
 #[test]
-fn a_type_that_would_hold_itself_is_not_inferred() {
-    for statements in ["var xs = []; xs.push(xs);", "var m = {}; m[m] = m;"] {
-        assert_eq!(messages(&in_handler(statements)), ["the type of this value is not known"]);
-    }
-}
-
-#[test]
 fn a_place_in_a_very_long_line_is_given_without_the_line() {
     let (_, rendered) =
         Library::default().check(&format!("{}let x: int = true;", " ".repeat(2000)));

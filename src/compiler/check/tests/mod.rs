@@ -1,6 +1,7 @@
 //! Tests of the front end as a whole, and the helpers that other modules' tests share.
 
 mod damage;
+mod inference;
 mod limits;
 mod messages;
 mod model;
