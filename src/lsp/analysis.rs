@@ -3,6 +3,7 @@
 use gen_lsp_types as lsp;
 
 use super::lines::Lines;
+use super::uri;
 use crate::compiler::check::index::{Index, Kind};
 use crate::compiler::diagnostic::{Diagnostic, FileId, Sources, Span};
 
@@ -11,7 +12,12 @@ pub struct Analysis {
     pub sources: Sources,
     pub problems: Vec<Diagnostic>,
     pub index: Index,
+    /// Each module that was looked for beside the document, with what was found.
+    pub imports: Vec<(String, Import)>,
 }
+
+/// A module's URI and text, if it has a file, or why that cannot be read.
+pub type Import = Result<Option<(String, String)>, String>;
 
 impl Analysis {
     pub fn text(&self) -> &str {
@@ -22,7 +28,7 @@ impl Analysis {
     pub fn location(&self, span: Span) -> Option<lsp::Location> {
         let name = self.sources.name(span.file);
         let range = Lines::new(self.sources.text(span.file)).range(span.range());
-        (span.file == FileId::default() || name.starts_with("file:"))
+        (span.file == FileId::default() || uri::path_of(name).is_some())
             .then(|| lsp::Location::new(name.into(), range))
     }
 

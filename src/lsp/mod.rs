@@ -1,40 +1,123 @@
 //! The language server: diagnostics, hover, definitions, completion, outline and formatting.
+//!
+//! One thread takes the messages in order. An edit only changes the stored text. Documents are
+//! checked when the client pauses or asks something, so a burst of edits costs one analysis.
 
 mod analysis;
 mod completion;
 mod lines;
 mod outline;
 mod symbol;
+mod transport;
+mod uri;
 mod workspace;
 
-use std::error::Error;
+use std::io;
+use std::time::Duration;
 
 use gen_lsp_types as lsp;
-use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
+use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use lines::Lines;
+use transport::{Inbox, Input};
 use workspace::Workspace;
 
-type Served = Result<(), Box<dyn Error>>;
+/// The silence after which a burst of edits is taken to be over.
+const PAUSE: Duration = Duration::from_millis(20);
+/// How often an idle server looks at the imported files. Not every editor reports their changes.
+const WATCH_PERIOD: Duration = Duration::from_millis(500);
 
-/// Serves one client over standard input and output, until it leaves.
-pub fn serve() -> Served {
-    let (connection, threads) = Connection::stdio();
-    let served = converse(&connection);
-    let is_reader_done = connection.receiver.try_recv().is_err_and(|cause| cause.is_disconnected());
-    drop(connection);
-    // The reader knows why the input ended. While it still waits for more, it cannot be joined.
-    if served.is_ok() || is_reader_done {
-        threads.join()?;
-    }
-    served
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Lifecycle {
+    #[default]
+    Uninitialized,
+    Serving,
+    ShutDown,
 }
 
-fn converse(connection: &Connection) -> Served {
-    let (id, _) = connection.initialize_start()?;
+#[derive(Default)]
+struct Server {
+    lifecycle: Lifecycle,
+    workspace: Workspace,
+}
+
+/// Serves one client over standard input and output, until it leaves.
+pub fn serve() -> io::Result<()> {
+    let (mut inbox, mut server) = (Inbox::of_stdin()?, Server::default());
+    let mut patience = WATCH_PERIOD;
+    loop {
+        let input = inbox.next(patience);
+        patience = if matches!(input, Input::Silence) { WATCH_PERIOD } else { PAUSE };
+        match input {
+            Input::Silence => server.publish()?,
+            Input::Message(Message::Request(request)) if inbox.is_cancelled(&request.id) => {
+                send(refusal(request.id, ErrorCode::RequestCanceled, "it was cancelled"))?;
+            }
+            Input::Message(Message::Request(request)) => send(server.respond(request)?)?,
+            Input::Message(Message::Notification(note)) if note.method == "exit" => break,
+            Input::Message(Message::Notification(note)) => {
+                if server.lifecycle == Lifecycle::Serving {
+                    take_note(&mut server.workspace, note).or_else(complain)?;
+                }
+            }
+            Input::Message(Message::Response(_)) => {}
+            Input::Malformed(cause) => complain(cause)?,
+            Input::End(end) => break end?,
+        }
+    }
+    match server.lifecycle {
+        Lifecycle::ShutDown => Ok(()),
+        _ => Err(io::Error::other("the client left without asking the server to shut down")),
+    }
+}
+
+impl Server {
+    fn respond(&mut self, request: Request) -> io::Result<Response> {
+        use {ErrorCode::*, Lifecycle::*};
+        Ok(match (self.lifecycle, request.method.as_str()) {
+            (Uninitialized, "initialize") => {
+                self.lifecycle = Serving;
+                Response::new_ok(request.id, introduction())
+            }
+            (Uninitialized, _) => {
+                refusal(request.id, ServerNotInitialized, "`initialize` must come first")
+            }
+            (Serving, "shutdown") => {
+                self.publish()?;
+                *self = Server { lifecycle: ShutDown, ..Server::default() };
+                Response::new_ok(request.id, ())
+            }
+            (Serving, _) => {
+                self.publish()?;
+                answer(&self.workspace, request)
+            }
+            (ShutDown, _) => refusal(request.id, InvalidRequest, "the server has shut down"),
+        })
+    }
+
+    fn publish(&mut self) -> io::Result<()> {
+        let news = |params| Notification::new("textDocument/publishDiagnostics".into(), params);
+        self.workspace.refresh().into_iter().map(news).try_for_each(send)
+    }
+}
+
+fn send(message: impl Into<Message>) -> io::Result<()> {
+    message.into().write(&mut io::stdout().lock())
+}
+
+fn complain(cause: serde_json::Error) -> io::Result<()> {
+    let message = format!("a message was not understood: {cause}");
+    send(Notification::new("window/logMessage".into(), json!({ "type": 1, "message": message })))
+}
+
+fn refusal(id: RequestId, code: ErrorCode, why: impl ToString) -> Response {
+    Response::new_err(id, code as i32, why.to_string())
+}
+
+fn introduction() -> Value {
     let capabilities = json!({
         "textDocumentSync": { "openClose": true, "change": lsp::TextDocumentSyncKind::Incremental, "save": true },
         "hoverProvider": true,
@@ -44,47 +127,7 @@ fn converse(connection: &Connection) -> Served {
         "documentFormattingProvider": true,
     });
     let server = json!({ "name": "dcopc", "version": env!("CARGO_PKG_VERSION") });
-    connection
-        .initialize_finish(id, json!({ "capabilities": capabilities, "serverInfo": server }))?;
-
-    let mut workspace = Workspace::default();
-    let mut next = connection.receiver.recv().ok();
-    while let Some(message) = next {
-        match message {
-            Message::Request(request) => {
-                publish(connection, &mut workspace)?;
-                if connection.handle_shutdown(&request)? {
-                    return Ok(());
-                }
-                connection.sender.send(answer(&workspace, request).into())?;
-            }
-            Message::Notification(notification) => {
-                if let Err(cause) = take_note(&mut workspace, notification) {
-                    let message = format!("a notification was not understood: {cause}");
-                    let params = json!({ "type": 1, "message": message });
-                    connection
-                        .sender
-                        .send(Notification::new("window/logMessage".into(), params).into())?;
-                }
-            }
-            Message::Response(_) => {}
-        }
-        // Edits that are already waiting are applied before anything is checked.
-        next = connection.receiver.try_recv().ok();
-        if next.is_none() {
-            publish(connection, &mut workspace)?;
-            next = connection.receiver.recv().ok();
-        }
-    }
-    Err("the client left without asking the server to shut down".into())
-}
-
-fn publish(connection: &Connection, workspace: &mut Workspace) -> Served {
-    for params in workspace.refresh() {
-        let news = Notification::new("textDocument/publishDiagnostics".into(), params);
-        connection.sender.send(news.into())?;
-    }
-    Ok(())
+    json!({ "capabilities": capabilities, "serverInfo": server })
 }
 
 fn take_note(
@@ -95,7 +138,6 @@ fn take_note(
         "textDocument/didOpen" => workspace.open(serde_json::from_value(params)?),
         "textDocument/didChange" => workspace.change(serde_json::from_value(params)?),
         "textDocument/didClose" => workspace.close(serde_json::from_value(params)?),
-        "textDocument/didSave" | "workspace/didChangeWatchedFiles" => workspace.touch(),
         _ => {}
     }
     Ok(())
@@ -121,17 +163,11 @@ fn answer(workspace: &Workspace, Request { id, method, params }: Request) -> Res
         "textDocument/formatting" => with(params, |of: lsp::DocumentFormattingParams| {
             format(workspace.text(&of.text_document.uri)?)
         }),
-        _ => {
-            return Response::new_err(
-                id,
-                ErrorCode::MethodNotFound as i32,
-                format!("`{method}` is not supported"),
-            );
-        }
+        _ => return refusal(id, ErrorCode::MethodNotFound, format!("`{method}` is not supported")),
     };
     match result {
         Ok(result) => Response::new_ok(id, result),
-        Err(cause) => Response::new_err(id, ErrorCode::InvalidParams as i32, cause.to_string()),
+        Err(cause) => refusal(id, ErrorCode::InvalidParams, cause),
     }
 }
 

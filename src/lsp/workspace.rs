@@ -1,14 +1,14 @@
-//! The documents that the editor has open. They stand in for their files wherever those are imported.
+//! The documents that the editor has open. They stand in for their files wherever those are
+//! imported. A document is checked again only when its text, or that of an import, has changed.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
-use std::io;
-use std::path::{Path, PathBuf};
 
 use gen_lsp_types::{self as lsp, TextDocumentContentChangeEvent as Change, Uri};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use super::analysis::Analysis;
+use super::analysis::{Analysis, Import};
 use super::lines::Lines;
+use super::uri;
 use crate::compiler::check::{self, Modules};
 use crate::compiler::diagnostic::Sources;
 use crate::setup::Imports;
@@ -17,7 +17,6 @@ use crate::setup::Imports;
 pub struct Workspace {
     documents: HashMap<Uri, Document>,
     closed: Vec<Uri>,
-    is_stale: bool,
 }
 
 struct Document {
@@ -31,7 +30,6 @@ impl Workspace {
     pub fn open(&mut self, params: lsp::DidOpenTextDocumentParams) {
         let lsp::TextDocumentItem { uri, version, text, .. } = params.text_document;
         self.documents.insert(uri, Document { text, version, checked: None });
-        self.touch();
     }
 
     pub fn change(&mut self, params: lsp::DidChangeTextDocumentParams) {
@@ -50,18 +48,11 @@ impl Workspace {
         }
         document.version = params.text_document.version;
         document.checked = None;
-        self.touch();
     }
 
     pub fn close(&mut self, params: lsp::DidCloseTextDocumentParams) {
         self.documents.remove(&params.text_document.uri);
         self.closed.push(params.text_document.uri);
-        self.touch();
-    }
-
-    /// Notes that something has changed which any document might import.
-    pub fn touch(&mut self) {
-        self.is_stale = true;
     }
 
     pub fn text(&self, uri: &Uri) -> Option<&str> {
@@ -72,17 +63,15 @@ impl Workspace {
         self.documents.get(uri)?.checked.as_ref().map(|(analysis, _)| analysis)
     }
 
-    /// Checks the documents again, and returns the diagnostics that are news.
+    /// Checks the documents that are out of date, and returns the diagnostics that are news.
     pub fn refresh(&mut self) -> Vec<lsp::PublishDiagnosticsParams> {
         let cleared =
             |uri| lsp::PublishDiagnosticsParams { uri, version: None, diagnostics: vec![] };
         let mut news: Vec<_> = self.closed.drain(..).map(cleared).collect();
-        if !std::mem::take(&mut self.is_stale) {
-            return news;
-        }
         let fresh: Vec<_> = self
             .documents
             .iter()
+            .filter(|(uri, _)| !self.is_up_to_date(uri))
             .map(|(uri, document)| (uri.clone(), self.analyse(uri, &document.text)))
             .collect();
         for (uri, analysis) in fresh {
@@ -100,13 +89,34 @@ impl Workspace {
         news
     }
 
+    fn is_up_to_date(&self, uri: &Uri) -> bool {
+        self.analysis(uri).is_some_and(|analysis| {
+            analysis.imports.iter().all(|(name, found)| self.import(uri, name) == *found)
+        })
+    }
+
+    /// The module `name` beside `model`, as it is now.
+    fn import(&self, model: &Uri, name: &str) -> Import {
+        let Some(model_path) = uri::path_of(model.as_ref()) else { return Ok(None) };
+        let path = Some(model_path.with_file_name(format!("{name}.dcop")));
+        match self.documents.iter().find(|(open, _)| uri::path_of(open.as_ref()) == path) {
+            Some((open, document)) => Ok(Some((open.to_string(), keeping_columns(&document.text)))),
+            None => {
+                let found = Imports { model: Some(&model_path) }.beside(name);
+                Ok(found
+                    .map_err(|cause| cause.to_string())?
+                    .map(|(_, text)| (uri::of_module(model, name), text)))
+            }
+        }
+    }
+
     /// Checks `text` as if it were the document's. Each file goes by its URI.
     pub fn analyse(&self, uri: &Uri, text: &str) -> Analysis {
-        let path = path_of(uri);
         let mut sources = Sources::new(uri.as_ref(), &keeping_columns(text));
-        let modules = OpenFirst { workspace: self, on_disk: Imports { model: path.as_deref() } };
-        let checked = check::check(&mut sources, &modules);
-        Analysis { sources, problems: checked.diagnostics, index: checked.index }
+        let loader = NotingLoader { workspace: self, model: uri, imports: RefCell::default() };
+        let checked = check::check(&mut sources, &loader);
+        let imports = loader.imports.into_inner();
+        Analysis { sources, problems: checked.diagnostics, index: checked.index, imports }
     }
 }
 
@@ -115,36 +125,21 @@ fn keeping_columns(text: &str) -> String {
     text.strip_prefix('\u{feff}').map_or_else(|| text.to_owned(), |rest| format!(" {rest}"))
 }
 
-struct OpenFirst<'a> {
+/// Loads the imports of one document, and notes what it found.
+struct NotingLoader<'a> {
     workspace: &'a Workspace,
-    on_disk: Imports<'a>,
+    model: &'a Uri,
+    imports: RefCell<Vec<(String, Import)>>,
 }
 
-impl Modules for OpenFirst<'_> {
-    fn beside(&self, name: &str) -> io::Result<Option<(String, String)>> {
-        let Some(model) = self.on_disk.model else { return Ok(None) };
-        let path = model.with_file_name(format!("{name}.dcop"));
-        let mut documents = self.workspace.documents.iter();
-        match documents.find(|(uri, _)| path_of(uri).as_ref() == Some(&path)) {
-            Some((uri, document)) => Ok(Some((uri.to_string(), keeping_columns(&document.text)))),
-            None => Ok(self.on_disk.beside(name)?.map(|(_, text)| (uri_of(&path), text))),
-        }
+impl Modules for NotingLoader<'_> {
+    fn beside(&self, name: &str) -> std::io::Result<Option<(String, String)>> {
+        let found = self.workspace.import(self.model, name);
+        self.imports.borrow_mut().push((name.to_owned(), found.clone()));
+        found.map_err(std::io::Error::other)
     }
 
     fn bundled(&self, name: &str) -> Option<&str> {
-        self.on_disk.bundled(name)
+        Imports { model: None }.bundled(name)
     }
-}
-
-/// Only a `file:` URI has one. On Windows its path begins `/C:/`.
-fn path_of(uri: &Uri) -> Option<PathBuf> {
-    let path = percent_decode_str(uri.as_ref().strip_prefix("file://")?).decode_utf8().ok()?;
-    Some(if cfg!(windows) { path.trim_start_matches('/') } else { &path }.into())
-}
-
-fn uri_of(path: &Path) -> String {
-    const ESCAPED: &AsciiSet =
-        &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
-    let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-    format!("file:///{}", utf8_percent_encode(path.trim_start_matches('/'), ESCAPED))
 }

@@ -77,6 +77,13 @@ impl Editor {
             .unwrap();
     }
 
+    fn write(&mut self, contents: &[Vec<u8>]) {
+        let framed = contents.iter().flat_map(|content| {
+            [format!("Content-Length: {}\r\n\r\n", content.len()).as_bytes(), content].concat()
+        });
+        self.server.stdin.as_mut().unwrap().write_all(&framed.collect::<Vec<_>>()).unwrap();
+    }
+
     fn ask(&mut self, method: &str, params: Value) -> Response {
         self.requests += 1;
         let request = Request::new(self.requests.into(), method.into(), params);
@@ -261,6 +268,145 @@ fn an_open_module_stands_in_for_its_file() {
     editor.open("tools", "pub fn one() -> int { return 1; }");
     assert_eq!(editor.diagnostics(), json!([]));
     editor.leave();
+}
+
+/// A message that puts `text` at a place in the first line of the main document.
+fn insertion(editor: &Editor, version: u32, column: u32, text: &str) -> String {
+    let params = json!({
+        "textDocument": { "uri": editor.uri("model"), "version": version },
+        "contentChanges": [{ "range": range(0, column, column), "text": text }],
+    });
+    json!({ "method": "textDocument/didChange", "params": params }).to_string()
+}
+
+#[test]
+fn a_burst_of_edits_is_checked_once() {
+    let folder = Folder::with_model("");
+    let mut editor = Editor::start(&folder);
+    let functions: String = (0..1000).map(|i| format!("fn f{i}() {{ print({i}); }}\n")).collect();
+    editor.open("model", &format!("let x = ;\n{functions}"));
+    editor.diagnostics();
+    // Each keystroke comes with a request that the next one takes back.
+    let at = json!({ "textDocument": { "uri": editor.uri("model") }, "position": range(0, 0, 0)["end"] });
+    let keystrokes = (0..20).flat_map(|key| {
+        let id = 100 + key;
+        [
+            insertion(&editor, key + 2, 8 + key, "y"),
+            json!({ "id": id, "method": "textDocument/hover", "params": at }).to_string(),
+            json!({ "method": "$/cancelRequest", "params": { "id": id } }).to_string(),
+        ]
+    });
+    editor.write(&keystrokes.map(String::into_bytes).collect::<Vec<_>>());
+    // Every analysis of an edited document is published, with the version that it was of.
+    let (mut versions, mut answers) = (vec![], 0);
+    while versions.last() != Some(&json!(21)) || answers < 20 {
+        match Message::read(&mut editor.replies).unwrap().unwrap() {
+            Message::Notification(mut news) => versions.push(news.params["version"].take()),
+            _ => answers += 1,
+        }
+    }
+    // A request may be taken up before its cancellation has been read.
+    assert!(versions.len() <= 3, "{versions:?}");
+    editor.leave();
+}
+
+#[test]
+fn a_model_follows_its_modules_on_disk_and_in_the_editor() {
+    let folder = Folder::with_model("");
+    let mut editor = Editor::start(&folder);
+    let is_told = |editor: &mut Editor, start: &str| {
+        // A file may be seen while it is half written.
+        while !each(&editor.diagnostics(), "message").concat().starts_with(start) {}
+    };
+    editor.open("model", "import tools;\nlet x: int = tools.one;");
+    is_told(&mut editor, "there is no module named `tools`");
+    folder.write("my models/tools.dcop", "import base; pub let one = base.one;");
+    folder.write("my models/base.dcop", "pub let one = 1.0;");
+    is_told(&mut editor, "`x` must be an `int`\nthis is a `float`");
+    folder.write("my models/base.dcop", "pub let one = 1ms;");
+    is_told(&mut editor, "`x` must be an `int`\nthis is a `time`");
+
+    editor.open("base", "pub let one = 1;");
+    assert_eq!(editor.diagnostics(), json!([]));
+    let document = json!({ "uri": editor.uri("base"), "version": 2 });
+    let change = json!({ "text": "pub let one = true;" });
+    editor.tell(
+        "textDocument/didChange",
+        json!({ "textDocument": document, "contentChanges": [change] }),
+    );
+    is_told(&mut editor, "`x` must be an `int`\nthis is a `bool`");
+    editor.tell("textDocument/didClose", json!({ "textDocument": document }));
+    is_told(&mut editor, "`x` must be an `int`\nthis is a `time`");
+    std::fs::remove_file(folder.path().join("my models/tools.dcop")).unwrap();
+    is_told(&mut editor, "there is no module named `tools`");
+    editor.leave();
+}
+
+#[test]
+fn every_spelling_of_a_files_uri_finds_its_modules() {
+    let folder = Folder::with_model("");
+    folder.write("my models/tools.dcop", "pub let one = 1;");
+    for start in ["file:", "file://localhost", "FILE://"] {
+        let mut editor = Editor::start(&folder);
+        let usual = editor.folder_uri.clone();
+        editor.folder_uri = usual.replace("file://", start);
+        editor.open("model", "import tools;\nlet x: int = tools.one;");
+        assert_eq!(editor.diagnostics(), json!([]), "{start}");
+        assert_eq!(editor.ask_at("definition", 1, 20)["uri"], editor.uri("tools"));
+        let spelt = std::mem::replace(&mut editor.folder_uri, usual);
+        editor.open("tools", "pub let one = true;");
+        editor.folder_uri = spelt;
+        assert!(each(&editor.diagnostics(), "message")[0].starts_with("`x` must be an `int`"));
+        editor.leave();
+    }
+}
+
+#[test]
+fn a_lone_surrogate_is_one_column_of_the_text() {
+    let folder = Folder::with_model("");
+    let mut editor = Editor::start(&folder);
+    let cases: [(&[u8], u32); 6] = [
+        (br"\ud83e", 1),
+        (br"\uDD80\uD83E", 2),
+        (br"\ud83e\ud83e\udd80", 3),
+        (br"\\\\ud83e", 7),
+        (b"\xED\xA0\xBE", 1),
+        (b"\xFF", 1),
+    ];
+    for (written, columns) in cases {
+        editor.open("model", "let x = [\"\", y];");
+        assert_eq!(editor.diagnostics()[0]["range"], range(0, 13, 14));
+        let message = insertion(&editor, 2, 10, "HALF");
+        let (before, after) = message.split_once("HALF").unwrap();
+        editor.write(&[[before.as_bytes(), written, after.as_bytes()].concat()]);
+        assert_eq!(editor.diagnostics()[0]["range"], range(0, 13 + columns, 14 + columns));
+    }
+    editor.leave();
+}
+
+#[test]
+fn a_message_that_is_not_json_is_logged_and_skipped() {
+    let folder = Folder::with_model("");
+    let mut editor = Editor::start(&folder);
+    editor.write(&[br#"{"method": "\u"#.to_vec()]);
+    let Some(Message::Notification(log)) = Message::read(&mut editor.replies).unwrap() else {
+        panic!("nothing is logged")
+    };
+    assert!(log.params["message"].as_str().unwrap().starts_with("a message was not understood"));
+    editor.leave();
+}
+
+#[test]
+fn after_shutdown_the_server_refuses_requests_and_waits_for_exit() {
+    let folder = Folder::with_model("");
+    let mut editor = Editor::start(&folder);
+    editor.ask("shutdown", Value::Null).response_result.unwrap();
+    editor.open("model", "let x = y;");
+    let refusal = editor.ask("textDocument/hover", json!({})).response_result.unwrap_err();
+    assert_eq!(refusal.code, -32600);
+    editor.tell("exit", Value::Null);
+    assert!(Message::read(&mut editor.replies).unwrap().is_none());
+    assert!(editor.server.wait().unwrap().success());
 }
 
 #[test]

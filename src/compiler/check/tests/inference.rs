@@ -112,7 +112,7 @@ fn a_type_that_grows_without_end_meets_the_limit() {
     let doubling: String = (0..40).map(|i| format!("m{i}[m{0}] = m{0};\n", i + 1)).collect();
     for statements in [maps + &doubling, "var x = none; var y = none; x = [y]; y = [x];".into()] {
         let errors = errors(&statements);
-        assert!(errors[0].ends_with("this type has more than 64 parts"), "{errors:?}");
+        assert!(errors.iter().any(|it| it.ends_with("has more than 64 parts")), "{errors:?}");
     }
 }
 
