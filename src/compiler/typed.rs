@@ -1,10 +1,12 @@
-//! The checker's output: a whole model, modules included, with names resolved and every
-//! expression typed. Conversions are explicit and nothing in it is left to infer.
+//! The checker's output: a whole model, modules included, with names resolved and every expression
+//! typed. Conversions are explicit and nothing is left to infer, so the later stages need to know
+//! none of the language's rules about names and types.
 
 use std::sync::Arc;
 
 use crate::compiler::builtin::Builtin;
 use crate::compiler::diagnostic::Span;
+pub use crate::compiler::syntax::ast::{BinaryOp, CompareOp};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident),* $(,)?) => {$(
@@ -379,30 +381,4 @@ pub enum Piece {
         value: Expr,
         decimals: Option<u8>,
     },
-}
-
-/// Both operands have one type, except in `time * number`, `number * time` and `time / number`.
-/// `Add` also joins strings, lists and tables; the bit operators take ints.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BinaryOp {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-    BitAnd,
-    BitOr,
-    BitXor,
-    ShiftLeft,
-    ShiftRight,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CompareOp {
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
 }

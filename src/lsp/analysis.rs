@@ -1,4 +1,4 @@
-//! One checked document, and its diagnostics in the protocol's form.
+//! Holds the outcome of checking one document, and puts its diagnostics in the protocol's form.
 
 use gen_lsp_types as lsp;
 

@@ -1,5 +1,6 @@
-//! Completion. A word that nobody declares is put at the cursor, and the checker, which has to
-//! suggest the nearest name for it anyway, says which names could have stood there.
+//! Finds the names to offer at the cursor. A word that nobody declares is put there and the text is
+//! checked. To suggest a correction the checker lists the names that could have stood in its place,
+//! and those are the completions.
 
 use gen_lsp_types::{self as lsp, CompletionItemKind as Icon};
 

@@ -1,4 +1,5 @@
-//! Between byte offsets and the protocol's positions, which count UTF-16 units within a line.
+//! Converts between byte offsets and the protocol's positions, which count UTF-16 units within a
+//! line.
 
 use std::ops::Range;
 

@@ -1,4 +1,4 @@
-//! A document's declarations, with each agent's members beneath it.
+//! Lists a document's declarations for the editor's outline, with each agent's members beneath it.
 
 use gen_lsp_types::SymbolKind;
 use serde_json::{Value, json};

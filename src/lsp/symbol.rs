@@ -1,4 +1,5 @@
-//! The name under the cursor: what it is, and where it is declared.
+//! Answers hover and go-to-definition, by looking up the name under the cursor in the checker's
+//! index.
 
 use gen_lsp_types as lsp;
 

@@ -32,8 +32,8 @@ impl Inbox {
             let mut stdin = io::stdin().lock();
             loop {
                 match read_content(&mut stdin) {
-                    Ok(Some(content)) => sender.send(parse(content))?,
-                    end => return sender.send(Input::End(end.map(drop))),
+                    Ok(Some(content)) => sender.send(parse(content)).ok()?,
+                    end => return sender.send(Input::End(end.map(drop))).ok(),
                 }
             }
         })?;

@@ -1,4 +1,5 @@
-//! The function being checked: its locals and their scopes, and what its code does.
+//! Checks one function or global at a time, and keeps track of its locals, their scopes, and the
+//! facts that `effects` needs about it.
 
 use std::collections::{HashMap, HashSet};
 

@@ -1,6 +1,6 @@
 //! Types calls of the model's own functions, and the building of structs and messages.
 
-use super::checker::{Checker, Item};
+use super::checker::{Checker, Symbol};
 use super::effects::{Effect, Fact};
 use super::expression::all;
 use super::index::{Choice, Target};
@@ -25,20 +25,20 @@ impl<'a> Checker<'a> {
         let meaning = match &callee.kind {
             ast::ExprKind::Name(name) => self.lookup(name, Some(arguments)),
             ast::ExprKind::Access(base, name) => match with_stack(|| self.meaning(base)) {
-                Some(Meaning::Item(Item::Module(file))) => {
-                    self.member_of_module(file, name).map(|entry| Meaning::Item(entry.item))
+                Some(Meaning::Symbol(Symbol::Module(file))) => {
+                    self.member_of_module(file, name).map(|entry| Meaning::Symbol(entry.symbol))
                 }
-                Some(Meaning::Item(Item::Metric(id))) => {
+                Some(Meaning::Symbol(Symbol::Metric(id))) => {
                     return self.record(id, name, arguments, span);
                 }
                 // The agents of a later type have no ids yet, but their number can be known.
-                Some(Meaning::Item(Item::Agent(id)))
+                Some(Meaning::Symbol(Symbol::Agent(id)))
                     if self.body.is_agent_count
                         && (name.text.as_str(), arguments.len()) == ("len", 0)
                         && self.agents[id.0].declared.name.span > span
                         && let Some(count) = self.agents[id.0].count =>
                 {
-                    return self.require_value(Meaning::Item(Item::Global(count)), span);
+                    return self.require_value(Meaning::Symbol(Symbol::Global(count)), span);
                 }
                 Some(Meaning::Problem) => return self.problem_call(name, arguments, span),
                 Some(Meaning::BuiltinFunction(base)) if base.text == "random" => self.fail(
@@ -55,10 +55,12 @@ impl<'a> Checker<'a> {
             _ => self.meaning(callee),
         };
         match meaning {
-            Some(Meaning::Item(Item::Function(id))) => {
+            Some(Meaning::Symbol(Symbol::Function(id))) => {
                 return self.function_call(id, arguments, span);
             }
-            Some(Meaning::Item(Item::Struct(id))) => return self.construct(id, arguments, span),
+            Some(Meaning::Symbol(Symbol::Struct(id))) => {
+                return self.construct(id, arguments, span);
+            }
             Some(Meaning::BuiltinFunction(name)) => {
                 return self.builtin_function(name, arguments, span);
             }

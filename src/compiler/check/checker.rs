@@ -1,4 +1,5 @@
-//! The checker's tables: everything that the model declares, as far as it is known.
+//! The `Checker` holds tables of everything that the model declares, as far as it is known. The
+//! other files of this folder each add the methods for one part of the language.
 
 use std::collections::{HashMap, HashSet};
 
@@ -39,13 +40,14 @@ pub struct Checker<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Entry {
-    pub item: Item,
+    pub symbol: Symbol,
     pub span: Span,
     pub is_public: bool,
 }
 
+/// What a name that is declared at the top of a file stands for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Item {
+pub enum Symbol {
     Module(FileId),
     Global(GlobalId),
     Struct(StructId),

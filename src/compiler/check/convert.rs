@@ -14,7 +14,7 @@ use crate::compiler::syntax::ast;
 use crate::compiler::typed::*;
 
 /// Names the place where a type is due, as the subject of a sentence: "the condition".
-pub type Role<'r> = &'r dyn Display;
+pub type Subject<'r> = &'r dyn Display;
 
 /// Whether the call is like `pow(2, 10)`: its result has the type of its literals.
 fn is_of_int_literals(builtin: Builtin, values: &[Expr]) -> bool {
@@ -24,7 +24,7 @@ fn is_of_int_literals(builtin: Builtin, values: &[Expr]) -> bool {
 }
 
 impl<'a> Checker<'a> {
-    pub fn expect(&mut self, expr: &'a ast::Expr, ty: &Type, role: Role) -> Option<Expr> {
+    pub fn expect(&mut self, expr: &'a ast::Expr, ty: &Type, role: Subject) -> Option<Expr> {
         self.expect_known(expr, Some(ty), role)
     }
 
@@ -33,13 +33,13 @@ impl<'a> Checker<'a> {
         &mut self,
         expr: &'a ast::Expr,
         ty: Option<&Type>,
-        role: Role,
+        role: Subject,
     ) -> Option<Expr> {
         let value = self.value(expr)?;
         self.convert(value, ty?, role)
     }
 
-    pub fn convert(&mut self, expr: Expr, ty: &Type, role: Role) -> Option<Expr> {
+    pub fn convert(&mut self, expr: Expr, ty: &Type, role: Subject) -> Option<Expr> {
         if expr.ty == *ty {
             return Some(expr);
         }
@@ -48,9 +48,9 @@ impl<'a> Checker<'a> {
         with_stack(|| self.reshape(expr, &ty, role))
     }
 
-    fn reshape(&mut self, expr: Expr, ty: &Type, role: Role) -> Option<Expr> {
+    fn reshape(&mut self, expr: Expr, ty: &Type, role: Subject) -> Option<Expr> {
         let Expr { kind, ty: found, span } = expr;
-        let element: Role = &"this element";
+        let element: Subject = &"this element";
         let kind = match (kind, ty) {
             (ExprKind::None, Type::Optional(_)) => ExprKind::None,
             (ExprKind::Some(payload), Type::Optional(_)) => {
@@ -123,7 +123,7 @@ impl<'a> Checker<'a> {
         Some(Expr { kind, ty: ty.clone(), span })
     }
 
-    fn mismatch<T>(&mut self, found: &Expr, due: &Type, role: Role) -> Option<T> {
+    fn mismatch<T>(&mut self, found: &Expr, due: &Type, role: Subject) -> Option<T> {
         let problem = Diagnostic::error(format!("{role} must be {}", self.a(due)))
             .at(found.span, format!("this is {}", self.a(&found.ty)));
         self.fail(problem.maybe_help(self.advice(found, due)))

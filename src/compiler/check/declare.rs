@@ -38,12 +38,12 @@ impl<'a> Checker<'a> {
             | ItemKind::Agent(ast::Agent { name, .. })
                 if !is_allowed =>
             {
-                (name, Item::Broken)
+                (name, Symbol::Broken)
             }
             ItemKind::Import(name) => {
                 let file = module.imports.get(&name.text).copied();
                 self.define(name, Kind::Module(file), format!("import {}", name.text));
-                (name, file.map_or(Item::Broken, Item::Module))
+                (name, file.map_or(Symbol::Broken, Symbol::Module))
             }
             ItemKind::Param(binding) => (&binding.name, self.binding(binding, GlobalRole::Param)),
             ItemKind::Global(binding) => (&binding.name, self.binding(binding, GlobalRole::Let)),
@@ -55,25 +55,25 @@ impl<'a> Checker<'a> {
                     is_message: *is_message,
                     holds_table: false,
                 });
-                (name, Item::Struct(StructId(self.structs.len() - 1)))
+                (name, Symbol::Struct(StructId(self.structs.len() - 1)))
             }
             ItemKind::Enum { name, variants } => (name, self.declare_enum(name, variants)),
             ItemKind::Function(function) => {
-                (&function.name, Item::Function(self.declare_function(function, None)))
+                (&function.name, Symbol::Function(self.declare_function(function, None)))
             }
             ItemKind::Metric(metric) => {
                 self.metrics.push(Slot { name: &metric.name, ty: None });
-                (&metric.name, Item::Metric(MetricId(self.metrics.len() - 1)))
+                (&metric.name, Symbol::Metric(MetricId(self.metrics.len() - 1)))
             }
             ItemKind::Agent(agent) => (&agent.name, self.declare_agent(agent)),
             ItemKind::Settings(_) => return,
         };
-        let entry = Entry { item: declared, span: name.span, is_public: item.public.is_some() };
+        let entry = Entry { symbol: declared, span: name.span, is_public: item.public.is_some() };
         match self.namespaces[name.span.file.0 as usize].entry(&name.text) {
             hash_map::Entry::Vacant(place) => drop(place.insert(entry)),
             hash_map::Entry::Occupied(mut first) => {
                 // There is no telling which of the two a use means.
-                first.get_mut().item = Item::Broken;
+                first.get_mut().symbol = Symbol::Broken;
                 let first = first.get().span;
                 self.defined_twice(name, first);
             }
@@ -110,8 +110,13 @@ impl<'a> Checker<'a> {
         true
     }
 
-    fn binding(&mut self, binding: &'a ast::Binding, role: GlobalRole) -> Item {
-        Item::Global(self.declare_global(&binding.name, role, binding.ty.as_ref(), &binding.value))
+    fn binding(&mut self, binding: &'a ast::Binding, role: GlobalRole) -> Symbol {
+        Symbol::Global(self.declare_global(
+            &binding.name,
+            role,
+            binding.ty.as_ref(),
+            &binding.value,
+        ))
     }
 
     fn declare_global(
@@ -133,7 +138,7 @@ impl<'a> Checker<'a> {
         GlobalId(self.globals.len() - 1)
     }
 
-    fn declare_enum(&mut self, name: &'a Name, declared: &'a [Name]) -> Item {
+    fn declare_enum(&mut self, name: &'a Name, declared: &'a [Name]) -> Symbol {
         let id = EnumId(self.enums.len());
         let mut variants = Slots::default();
         for variant in declared {
@@ -145,7 +150,7 @@ impl<'a> Checker<'a> {
         let names: Vec<_> = declared.iter().map(|variant| variant.text.as_str()).collect();
         self.define(name, Kind::Enum, format!("enum {} {{ {} }}", name.text, names.join(", ")));
         self.enums.push(EnumInfo { name, variants });
-        Item::Enum(id)
+        Symbol::Enum(id)
     }
 
     fn declare_function(
@@ -158,7 +163,7 @@ impl<'a> Checker<'a> {
         id
     }
 
-    fn declare_agent(&mut self, declared: &'a ast::Agent) -> Item {
+    fn declare_agent(&mut self, declared: &'a ast::Agent) -> Symbol {
         let (id, name) = (AgentId(self.agents.len()), &declared.name);
         let count = declared.count.as_ref();
         let size = count.map_or(String::new(), |count| format!("[{}]", self.quote(count.span)));
@@ -196,7 +201,7 @@ impl<'a> Checker<'a> {
             }
         }
         self.agents.push(agent);
-        Item::Agent(id)
+        Symbol::Agent(id)
     }
 
     /// Resolves the types of fields or parameters, and gives them as `a: int, b: float`.
@@ -244,7 +249,7 @@ impl<'a> Checker<'a> {
         self.define(name, Kind::Metric, format!("metric {}: {written}", name.text));
         match (self.resolve_type(ty), self.declared_in(name.span.file, &name.text)) {
             (Some(ty @ (Type::Int | Type::Float | Type::Time)), Some(entry)) => {
-                if let Item::Metric(id) = entry.item {
+                if let Symbol::Metric(id) = entry.symbol {
                     self.metrics[id.0].ty = Some(ty);
                 }
             }

@@ -1,4 +1,5 @@
-//! What code does, itself or through calls, and where that is not allowed.
+//! Finds what each function does, such as blocking or drawing a number, and refuses it where it is
+//! not allowed. Effects pass through calls, so this runs after all bodies have been checked.
 
 use std::collections::{HashSet, VecDeque};
 use std::ops::Range;

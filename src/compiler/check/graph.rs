@@ -1,4 +1,5 @@
-//! Directed graphs whose nodes are numbered from 0, given as each node's successors.
+//! Finds cycles and orders in directed graphs, for globals and for structs. Nodes are numbered from
+//! 0, and a graph is the list of each node's successors.
 
 use std::collections::{HashMap, VecDeque};
 

@@ -1,4 +1,5 @@
-//! Our spelling of the names that people bring from Python, Rust, Java and C.
+//! Gives advice for an unknown name that comes from Python, Rust, Java or C: how this language
+//! spells the same thing.
 
 use crate::compiler::typed::Type;
 

@@ -1,4 +1,5 @@
-//! What an editor asks of a checked model: where names are defined and used, and what they are.
+//! Records where names are declared and used, and what they are. The checker fills this index as it
+//! goes, so that the language server needs no rules of its own about names.
 
 use std::collections::BTreeMap;
 

@@ -1,7 +1,7 @@
 //! Checks sending and taking messages.
 
 use super::body::Origin;
-use super::checker::{Checker, Item, Slots};
+use super::checker::{Checker, Slots, Symbol};
 use super::effects::{Effect, Fact};
 use super::expression::all;
 use super::index::Choice;
@@ -28,19 +28,19 @@ impl<'a> Checker<'a> {
                 None => return self.unknown_message(name, in_handler),
             },
         };
-        match entry.item {
-            Item::Struct(id) if self.structs[id.0].is_message => Some(id),
-            Item::Broken => None,
-            item => self.fail(
+        match entry.symbol {
+            Symbol::Struct(id) if self.structs[id.0].is_message => Some(id),
+            Symbol::Broken => None,
+            symbol => self.fail(
                 Diagnostic::error(format!(
                     "`{}` is {}, not a message",
                     name.text,
-                    self.describe(item)
+                    self.describe(symbol)
                 ))
                 .at(name.span, "")
                 .also(entry.span, "declared here")
                 .maybe_help(
-                    matches!(item, Item::Struct(_))
+                    matches!(symbol, Symbol::Struct(_))
                         .then_some("declare it with `message` in place of `struct`"),
                 ),
             ),
@@ -51,8 +51,9 @@ impl<'a> Checker<'a> {
         if self.is_excused(name) {
             return None;
         }
-        let is_message = |item| matches!(item, Item::Struct(id) if self.structs[id.0].is_message);
-        let mut choices = self.declarations(name.span.file, |entry| is_message(entry.item));
+        let is_message =
+            |symbol| matches!(symbol, Symbol::Struct(id) if self.structs[id.0].is_message);
+        let mut choices = self.declarations(name.span.file, |entry| is_message(entry.symbol));
         if in_handler {
             choices
                 .push(Choice::word("start", "Runs at time zero, once the state is initialised."));

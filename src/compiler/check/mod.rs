@@ -1,4 +1,5 @@
-//! From source text to a typed model: modules, names, types and effects.
+//! Turns source text into a typed model. It loads the modules, resolves names, and checks types and
+//! effects. It reads no file: imports come from the `Modules` that the caller gives.
 //!
 //! Checking goes on past an error. Throughout, `None` stands for something whose fault has been
 //! reported, and whatever depends on it stays silent. Once there are more errors than are shown,

@@ -1,8 +1,9 @@
-//! What a name stands for: a local, else the agent's, else the file's, else a built-in.
+//! Finds what a name stands for. It looks among the locals first, then the agent's state and
+//! functions, then the file's declarations, and last the built-ins.
 
 use super::body::Origin;
 use super::builtin_call::{is_builtin_function, rows};
-use super::checker::{Checker, Entry, GlobalRole, Item, Slot};
+use super::checker::{Checker, Entry, GlobalRole, Slot, Symbol};
 use super::effects::{Effect, Fact};
 use super::index::{Choice, Target};
 use super::types::{list_of, optional};
@@ -19,7 +20,7 @@ const SENDER_DOC: &str = "The agent that sent this message.";
 /// What a name, or names joined by dots, stand for. Not all of these are values.
 pub enum Meaning<'a> {
     Value(Expr),
-    Item(Item),
+    Symbol(Symbol),
     BuiltinFunction(&'a Name),
     Problem,
 }
@@ -46,14 +47,14 @@ impl<'a> Checker<'a> {
         match &expr.kind {
             ast::ExprKind::Name(name) => self.lookup(name, None),
             ast::ExprKind::Access(base, name) => match with_stack(|| self.meaning(base))? {
-                Meaning::Item(Item::Module(file)) => {
-                    Some(Meaning::Item(self.member_of_module(file, name)?.item))
+                Meaning::Symbol(Symbol::Module(file)) => {
+                    Some(Meaning::Symbol(self.member_of_module(file, name)?.symbol))
                 }
-                Meaning::Item(Item::Enum(id)) => {
+                Meaning::Symbol(Symbol::Enum(id)) => {
                     self.variant(id, name, expr.span).map(Meaning::Value)
                 }
                 Meaning::Problem => self.problem_field(name),
-                Meaning::Item(Item::Metric(_)) => self.no_metric_member(name),
+                Meaning::Symbol(Symbol::Metric(_)) => self.no_metric_member(name),
                 meaning => {
                     let base = self.require_value(meaning, base.span)?;
                     self.field(base, name).map(Meaning::Value)
@@ -95,11 +96,11 @@ impl<'a> Checker<'a> {
         }
         if let Some(&id) = self.body.agent.and_then(|id| self.agents[id.0].functions.get(text)) {
             self.refer(name, self.functions[id.0].span);
-            return Some(Meaning::Item(Item::Function(id)));
+            return Some(Meaning::Symbol(Symbol::Function(id)));
         }
         if let Some(entry) = entry {
             self.refer(name, entry.span);
-            return (entry.item != Item::Broken).then_some(Meaning::Item(entry.item));
+            return (entry.symbol != Symbol::Broken).then_some(Meaning::Symbol(entry.symbol));
         }
         match text {
             "inf" => {
@@ -186,7 +187,7 @@ impl<'a> Checker<'a> {
     pub fn hiding(&self, variable: &Expr) -> Option<String> {
         let name = self.quote(variable.span);
         let hidden = match (&variable.kind, self.declared_in(variable.span.file, name)) {
-            (ExprKind::Local(_) | ExprKind::State(_), Some(entry)) => self.describe(entry.item),
+            (ExprKind::Local(_) | ExprKind::State(_), Some(entry)) => self.describe(entry.symbol),
             (ExprKind::Local(_) | ExprKind::State(_) | ExprKind::Global(_), _)
                 if name == "problem" || is_builtin_function(name) =>
             {
@@ -211,14 +212,14 @@ impl<'a> Checker<'a> {
     pub fn exported(&mut self, module: &Name, name: &Name) -> Option<Entry> {
         let file = module.span.file;
         match self.declared_in(file, &module.text) {
-            Some(Entry { item: Item::Module(file), span, .. }) => {
+            Some(Entry { symbol: Symbol::Module(file), span, .. }) => {
                 self.refer(module, span);
                 self.member_of_module(file, name)
             }
-            Some(Entry { item: Item::Broken, .. }) => None,
+            Some(Entry { symbol: Symbol::Broken, .. }) => None,
             Some(entry) => {
-                let what = self.describe(entry.item);
-                let advice = matches!(entry.item, Item::Struct(_)).then(|| {
+                let what = self.describe(entry.symbol);
+                let advice = matches!(entry.symbol, Symbol::Struct(_)).then(|| {
                     format!("to read a field, write `(receive {}).{}`", module.text, name.text)
                 });
                 let problem =
@@ -228,7 +229,7 @@ impl<'a> Checker<'a> {
             None if self.is_excused(module) => None,
             None => {
                 let choices =
-                    self.declarations(file, |entry| matches!(entry.item, Item::Module(_)));
+                    self.declarations(file, |entry| matches!(entry.symbol, Symbol::Module(_)));
                 let problem = Diagnostic::error(format!("`{}` is not imported", module.text))
                     .note(format!("`import {};` would bring it in", module.text));
                 self.unknown(module, problem, choices, None)
@@ -239,7 +240,7 @@ impl<'a> Checker<'a> {
     pub fn member_of_module(&mut self, file: FileId, name: &Name) -> Option<Entry> {
         let module = self.files[file.0 as usize].prefix.trim_end_matches('.');
         match self.declared_in(file, &name.text) {
-            Some(Entry { item: Item::Broken, .. }) => None,
+            Some(Entry { symbol: Symbol::Broken, .. }) => None,
             Some(entry) if entry.is_public => {
                 self.refer(name, entry.span);
                 Some(entry)
@@ -270,17 +271,17 @@ impl<'a> Checker<'a> {
         Some(Expr { kind: ExprKind::Int(position as i64), ty: Type::Enum(id), span })
     }
 
-    pub fn describe(&self, item: Item) -> &'static str {
-        match item {
-            Item::Module(_) => "a module",
-            Item::Global(id) if self.globals[id.0].role == GlobalRole::Param => "a param",
-            Item::Global(_) | Item::Broken => "a global",
-            Item::Struct(id) if self.structs[id.0].is_message => "a message",
-            Item::Struct(_) => "a struct",
-            Item::Enum(_) => "an enum",
-            Item::Function(_) => "a function",
-            Item::Metric(_) => "a metric",
-            Item::Agent(_) => "an agent",
+    pub fn describe(&self, symbol: Symbol) -> &'static str {
+        match symbol {
+            Symbol::Module(_) => "a module",
+            Symbol::Global(id) if self.globals[id.0].role == GlobalRole::Param => "a param",
+            Symbol::Global(_) | Symbol::Broken => "a global",
+            Symbol::Struct(id) if self.structs[id.0].is_message => "a message",
+            Symbol::Struct(_) => "a struct",
+            Symbol::Enum(_) => "an enum",
+            Symbol::Function(_) => "a function",
+            Symbol::Metric(_) => "a metric",
+            Symbol::Agent(_) => "an agent",
         }
     }
 
@@ -288,12 +289,12 @@ impl<'a> Checker<'a> {
         let written = self.quote(span);
         let (what, advice) = match meaning {
             Meaning::Value(value) => return Some(value),
-            Meaning::Item(Item::Broken) => return None,
-            Meaning::Item(Item::Global(id)) => {
+            Meaning::Symbol(Symbol::Broken) => return None,
+            Meaning::Symbol(Symbol::Global(id)) => {
                 self.note(Fact::Global(id), span);
                 return Some(Expr { kind: ExprKind::Global(id), ty: self.global_type(id)?, span });
             }
-            Meaning::Item(Item::Agent(id)) => {
+            Meaning::Symbol(Symbol::Agent(id)) => {
                 self.note(Fact::AgentType(id), span);
                 let (kind, ty) = match self.agents[id.0].count {
                     Some(_) => (ExprKind::AllAgents(id), list_of(Type::Agent)),
@@ -301,19 +302,22 @@ impl<'a> Checker<'a> {
                 };
                 return Some(Expr { kind, ty, span });
             }
-            Meaning::Item(Item::Struct(id)) => return self.construct(id, &[], span),
-            Meaning::Item(item @ Item::Enum(id)) => {
+            Meaning::Symbol(Symbol::Struct(id)) => return self.construct(id, &[], span),
+            Meaning::Symbol(symbol @ Symbol::Enum(id)) => {
                 let first = &self.enums[id.0].variants.all[0].name.text;
-                (self.describe(item), format!("name one of its values, as in `{written}.{first}`"))
+                (
+                    self.describe(symbol),
+                    format!("name one of its values, as in `{written}.{first}`"),
+                )
             }
-            Meaning::Item(Item::Metric(_)) => (
+            Meaning::Symbol(Symbol::Metric(_)) => (
                 "a metric",
                 format!("add a sample with `{written}.record(x)`; the results show its figures"),
             ),
-            Meaning::Item(Item::Module(_)) => {
+            Meaning::Symbol(Symbol::Module(_)) => {
                 ("a module", format!("name something in it, as in `{written}.name`"))
             }
-            Meaning::Item(Item::Function(_)) | Meaning::BuiltinFunction(_) => {
+            Meaning::Symbol(Symbol::Function(_)) | Meaning::BuiltinFunction(_) => {
                 ("a function", format!("call it: `{written}(…)`"))
             }
             Meaning::Problem => {

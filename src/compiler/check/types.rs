@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::checker::{Checker, Item};
+use super::checker::{Checker, Symbol};
 use super::index::{Choice, Target};
 use super::{graph, habits};
 use crate::compiler::diagnostic::{Diagnostic, Span};
@@ -130,14 +130,14 @@ impl Checker<'_> {
             Some(module) => Some(self.exported(module, name)?),
             None => self.declared_in(name.span.file, &name.text),
         };
-        let type_of = |item| match item {
-            Item::Struct(id) => Some(Type::Struct(id)),
-            Item::Enum(id) => Some(Type::Enum(id)),
+        let type_of = |symbol| match symbol {
+            Symbol::Struct(id) => Some(Type::Struct(id)),
+            Symbol::Enum(id) => Some(Type::Enum(id)),
             _ => None,
         };
         let primitive = PRIMITIVES.iter().find(|(word, ..)| *word == name.text);
         match (entry, primitive.filter(|_| path.module.is_none())) {
-            (Some(entry), _) if let Some(ty) = type_of(entry.item) => {
+            (Some(entry), _) if let Some(ty) = type_of(entry.symbol) => {
                 self.refer(name, entry.span);
                 Some(ty)
             }
@@ -145,10 +145,10 @@ impl Checker<'_> {
                 self.index.uses.push((name.span, Target::Word(doc)));
                 Some(ty.clone())
             }
-            (Some(entry), _) if entry.item == Item::Broken => None,
+            (Some(entry), _) if entry.symbol == Symbol::Broken => None,
             (Some(entry), _) => {
-                let what = self.describe(entry.item);
-                let advice = matches!(entry.item, Item::Agent(_))
+                let what = self.describe(entry.symbol);
+                let advice = matches!(entry.symbol, Symbol::Agent(_))
                     .then_some("every agent has the type `agent`");
                 let problem = Diagnostic::error(format!("`{}` is {what}, not a type", name.text));
                 self.fail(problem.at(name.span, "").also(entry.span, "").maybe_help(advice))
@@ -156,7 +156,7 @@ impl Checker<'_> {
             _ if self.is_excused(name) => None,
             _ => {
                 let mut choices =
-                    self.declarations(name.span.file, |entry| type_of(entry.item).is_some());
+                    self.declarations(name.span.file, |entry| type_of(entry.symbol).is_some());
                 choices.extend(PRIMITIVES.iter().map(|(word, _, doc)| Choice::word(word, doc)));
                 let problem = Diagnostic::error(format!("there is no type named `{}`", name.text));
                 let advice = habits::for_type(&name.text).map(String::from);

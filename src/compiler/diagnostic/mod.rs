@@ -1,4 +1,5 @@
-//! Errors and warnings about a model, and the places that they point at.
+//! Errors and warnings about a model, and the places that they point at. Every stage reports with
+//! the one type `Diagnostic`, so the terminal, JSON and the editor all show the same thing.
 
 mod sources;
 mod span;

@@ -1,4 +1,5 @@
-//! The files of one compilation, and diagnostics shown against them.
+//! Holds the names and texts of a model and its modules, and renders diagnostics against them as
+//! text or JSON.
 
 use std::path::Path;
 

@@ -1,4 +1,5 @@
-//! Places in source files.
+//! A place in the source is a file's number and a range of bytes. Lines and columns are worked out
+//! only when a place is shown.
 
 /// An index into the files of one compilation. The model itself is file 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

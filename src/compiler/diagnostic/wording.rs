@@ -1,4 +1,4 @@
-//! Phrases that many diagnostics share.
+//! Builds the phrases that many diagnostics share, such as lists of names and "did you mean".
 
 /// The most names that a message lists.
 const LISTED: usize = 24;

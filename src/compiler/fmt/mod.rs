@@ -108,16 +108,16 @@ fn entry(page: &mut Page, nodes: &[Node], indent: usize) {
     let mut bodies = nodes.iter().filter_map(Node::body).filter(|body| body.group != Group::Branch);
     if !bodies.any(|body| body.is_tall) {
         let mark = page.mark();
-        if run(page, nodes, Run { indent, is_entry: true, opens_up: false }) {
+        if write_nodes(page, nodes, Shape { indent, is_entry: true, opens_up: false }) {
             return;
         }
         page.rewind(mark);
     }
-    run(page, nodes, Run { indent, is_entry: true, opens_up: true });
+    write_nodes(page, nodes, Shape { indent, is_entry: true, opens_up: true });
 }
 
 #[derive(Clone, Copy)]
-struct Run {
+struct Shape {
     /// That of the entry, or of the items in brackets.
     indent: usize,
     is_entry: bool,
@@ -125,7 +125,7 @@ struct Run {
 }
 
 /// Writes nodes one after another, and returns whether the blocks among them fit on their lines.
-fn run(page: &mut Page, nodes: &[Node], shape: Run) -> bool {
+fn write_nodes(page: &mut Page, nodes: &[Node], shape: Shape) -> bool {
     let mut fits = true;
     let mut previous: Option<&Node> = None;
     let branches_open_up =
@@ -171,7 +171,7 @@ fn braces(page: &mut Page, body: &Inside, indent: usize, opens_up: bool) {
         page.new_line(indent, false);
     } else {
         page.space();
-        run(page, &body.nodes, Run { indent, is_entry: false, opens_up: false });
+        write_nodes(page, &body.nodes, Shape { indent, is_entry: false, opens_up: false });
         page.space();
     }
     page.write("}", Role::Close);
@@ -179,15 +179,15 @@ fn braces(page: &mut Page, body: &Inside, indent: usize, opens_up: bool) {
 
 fn brackets(page: &mut Page, inside: &Inside) {
     let indent = page.indent();
-    let shape = Run { indent: indent + 1, is_entry: false, opens_up: false };
+    let shape = Shape { indent: indent + 1, is_entry: false, opens_up: false };
     let code = inside.nodes.iter().rposition(|node| !node.is_comment()).map_or(0, |last| last + 1);
     let (code, comments) = inside.nodes.split_at(code);
     let closes_on_own_line = inside.close.line_breaks > 0 && !inside.nodes.is_empty();
-    run(page, code, shape);
+    write_nodes(page, code, shape);
     if closes_on_own_line && inside.group == Group::List && !code.is_empty() {
         page.write(",", Role::Suffix);
     }
-    run(page, comments, shape);
+    write_nodes(page, comments, shape);
     if closes_on_own_line {
         page.new_line(indent, false);
     }

@@ -1,4 +1,5 @@
-//! The formatter's output: lines, the spaces between tokens, and comments in a column.
+//! Collects the formatter's output. It decides the spaces between tokens, and aligns the comments
+//! that end neighbouring lines.
 
 use crate::compiler::syntax::layout::Role;
 

@@ -1,7 +1,6 @@
 //! The syntax tree of one file, as it was written.
 
 use crate::compiler::diagnostic::Span;
-use crate::compiler::typed::{BinaryOp, CompareOp};
 
 #[derive(Debug, Default)]
 pub struct File {
@@ -332,4 +331,30 @@ impl Operator {
     pub fn symbol(self) -> &'static str {
         OPERATORS.iter().find(|(_, known)| *known == self).map_or("", |(symbol, _)| symbol)
     }
+}
+
+/// Both operands have one type, except in `time * number`, `number * time` and `time / number`.
+/// `Add` also joins strings, lists and tables; the bit operators take ints.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BinaryOp {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    BitAnd,
+    BitOr,
+    BitXor,
+    ShiftLeft,
+    ShiftRight,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CompareOp {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
 }

@@ -1,7 +1,8 @@
 //! Finds the bracket that is missing or extra, and balances a copy of the text.
 //!
-//! Counting says only that one is missing. Indentation says where, and is consulted only for a
-//! kind of bracket whose count is off, so the layout of a correct file never matters.
+//! Counting brackets shows that one is missing, but not where. Indentation shows where. It is
+//! consulted only for a kind of bracket whose count is off, so the layout of a correct file never
+//! matters.
 
 use super::expected::leading_keywords;
 use super::repair::{Patch, Repairs, SPOILER};

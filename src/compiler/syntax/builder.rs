@@ -1,4 +1,5 @@
-//! What the passes from pest's pairs to the syntax tree share.
+//! The `Builder` turns pest's parse tree into the syntax tree. This file has its state and helpers;
+//! `declaration`, `statement`, `expression` and `literal` have its rules.
 
 use pest::iterators::{Pair, Pairs};
 

@@ -1,7 +1,7 @@
 //! Says what was expected at a syntax error, in the user's words and not the grammar's.
 
 use super::Rule;
-use super::recovery::Failure;
+use super::error::SyntaxError;
 use super::token::{Kind, is_reserved};
 use crate::compiler::diagnostic::{Diagnostic, Span, wording};
 
@@ -79,15 +79,15 @@ fn phrase(rule: Rule) -> Option<String> {
     Some(format!("`{written}`"))
 }
 
-fn phrases(failure: &Failure) -> Vec<String> {
-    let mut phrases: Vec<_> = failure.expected.iter().copied().filter_map(phrase).collect();
+fn phrases(error: &SyntaxError) -> Vec<String> {
+    let mut phrases: Vec<_> = error.expected.iter().copied().filter_map(phrase).collect();
     // A value may begin with `(` or `{`, and any value could be followed by `=` or a label's `:`.
     let goes_without_saying: &[&str] = match () {
         () if phrases.iter().any(|phrase| phrase == VALUE) => &["a name", "`(`", "`{`"],
-        () if failure.expects(Rule::update) => &["`=`", "`(`"],
-        () if failure.expects(Rule::sum) && failure.expects(Rule::close_paren) => &["`:`", "`(`"],
-        () if failure.expects(Rule::sum) && failure.expects(Rule::close_bracket) => &["`;`", "`(`"],
-        () if failure.expects(Rule::sum) => &["`(`"],
+        () if error.expects(Rule::update) => &["`=`", "`(`"],
+        () if error.expects(Rule::sum) && error.expects(Rule::close_paren) => &["`:`", "`(`"],
+        () if error.expects(Rule::sum) && error.expects(Rule::close_bracket) => &["`;`", "`(`"],
+        () if error.expects(Rule::sum) => &["`(`"],
         () => &[],
     };
     phrases.retain(|phrase| !goes_without_saying.contains(&phrase.as_str()));
@@ -96,8 +96,8 @@ fn phrases(failure: &Failure) -> Vec<String> {
     phrases
 }
 
-fn found(failure: &Failure) -> String {
-    match (failure.kind_near(0), failure.near(0)) {
+fn found(error: &SyntaxError) -> String {
+    match (error.kind_near(0), error.near(0)) {
         (None, _) => "the end of the file".to_owned(),
         (Some(Kind::String), _) => "a string".to_owned(),
         (Some(Kind::Symbol), symbol)
@@ -109,55 +109,53 @@ fn found(failure: &Failure) -> String {
     }
 }
 
-pub fn describe(failure: &Failure) -> Diagnostic {
-    if failure.at == 0 {
-        return bad_start(failure);
+pub fn describe(error: &SyntaxError) -> Diagnostic {
+    if error.at == 0 {
+        return bad_start(error);
     }
     let wants_name =
-        [Rule::name, Rule::binding, Rule::field].into_iter().any(|rule| failure.expects(rule));
+        [Rule::name, Rule::binding, Rule::field].into_iter().any(|rule| error.expects(rule));
     if wants_name
-        && !failure.expects(Rule::number)
-        && is_reserved(failure.near(0))
-        && !failure.ends_line()
+        && !error.expects(Rule::number)
+        && is_reserved(error.near(0))
+        && !error.ends_line()
     {
-        return keyword_as_name(failure.near(0), failure.span_near(0, 0));
+        return keyword_as_name(error.near(0), error.span_near(0, 0));
     }
-    let previous = failure.span_near(-1, -1);
+    let previous = error.span_near(-1, -1);
     let after_previous = Span { start: previous.end, ..previous };
-    let is_cut_short = failure.ends_line() || failure.near(0) == "}";
-    if failure.expects(Rule::semicolon) && (is_cut_short || starts_statement(failure.near(0))) {
-        return missing_semicolon(failure, after_previous);
+    let is_cut_short = error.ends_line() || error.near(0) == "}";
+    if error.expects(Rule::semicolon) && (is_cut_short || starts_statement(error.near(0))) {
+        return missing_semicolon(error, after_previous);
     }
-    let phrases = phrases(failure);
+    let phrases = phrases(error);
     let problem = match phrases.as_slice() {
-        [] => Diagnostic::error(format!("{} does not belong here", found(failure))),
+        [] => Diagnostic::error(format!("{} does not belong here", found(error))),
         _ => Diagnostic::error(format!(
             "expected {}, but found {}",
             wording::listed(&phrases, "or"),
-            found(failure)
+            found(error)
         )),
     };
-    let problem = if failure.ends_line() {
+    let problem = if error.ends_line() {
         problem.at(after_previous, "something is missing here")
     } else {
-        problem.at(failure.span_near(0, 0), "")
+        problem.at(error.span_near(0, 0), "")
     };
-    let begins_value =
-        matches!(failure.kind_near(0), Some(Kind::Word | Kind::Number | Kind::String));
-    let is_after_block = failure.near(-1) == "}" && !failure.expects(Rule::sum);
-    let is_in_list =
-        failure.expects(Rule::comma) && !failure.expects(Rule::kw_in) && !is_after_block;
-    let keyword = failure.word(usize::from(failure.word(0) == "pub"));
-    problem.maybe_help(if is_in_list && begins_value && !is_reserved(failure.near(0)) {
-        Some(format!("put a `,` after `{}`", failure.near(-1)))
+    let begins_value = matches!(error.kind_near(0), Some(Kind::Word | Kind::Number | Kind::String));
+    let is_after_block = error.near(-1) == "}" && !error.expects(Rule::sum);
+    let is_in_list = error.expects(Rule::comma) && !error.expects(Rule::kw_in) && !is_after_block;
+    let keyword = error.word(usize::from(error.word(0) == "pub"));
+    problem.maybe_help(if is_in_list && begins_value && !is_reserved(error.near(0)) {
+        Some(format!("put a `,` after `{}`", error.near(-1)))
     } else if phrases.iter().any(|phrase| phrase == VALUE) && !is_after_block {
-        Some(format!("put a value after `{}`", failure.near(-1)))
-    } else if failure.expects(Rule::sum)
+        Some(format!("put a value after `{}`", error.near(-1)))
+    } else if error.expects(Rule::sum)
         && begins_value
-        && failure.expects(Rule::semicolon)
+        && error.expects(Rule::semicolon)
         && keyword != "send"
     {
-        Some(format!("put an operator or a `;` after `{}`", failure.near(-1)))
+        Some(format!("put an operator or a `;` after `{}`", error.near(-1)))
     } else {
         SHAPES
             .iter()
@@ -176,16 +174,13 @@ pub fn keyword_as_name(word: &str, span: Span) -> Diagnostic {
         .help(format!("choose another name, such as `{word}_`"))
 }
 
-fn missing_semicolon(failure: &Failure, place: Span) -> Diagnostic {
+fn missing_semicolon(error: &SyntaxError, place: Span) -> Diagnostic {
     let problem = Diagnostic::error("a `;` is missing").at(place, "add `;` here");
-    let comment = failure.gap().lines().next().unwrap_or("").trim();
-    let written = &failure.text[failure.span(0).start as usize..place.end as usize];
+    let comment = error.gap().lines().next().unwrap_or("").trim();
+    let written = &error.text[error.span(0).start as usize..place.end as usize];
     if comment.starts_with("//") && comment.ends_with(';') {
         problem.help("`//` begins a comment; to divide ints and round down, write `/`")
-    } else if failure.in_function_with_result
-        && failure.near(0) == "}"
-        && failure.expects(Rule::update)
-    {
+    } else if error.in_function_with_result && error.near(0) == "}" && error.expects(Rule::update) {
         let value = if written.len() > 40 || written.contains('\n') { "…" } else { written };
         problem.help(format!("to make this the function's result, write `return {value};`"))
     } else {
@@ -193,10 +188,10 @@ fn missing_semicolon(failure: &Failure, place: Span) -> Diagnostic {
     }
 }
 
-fn bad_start(failure: &Failure) -> Diagnostic {
-    let (due, advice) = match failure.level {
-        _ if failure.word(0) == ";" => {
-            let problem = Diagnostic::error("this `;` ends nothing").at(failure.span(0), "");
+fn bad_start(error: &SyntaxError) -> Diagnostic {
+    let (due, advice) = match error.level {
+        _ if error.word(0) == ";" => {
+            let problem = Diagnostic::error("this `;` ends nothing").at(error.span(0), "");
             return problem.help("remove it: nothing follows a closing `}`");
         }
         Rule::declaration => ("a declaration", Some(FILE_HELP)),
@@ -206,7 +201,7 @@ fn bad_start(failure: &Failure) -> Diagnostic {
         ),
         _ => ("a statement", None),
     };
-    Diagnostic::error(format!("expected {due}, but found {}", found(failure)))
-        .at(failure.span(0), "")
+    Diagnostic::error(format!("expected {due}, but found {}", found(error)))
+        .at(error.span(0), "")
         .maybe_help(advice)
 }

@@ -9,7 +9,6 @@ use super::ast::*;
 use super::builder::{Builder, Node, Parts};
 use super::{Rule, limits};
 use crate::compiler::diagnostic::{Diagnostic, Span};
-use crate::compiler::typed::BinaryOp;
 
 static PRECEDENCE: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
     use Rule::*;

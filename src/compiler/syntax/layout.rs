@@ -1,4 +1,5 @@
-//! A file's tokens and comments, each with the part that it plays: what the formatter works on.
+//! Lists a file's tokens and comments, each with the part that it plays in the grammar. The
+//! formatter works on this list, because the syntax tree has no comments or line breaks.
 
 use pest::Parser;
 

@@ -1,4 +1,4 @@
-//! The values of number and string literals.
+//! Works out the values of number, time and string literals, and reports those that are wrong.
 
 use pest::Parser;
 

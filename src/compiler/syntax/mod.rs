@@ -1,13 +1,15 @@
-//! From text to a syntax tree, by the grammar in `grammar/dcop.pest`.
+//! Parses a file into a syntax tree, by the grammar in `grammar/dcop.pest`.
 //!
-//! Parsing always gives a tree. `repair` first mends what would derail the rest of the file, such
-//! as an open string or bracket. The grammar then sets aside each statement, member or declaration
-//! that does not parse, and `recovery` explains it.
+//! Parsing always gives a tree, so that one mistake does not hide the others and an editor can work
+//! on unfinished text. `repair` and `brackets` first mend what would make the rest of the file
+//! unreadable, such as a string or bracket that is never closed. The grammar then skips each
+//! statement, member or declaration that does not parse, and `recovery` explains it.
 
 pub mod ast;
 mod brackets;
 mod builder;
 mod declaration;
+mod error;
 mod expected;
 mod expression;
 mod habits;

@@ -1,4 +1,5 @@
-//! The syntax tree as text: a line for each statement, and expressions in prefix form.
+//! Prints the syntax tree for `--emit ast`, with a line for each statement and expressions in
+//! prefix form.
 
 use super::ast::*;
 

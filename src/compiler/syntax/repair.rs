@@ -1,5 +1,5 @@
-//! Mends a copy of the text where a quote or a comment would derail the rest of the file.
-//! Every byte keeps its offset, so that spans into the copy are spans into the file.
+//! Mends a copy of the text where a stray quote or comment would make the rest of the file
+//! unreadable. Every byte keeps its offset, so that spans into the copy are spans into the file.
 
 use std::ops::Range;
 

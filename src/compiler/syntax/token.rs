@@ -1,4 +1,5 @@
-//! Any text as a flat run of tokens, comments included.
+//! Splits any text, valid or not, into tokens and comments. The grammar does not need tokens, but
+//! repairs, error messages and the editor do.
 
 use pest::Parser;
 

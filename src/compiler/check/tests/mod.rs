@@ -2,6 +2,7 @@
 
 mod damage;
 mod inference;
+mod isolation;
 mod limits;
 mod messages;
 mod model;

@@ -1,14 +1,14 @@
-//! Habits in operators and values.
+//! Recognises operators and values that are written as in another language.
 
-use super::{Failure, say};
+use super::{SyntaxError, say};
 use crate::compiler::diagnostic::Diagnostic;
 use crate::compiler::syntax::token::Kind;
 use crate::compiler::syntax::{Rule, literal};
 
-pub fn operator(failure: &Failure) -> Option<Diagnostic> {
-    let after_value = failure.expects(Rule::sum);
+pub fn operator(error: &SyntaxError) -> Option<Diagnostic> {
+    let after_value = error.expects(Rule::sum);
     let (before, previous, found, next) =
-        (failure.near(-2), failure.near(-1), failure.near(0), failure.near(1));
+        (error.near(-2), error.near(-1), error.near(0), error.near(1));
     let (range, symbol, advice) = match (previous, found, next) {
         (_, "and", _) if after_value => ((0, 0), "and", "write `&&`".to_owned()),
         (_, "or", _) if after_value => ((0, 0), "or", "write `||`".to_owned()),
@@ -23,16 +23,14 @@ pub fn operator(failure: &Failure) -> Option<Diagnostic> {
         }
         ("not", ..) => ((-1, -1), "not", "write `!`, as in `!done` or `!(a == b)`".to_owned()),
         (_, "+", "+") => {
-            let variable = if after_value { previous } else { failure.near(2) };
+            let variable = if after_value { previous } else { error.near(2) };
             (
                 (0, 1),
                 "++",
                 format!("write `{} += 1;`", if variable == "]" { "xs[i]" } else { variable }),
             )
         }
-        ("-", ..) if before == "-" => {
-            ((-2, -1), "--", format!("write `{} -= 1;`", failure.near(-3)))
-        }
+        ("-", ..) if before == "-" => ((-2, -1), "--", format!("write `{} -= 1;`", error.near(-3))),
         (_, "*", "*") => ((0, 1), "**", "write `pow(x, y)`".to_owned()),
         ("==", "=", _) => ((-1, 0), "===", "write `==`".to_owned()),
         (_, "!=", "=") => ((0, 1), "!==", "write `!=`".to_owned()),
@@ -41,7 +39,7 @@ pub fn operator(failure: &Failure) -> Option<Diagnostic> {
         ("..", "=", _) => {
             ((-1, 0), "..=", "a range stops before its end: write `a..b + 1`".to_owned())
         }
-        (_, ":", ":") => ((0, 1), "::", format!("write `{previous}.{}`", failure.near(2))),
+        (_, ":", ":") => ((0, 1), "::", format!("write `{previous}.{}`", error.near(2))),
         (":", ":", _) => ((-1, 0), "::", format!("write `{before}.{next}`")),
         (_, ":", "=") => {
             ((0, 1), ":=", "declare with `var x = …;`, and assign with `x = …;`".to_owned())
@@ -59,64 +57,64 @@ pub fn operator(failure: &Failure) -> Option<Diagnostic> {
         ),
         _ => return None,
     };
-    say(failure.span_near(range.0, range.1), format!("there is no `{symbol}` operator"), advice)
+    say(error.span_near(range.0, range.1), format!("there is no `{symbol}` operator"), advice)
 }
 
-pub fn value(failure: &Failure) -> Option<Diagnostic> {
-    let (previous, found, here) = (failure.near(-1), failure.near(0), failure.span_near(0, 0));
-    let (after_value, touches) = (failure.expects(Rule::sum), failure.gap().is_empty());
-    let after_number = failure.kind_near(-1) == Some(Kind::Number);
-    let number_before = failure.kind_near(-2) == Some(Kind::Number);
-    let in_type = failure.expects(Rule::question);
+pub fn value(error: &SyntaxError) -> Option<Diagnostic> {
+    let (previous, found, here) = (error.near(-1), error.near(0), error.span_near(0, 0));
+    let (after_value, touches) = (error.expects(Rule::sum), error.gap().is_empty());
+    let after_number = error.kind_near(-1) == Some(Kind::Number);
+    let number_before = error.kind_near(-2) == Some(Kind::Number);
+    let in_type = error.expects(Rule::question);
     match (previous, found) {
         (_, word)
             if after_number
-                && !failure.ends_line()
+                && !error.ends_line()
                 && let Some(unit) = literal::unit_meant(word) =>
         {
             say(
-                failure.span_near(-1, 0),
+                error.span_near(-1, 0),
                 "a unit follows its number without a space",
                 format!("write `{previous}{unit}`"),
             )
         }
-        (_, ".") if failure.kind_near(1) == Some(Kind::Number) => say(
-            failure.span_near(0, 1),
+        (_, ".") if error.kind_near(1) == Some(Kind::Number) => say(
+            error.span_near(0, 1),
             "a float needs a digit before its point",
-            format!("write `0.{}`", failure.near(1)),
+            format!("write `0.{}`", error.near(1)),
         ),
         (".", _) if number_before => say(
-            failure.span_near(-2, -1),
+            error.span_near(-2, -1),
             "a float needs a digit after its point",
-            format!("write `{}.0`", failure.near(-2)),
+            format!("write `{}.0`", error.near(-2)),
         ),
-        (".", _) if failure.kind_near(0) == Some(Kind::Number) => say(
+        (".", _) if error.kind_near(0) == Some(Kind::Number) => say(
             here,
             "a field is read by its name",
             "write `value.name`, or `xs[0]` for a list's element",
         ),
         ("%", _) if number_before && !after_value => say(
-            failure.span_near(-2, -1),
+            error.span_near(-2, -1),
             "there are no percentages",
             "write a fraction: 5% is `0.05`",
         ),
-        ("f", _) if touches && failure.kind_near(0) == Some(Kind::String) => say(
-            failure.span_near(-1, -1),
+        ("f", _) if touches && error.kind_near(0) == Some(Kind::String) => say(
+            error.span_near(-1, -1),
             "a string takes no prefix",
             "remove the `f`: every string shows the values in its braces",
         ),
         _ if touches
-            && failure.kind_near(-1) == Some(Kind::String)
+            && error.kind_near(-1) == Some(Kind::String)
             && previous.rfind('{') > previous.rfind('}') =>
         {
             say(
-                failure.span_near(-1, 0),
+                error.span_near(-1, 0),
                 "a string cannot stand inside `{…}`",
                 "give the inner string a name with `let` first",
             )
         }
         ("new", name) if after_value => {
-            say(failure.span_near(-1, -1), "there is no `new`", format!("write just `{name}(…)`"))
+            say(error.span_near(-1, -1), "there is no `new`", format!("write just `{name}(…)`"))
         }
         ("lambda", _) | (_, "|" | "||")
             if previous == "lambda" || matches!(previous, "(" | "," | "=") =>
@@ -133,49 +131,49 @@ pub fn value(failure: &Failure) -> Option<Diagnostic> {
             "remove `&`: values are passed as copies, which cost nothing until one changes",
         ),
         (_, "<" | "[") if in_type => say(
-            failure.span_near(-1, 0),
+            error.span_near(-1, 0),
             format!("`{previous}` takes no type in brackets"),
             "a list is `[int]`, a map is `map<int, float>`, and an optional is `int?`",
         ),
-        (_, ":") if failure.expects(Rule::close_bracket) || previous == "[" => {
+        (_, ":") if error.expects(Rule::close_bracket) || previous == "[" => {
             say(here, "a slice is written with `..`", "write `xs[a..b]`, with both ends")
         }
         ("..", "]") | ("[", "..") => {
             say(here, "a slice needs both its ends", "write `xs[0..n]` or `xs[n..xs.len()]`")
         }
-        (_, ",") if after_value && failure.expects(Rule::close_paren) => say(
+        (_, ",") if after_value && error.expects(Rule::close_paren) => say(
             here,
             "there are no tuples",
             "declare a struct, as in `struct Pair(a: int, b: int);`",
         ),
-        (_, ",") if after_value && failure.expects(Rule::close_bracket) => {
+        (_, ",") if after_value && error.expects(Rule::close_bracket) => {
             say(here, "an index is one value", "for a list of lists, write `grid[i][j]`")
         }
-        (_, ",") if after_value && failure.expects(Rule::colon) => say(
+        (_, ",") if after_value && error.expects(Rule::colon) => say(
             here,
             "a map needs a value for each key",
             "write `{1: \"a\"}`; a list is written `[1, 2]`",
         ),
-        (_, "=") if failure.expects(Rule::colon) && failure.expects(Rule::close_paren) => {
+        (_, "=") if error.expects(Rule::colon) && error.expects(Rule::close_paren) => {
             say(here, "a field is named with `:`", format!("write `{previous}: …`"))
         }
-        (_, "for") if after_value && failure.expects(Rule::close_bracket) => say(
+        (_, "for") if after_value && error.expects(Rule::close_bracket) => say(
             here,
             "a comprehension has one element and one `for`",
             "for more, `push` to a `var` inside nested loops",
         ),
-        (_, "for") if after_value && failure.expects(Rule::close_paren) => {
+        (_, "for") if after_value && error.expects(Rule::close_paren) => {
             say(here, "a comprehension needs square brackets", "write `[f(x) for x in xs]`")
         }
-        (_, "if") if after_value && !failure.ends_line() => {
+        (_, "if") if after_value && !error.ends_line() => {
             say(here, "the condition comes first", "write `if c { a } else { b }`")
         }
-        ("}", _) if failure.expects(Rule::kw_else) => say(
-            failure.span_near(-1, -1),
+        ("}", _) if error.expects(Rule::kw_else) => say(
+            error.span_near(-1, -1),
             "an `if` that gives a value needs an `else`",
             "add `else { … }` after this",
         ),
-        (_, ";") if after_value && failure.expects(Rule::close_brace) => say(
+        (_, ";") if after_value && error.expects(Rule::close_brace) => say(
             here,
             "only one expression can stand in these braces",
             "remove the `;`; for statements, use `if` as a statement and assign to a `var`",

@@ -1,12 +1,13 @@
-//! Syntax that people bring from Python, Rust, Java and C, and things in the wrong place.
+//! Recognises common causes of a syntax error: syntax that people bring from Python, Rust, Java or
+//! C, and code that stands in the wrong place. The message can then say what to write instead.
 
 mod expression;
 mod structure;
 
-use super::recovery::Failure;
+use super::error::SyntaxError;
 use crate::compiler::diagnostic::{Diagnostic, Span};
 
-pub fn recognise(failure: &Failure) -> Option<Diagnostic> {
+pub fn recognise(error: &SyntaxError) -> Option<Diagnostic> {
     let recognisers = [
         structure::first_word,
         structure::misplaced,
@@ -16,7 +17,7 @@ pub fn recognise(failure: &Failure) -> Option<Diagnostic> {
         expression::operator,
         expression::value,
     ];
-    recognisers.into_iter().find_map(|recognise| recognise(failure))
+    recognisers.into_iter().find_map(|recognise| recognise(error))
 }
 
 fn say(span: Span, message: impl Into<String>, advice: impl Into<String>) -> Option<Diagnostic> {

@@ -1,6 +1,6 @@
-//! Habits in declarations and statements.
+//! Recognises declarations and statements that are misplaced, or written as in another language.
 
-use super::{Failure, say, stray_else};
+use super::{SyntaxError, say, stray_else};
 use crate::compiler::diagnostic::{Diagnostic, wording};
 use crate::compiler::syntax::token::{Kind, is_reserved};
 use crate::compiler::syntax::{Rule, expected};
@@ -11,31 +11,30 @@ const TYPE_WORDS: [&str; 12] = [
 ];
 
 /// Another language's keyword at the start.
-pub fn first_word(failure: &Failure) -> Option<Diagnostic> {
-    let (word, next) = (failure.word(0), failure.word(1));
-    let is_word = |position: usize| {
-        failure.tokens.get(position).is_some_and(|token| token.kind == Kind::Word)
-    };
+pub fn first_word(error: &SyntaxError) -> Option<Diagnostic> {
+    let (word, next) = (error.word(0), error.word(1));
+    let is_word =
+        |position: usize| error.tokens.get(position).is_some_and(|token| token.kind == Kind::Word);
     if matches!(word, "elif" | "elseif" | "elsif") {
-        return say(failure.span(0), format!("there is no `{word}`"), "write `else if`");
+        return say(error.span(0), format!("there is no `{word}`"), "write `else if`");
     }
-    if TYPE_WORDS.contains(&word) && is_word(1) && failure.at <= 1 {
-        let keyword = if failure.level == Rule::declaration { "let" } else { "var" };
-        return match failure.word(2) {
+    if TYPE_WORDS.contains(&word) && is_word(1) && error.at <= 1 {
+        let keyword = if error.level == Rule::declaration { "let" } else { "var" };
+        return match error.word(2) {
             "(" => say(
-                failure.span(0),
+                error.span(0),
                 "a function begins with `fn`",
                 format!("write `fn {next}(a: int) -> int {{ … }}`, with its own types"),
             ),
             _ => say(
-                failure.span(0),
+                error.span(0),
                 "a type does not begin a declaration",
                 format!("write `{keyword} {next} = …;`, and the type is inferred"),
             ),
         };
     }
     let advice = match word {
-        _ if failure.at > 1 && word != "switch" => return None,
+        _ if error.at > 1 && word != "switch" => return None,
         _ if matches!(next, "=" | "." | "(") && word != "switch" => return None,
         "def" | "function" | "func" | "fun" => {
             "a function is written `fn name(a: int) -> int { … }`"
@@ -64,13 +63,13 @@ pub fn first_word(failure: &Failure) -> Option<Diagnostic> {
         "broadcast" => "write `for one in Node { send message to one; }`",
         _ => return None,
     };
-    say(failure.span(0), format!("`{word}` is not a keyword of this language"), advice)
+    say(error.span(0), format!("`{word}` is not a keyword of this language"), advice)
 }
 
 /// Something that would be right at another level.
-pub fn misplaced(failure: &Failure) -> Option<Diagnostic> {
-    let (word, span) = (failure.word(0), failure.span(0));
-    match (failure.level, word) {
+pub fn misplaced(error: &SyntaxError) -> Option<Diagnostic> {
+    let (word, span) = (error.word(0), error.span(0));
+    match (error.level, word) {
         (Rule::declaration, "var") => say(
             span,
             "a global cannot be a `var`",
@@ -84,7 +83,7 @@ pub fn misplaced(failure: &Failure) -> Option<Diagnostic> {
             "a handler cannot be inside a block",
             "move it out to the agent; to wait for a message here, use `receive` or `select`",
         ),
-        (Rule::statement, "timeout") if failure.at == 1 => say(
+        (Rule::statement, "timeout") if error.at == 1 => say(
             span,
             "`timeout` is an arm of `select`",
             "write `select { on Name { … } timeout 5ms { … } }`",
@@ -101,7 +100,7 @@ pub fn misplaced(failure: &Failure) -> Option<Diagnostic> {
             "remove `pub`: agents reach each other only by messages",
         ),
         (Rule::member | Rule::statement, _)
-            if failure.at <= 1 && failure.parses_as(Rule::declaration) =>
+            if error.at <= 1 && error.parses_as(Rule::declaration) =>
         {
             say(
                 span,
@@ -110,14 +109,14 @@ pub fn misplaced(failure: &Failure) -> Option<Diagnostic> {
             )
         }
         (Rule::declaration | Rule::member, _)
-            if failure.at == 0 && failure.parses_as(Rule::statement) =>
+            if error.at == 0 && error.parses_as(Rule::statement) =>
         {
-            let is_assignment = failure.word(1) == "=";
-            let keyword = if failure.level == Rule::member { "var" } else { "let" };
+            let is_assignment = error.word(1) == "=";
+            let keyword = if error.level == Rule::member { "var" } else { "let" };
             say(
                 span,
                 "a statement must be inside a handler or a function",
-                match failure.level {
+                match error.level {
                     _ if is_assignment => {
                         format!("to declare `{word}`, write `{keyword} {word} = …;`")
                     }
@@ -130,22 +129,22 @@ pub fn misplaced(failure: &Failure) -> Option<Diagnostic> {
     }
 }
 
-pub fn declaration(failure: &Failure) -> Option<Diagnostic> {
-    let skipped = usize::from(failure.word(0) == "pub");
-    let (keyword, name) = (failure.word(skipped), failure.word(skipped + 1));
-    let (here, previous) = (failure.span_near(0, 0), failure.near(-1));
-    match (keyword, failure.near(0)) {
-        ("let" | "var", variable) if name == "mut" && failure.at == 2 => say(
-            failure.span(0).to(failure.span(1)),
+pub fn declaration(error: &SyntaxError) -> Option<Diagnostic> {
+    let skipped = usize::from(error.word(0) == "pub");
+    let (keyword, name) = (error.word(skipped), error.word(skipped + 1));
+    let (here, previous) = (error.span_near(0, 0), error.near(-1));
+    match (keyword, error.near(0)) {
+        ("let" | "var", variable) if name == "mut" && error.at == 2 => say(
+            error.span(0).to(error.span(1)),
             "there is no `mut`",
             format!("a variable that can change is written `var {variable}`"),
         ),
-        ("let" | "var" | "param", ";") if failure.expects(Rule::equals) => say(
-            failure.span(skipped + 1),
+        ("let" | "var" | "param", ";") if error.expects(Rule::equals) => say(
+            error.span(skipped + 1),
             format!("`{name}` needs a value"),
             "give it one with `= …`; if there is none yet, make it optional: `: int? = none`",
         ),
-        ("let" | "var", found) if matches!((failure.at, found), (1, "(" | "[") | (2, ",")) => say(
+        ("let" | "var", found) if matches!((error.at, found), (1, "(" | "[") | (2, ",")) => say(
             here,
             "one declaration gives one name",
             "write a `let` for each; to keep values together, declare a struct",
@@ -155,28 +154,28 @@ pub fn declaration(failure: &Failure) -> Option<Diagnostic> {
             format!("a {keyword}'s fields go in parentheses"),
             format!("write `{keyword} {name}(a: int, b: float);`"),
         ),
-        ("struct" | "message" | "fn", _) if failure.expects(Rule::colon) => {
+        ("struct" | "message" | "fn", _) if error.expects(Rule::colon) => {
             let what = if keyword == "fn" { "parameter" } else { "field" };
-            match failure.kind_near(0) {
+            match error.kind_near(0) {
                 Some(Kind::Word) if TYPE_WORDS.contains(&previous) => say(
-                    failure.span_near(-1, 0),
+                    error.span_near(-1, 0),
                     format!("a {what}'s type comes after its name"),
-                    format!("write `{}: {previous}`", failure.near(0)),
+                    format!("write `{}: {previous}`", error.near(0)),
                 ),
                 Some(Kind::Word) => None,
                 _ if TYPE_WORDS.contains(&previous) => say(
-                    failure.span_near(-1, -1),
+                    error.span_near(-1, -1),
                     format!("a {what} needs a name"),
                     format!("write `value: {previous}`"),
                 ),
                 _ => say(
-                    failure.span_near(-1, -1),
+                    error.span_near(-1, -1),
                     format!("the {what} `{previous}` needs a type"),
                     format!("write it after the name, as in `{previous}: int`"),
                 ),
             }
         }
-        ("struct" | "message" | "fn", "=") if failure.expects(Rule::close_paren) => {
+        ("struct" | "message" | "fn", "=") if error.expects(Rule::close_paren) => {
             say(here, "there are no default values", "remove it, and give the value at each use")
         }
         ("fn", "self") => say(
@@ -186,16 +185,16 @@ pub fn declaration(failure: &Failure) -> Option<Diagnostic> {
         ),
         ("fn", ":")
             if previous == ")"
-                && failure.kind_near(1) == Some(Kind::Word)
-                && !is_reserved(failure.near(1)) =>
+                && error.kind_near(1) == Some(Kind::Word)
+                && !is_reserved(error.near(1)) =>
         {
             say(
                 here,
                 "a function's result type follows `->`",
-                format!("write `-> {}`", failure.near(1)),
+                format!("write `-> {}`", error.near(1)),
             )
         }
-        ("enum", "(") if failure.at > skipped + 2 => say(
+        ("enum", "(") if error.at > skipped + 2 => say(
             here,
             "an enum's values carry no data",
             "use a struct, or one message for each case",
@@ -205,7 +204,7 @@ pub fn declaration(failure: &Failure) -> Option<Diagnostic> {
             "the number of agents goes in square brackets",
             format!("write `agent {name}[n] {{ … }}`; each tells itself apart by `self.index`"),
         ),
-        ("on", ":") if failure.expects(Rule::close_paren) => say(
+        ("on", ":") if error.expects(Rule::close_paren) => say(
             here,
             "a handler binds fields by name alone",
             "remove the type: the message's declaration has it",
@@ -218,13 +217,11 @@ pub fn declaration(failure: &Failure) -> Option<Diagnostic> {
         ("simulation" | "network" | "sync", "=") => {
             say(here, "a setting's value follows `:`", format!("write `{previous}: …`"))
         }
-        ("simulation" | "network" | "sync" | "enum", ";") if failure.expects(Rule::comma) => {
+        ("simulation" | "network" | "sync" | "enum", ";") if error.expects(Rule::comma) => {
             say(here, "the entries here are separated by commas", "write `,` for `;`")
         }
         ("import", found)
-            if !matches!(found, "" | ";")
-                && !failure.ends_line()
-                && !is_reserved(failure.near(0)) =>
+            if !matches!(found, "" | ";") && !error.ends_line() && !is_reserved(error.near(0)) =>
         {
             say(
                 here,
@@ -236,93 +233,89 @@ pub fn declaration(failure: &Failure) -> Option<Diagnostic> {
     }
 }
 
-pub fn statement(failure: &Failure) -> Option<Diagnostic> {
-    let (first, here) = (failure.word(0), failure.span_near(0, 0));
-    let wants_block = failure.expects(Rule::block) || failure.expects(Rule::open_brace);
+pub fn statement(error: &SyntaxError) -> Option<Diagnostic> {
+    let (first, here) = (error.word(0), error.span_near(0, 0));
+    let wants_block = error.expects(Rule::block) || error.expects(Rule::open_brace);
     let is_control = matches!(first, "if" | "while" | "for" | "loop");
-    match (first, failure.near(0)) {
+    match (first, error.near(0)) {
         (_, _)
             if is_reserved(first)
                 && !matches!(first, "let" | "var")
-                && failure.at <= 1
-                && matches!(failure.word(1), "=" | "+=" | "-=") =>
+                && error.at <= 1
+                && matches!(error.word(1), "=" | "+=" | "-=") =>
         {
-            Some(expected::keyword_as_name(first, failure.span(0)))
+            Some(expected::keyword_as_name(first, error.span(0)))
         }
         (name, ":")
-            if failure.at == 1
-                && failure.expects(Rule::update)
-                && failure.near(1) != "="
-                && failure.near(1) != ":" =>
+            if error.at == 1
+                && error.expects(Rule::update)
+                && error.near(1) != "="
+                && error.near(1) != ":" =>
         {
             say(
-                failure.span(0),
+                error.span(0),
                 "a variable is declared with `let` or `var`",
                 format!("write `var {name}: …`"),
             )
         }
-        ("for", "(") if failure.at == 1 => say(
+        ("for", "(") if error.at == 1 => say(
             here,
             "`for` takes no parentheses",
             "write `for i in 0..n { … }`, `for x in xs { … }` or `for key, value in m { … }`",
         ),
-        ("print", _) if failure.at == 1 && !failure.ends_line() && failure.near(0) != "!" => say(
-            failure.span(0),
-            "`print` is a function",
-            "put the value in parentheses: `print(…);`",
-        ),
-        ("send", "," | ";") if failure.expects(Rule::kw_to) || failure.word(1) == "(" => say(
-            failure.span(0).to(here),
+        ("print", _) if error.at == 1 && !error.ends_line() && error.near(0) != "!" => {
+            say(error.span(0), "`print` is a function", "put the value in parentheses: `print(…);`")
+        }
+        ("send", "," | ";") if error.expects(Rule::kw_to) || error.word(1) == "(" => say(
+            error.span(0).to(here),
             "a `send` names its target with `to`",
             "write `send Ping to Server;`, or `send Pong to sender;` to answer",
         ),
-        ("yield", _) if failure.at == 1 && !failure.ends_line() && failure.near(0) != "}" => say(
+        ("yield", _) if error.at == 1 && !error.ends_line() && error.near(0) != "}" => say(
             here,
             "`yield` takes no value",
             "write `sleep 5ms;` to let time pass, or `receive Name` to wait for a message",
         ),
-        ("match", _) if wants_block && failure.near(-1) == "=>" => {
+        ("match", _) if wants_block && error.near(-1) == "=>" => {
             say(here, "an arm of `match` needs a block", "put braces round it: `=> { … }`")
         }
-        ("match", ":" | "->" | "{") if failure.expects(Rule::fat_arrow) => say(
+        ("match", ":" | "->" | "{") if error.expects(Rule::fat_arrow) => say(
             here,
             "an arm of `match` needs `=>`",
             "write `1 => { … }`, and `_ => { … }` for the rest",
         ),
-        ("match", _) if failure.near(-1) == "case" => say(
-            failure.span_near(-1, -1),
+        ("match", _) if error.near(-1) == "case" => say(
+            error.span_near(-1, -1),
             "an arm of `match` has no `case`",
             "write `1 => { … }`, and `_ => { … }` for the rest",
         ),
-        (_, "(") if failure.near(-1) == "Some" => say(
-            failure.span_near(-1, -1),
-            "there is no `Some`",
-            "write `if let x = optional { … }`",
-        ),
-        (_, ":") if wants_block && !failure.expects(Rule::number) => {
+        (_, "(") if error.near(-1) == "Some" => {
+            say(error.span_near(-1, -1), "there is no `Some`", "write `if let x = optional { … }`")
+        }
+        (_, ":") if wants_block && !error.expects(Rule::number) => {
             say(here, "a block goes in braces", "write `{` for `:`, and end the block with `}`")
         }
-        ("assert", ",") if failure.word(1) == "(" && failure.expects(Rule::close_paren) => {
-            say(failure.span(1), "`assert` takes no parentheses", "write `assert x > 0, \"text\";`")
+        ("assert", ",") if error.word(1) == "(" && error.expects(Rule::close_paren) => {
+            say(error.span(1), "`assert` takes no parentheses", "write `assert x > 0, \"text\";`")
         }
         ("if" | "while" | "for" | "match", _)
-            if let Some(brace) = block_in_place_of_value(failure) =>
+            if let Some(brace) = block_in_place_of_value(error) =>
         {
             say(
-                failure.span(brace),
+                error.span(brace),
                 "expected a value before this `{`",
-                format!("put a value after `{}`", failure.word(brace - 1)),
+                format!("put a value after `{}`", error.word(brace - 1)),
             )
         }
-        (_, "=") if wants_block && is_control && failure.expects(Rule::sum) => {
+        (_, "=") if wants_block && is_control && error.expects(Rule::sum) => {
             say(here, "`=` assigns, and a condition cannot", "to compare, write `==`")
         }
         (_, word)
             if wants_block
                 && is_control
-                && failure.near(-1) == ")"
+                && error.near(-1) == ")"
                 && !matches!(word, "and" | "or")
-                && failure.kind_near(0) == Some(Kind::Word) =>
+                && error.kind_near(0) == Some(Kind::Word) =>
         {
             say(
                 here,
@@ -330,42 +323,42 @@ pub fn statement(failure: &Failure) -> Option<Diagnostic> {
                 "put it in `{ … }`, even if it is one statement",
             )
         }
-        ("{", _) => say(failure.span(0), "a block cannot stand alone", "remove its braces"),
+        ("{", _) => say(error.span(0), "a block cannot stand alone", "remove its braces"),
         _ => None,
     }
 }
 
 /// The position of a block's `{` that was read as the start of a map, since a value was due.
-fn block_in_place_of_value(failure: &Failure) -> Option<usize> {
-    let brace = failure.tokens[..failure.length].iter().position(|token| token.text == "{")?;
-    let is_operand = !failure.tokens[brace - 1].ends_operand() && failure.word(brace - 1) != "!";
-    (is_operand && brace < failure.at).then_some(brace)
+fn block_in_place_of_value(error: &SyntaxError) -> Option<usize> {
+    let brace = error.tokens[..error.length].iter().position(|token| token.text == "{")?;
+    let is_operand = !error.tokens[brace - 1].ends_operand() && error.word(brace - 1) != "!";
+    (is_operand && brace < error.at).then_some(brace)
 }
 
-pub fn misspelt_keyword(failure: &Failure) -> Option<Diagnostic> {
+pub fn misspelt_keyword(error: &SyntaxError) -> Option<Diagnostic> {
     let is_candidate = |position: usize| {
-        failure
+        error
             .tokens
             .get(position)
             .is_some_and(|token| token.kind == Kind::Word && !is_reserved(token.text))
     };
     // In a statement the misspelt word passes for a variable, and the word after it is what fails.
-    let position = match failure.at {
+    let position = match error.at {
         0 => 0,
-        _ if failure.ends_line()
-            || failure.kind_near(0) == Some(Kind::Symbol) && failure.near(0) != "{" =>
+        _ if error.ends_line()
+            || error.kind_near(0) == Some(Kind::Symbol) && error.near(0) != "{" =>
         {
             return None;
         }
         at => at - 1,
     };
-    let word = failure.word(position);
+    let word = error.word(position);
     let meant =
         wording::nearest(word, expected::leading_keywords()).filter(|_| is_candidate(position))?;
     let is_keyword = expected::leading_keywords().any(|keyword| keyword == word);
     let fits = !is_keyword && (position == 0 || meant == "receive");
     say(
-        failure.span(position),
+        error.span(position),
         format!("`{word}` is not a keyword"),
         format!("did you mean `{meant}`?"),
     )
