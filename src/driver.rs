@@ -21,7 +21,7 @@ use crate::compiler::ir::{Function, FunctionId};
 use crate::compiler::jit::{Jit, Listing, Refusal};
 use crate::compiler::lower::{Lowered, lower};
 use crate::compiler::selection::Selection;
-use crate::compiler::typed::{GlobalId, Model};
+use crate::compiler::typed::{GlobalId, TypedModel};
 use crate::setup::compiler_thread;
 
 /// A global of so many instructions is data written out. It runs once and on no clock, so the
@@ -94,7 +94,7 @@ type Variants = HashMap<(Engine, Variant), Arc<dyn Code>>;
 /// A model that keeps its machine code between runs.
 #[derive(Clone)]
 pub struct Compiled {
-    model: Arc<Model>,
+    model: Arc<TypedModel>,
     /// Made by the first use, so that a check alone pays nothing for it.
     backend: Arc<OnceLock<Backend>>,
     variants: Arc<Mutex<Variants>>,
@@ -108,11 +108,11 @@ struct Backend {
 }
 
 impl Compiled {
-    pub fn new(model: Model) -> Compiled {
+    pub fn new(model: TypedModel) -> Compiled {
         Compiled { model: Arc::new(model), backend: Arc::default(), variants: Arc::default() }
     }
 
-    pub fn model(&self) -> &Model {
+    pub fn model(&self) -> &TypedModel {
         &self.model
     }
 

@@ -3,7 +3,7 @@
 use dcop_runtime::program::{MAX_DEPTH, Variant};
 
 use crate::compiler::ir::{Function, FunctionId};
-use crate::compiler::typed::Model;
+use crate::compiler::typed::TypedModel;
 
 pub struct Selection<'a> {
     pub all: &'a [Function],
@@ -16,7 +16,7 @@ pub struct Selection<'a> {
 impl<'a> Selection<'a> {
     /// `callees` has, by function, all that it calls, whether they block or not.
     pub fn new(
-        model: &Model,
+        model: &TypedModel,
         all: &'a [Function],
         callees: &[Vec<FunctionId>],
         points: usize,

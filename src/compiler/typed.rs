@@ -58,7 +58,7 @@ impl Type {
 }
 
 #[derive(Debug, Default)]
-pub struct Model {
+pub struct TypedModel {
     pub structs: Vec<Struct>,
     pub enums: Vec<Enum>,
     pub globals: Vec<Global>,

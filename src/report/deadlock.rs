@@ -10,7 +10,7 @@ use dcop_runtime::outcome::{Awaited, Blocked, Status};
 use super::Ended;
 use super::serving::Waits;
 use super::walk::{Node, reachable};
-use crate::compiler::typed::{FunctionId, Model, Stmt, Type};
+use crate::compiler::typed::{FunctionId, Stmt, Type, TypedModel};
 
 impl Ended<'_> {
     /// Whether some agent is left waiting in the middle of its work, for what will never come.
@@ -73,7 +73,7 @@ impl Ended<'_> {
     }
 }
 
-fn code(model: &Model, functions: impl Iterator<Item = FunctionId>) -> Vec<Node<'_>> {
+fn code(model: &TypedModel, functions: impl Iterator<Item = FunctionId>) -> Vec<Node<'_>> {
     reachable(model, functions.map(|function| Node::body(model, function)))
 }
 

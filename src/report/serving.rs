@@ -8,7 +8,7 @@ use super::walk::{Node, reachable};
 use crate::compiler::builtin::Effect;
 use crate::compiler::diagnostic::Span;
 use crate::compiler::typed::{
-    Agent, Expr, ExprKind, FunctionId, LocalId, Model, StateId, Stmt, StructId,
+    Agent, Expr, ExprKind, FunctionId, LocalId, StateId, Stmt, StructId, TypedModel,
 };
 
 pub struct Service {
@@ -30,7 +30,7 @@ type Turn<'a> = Option<Loop<'a>>;
 
 /// The waits that one type of agent can reach.
 pub struct Waits<'a> {
-    model: &'a Model,
+    model: &'a TypedModel,
     /// Each with its function, and the turn for each way to reach it.
     waits: HashMap<Span, (Node<'a>, FunctionId, Vec<Turn<'a>>)>,
     /// What a call makes of a turn.
@@ -38,7 +38,7 @@ pub struct Waits<'a> {
 }
 
 impl<'a> Waits<'a> {
-    pub fn of(model: &'a Model, agent: &Agent) -> Waits<'a> {
+    pub fn of(model: &'a TypedModel, agent: &Agent) -> Waits<'a> {
         let mut waits = Waits { model, waits: HashMap::new(), calls: HashMap::new() };
         agent.entry_functions().for_each(|function| _ = waits.call(function, None));
         waits
@@ -114,7 +114,7 @@ fn communicates(node: Node) -> bool {
         || matches!(node.kind(), Some(ExprKind::Receive { .. }))
 }
 
-fn always_sends(model: &Model, node: Node, known: &mut HashMap<FunctionId, bool>) -> bool {
+fn always_sends(model: &TypedModel, node: Node, known: &mut HashMap<FunctionId, bool>) -> bool {
     let skips = |node: Node| {
         node.descendants().any(|it| matches!(it, Node::Stmt(Stmt::Continue | Stmt::Return(_))))
     };
@@ -169,7 +169,12 @@ enum Depth {
 impl Loop<'_> {
     /// The messages on which `wait` may leave the loop. `None` if any message may: then the agent
     /// is collecting so many, or waiting for a certain one.
-    fn shutdowns(self, model: &Model, wait: Node, function: FunctionId) -> Option<Vec<StructId>> {
+    fn shutdowns(
+        self,
+        model: &TypedModel,
+        wait: Node,
+        function: FunctionId,
+    ) -> Option<Vec<StructId>> {
         let (condition, body) = Node::Stmt(self.stmt).parts();
         let mut turn = Effects::of(model, body[0], Depth::Own, Some(wait));
         turn.exits.extend(causes(model, &condition, Depth::Own));
@@ -189,7 +194,7 @@ impl Loop<'_> {
 
 impl Effects {
     /// Leaves out the arms of `wait`.
-    fn of(model: &Model, root: Node, depth: Depth, wait: Option<Node>) -> Effects {
+    fn of(model: &TypedModel, root: Node, depth: Depth, wait: Option<Node>) -> Effects {
         let (mut effects, mut called) = (Effects::default(), HashSet::new());
         // With each node, what the choices that lead to it depend on; `None` before the first.
         let mut open = vec![(root, depth, None::<Vec<Cause>>)];
@@ -242,7 +247,7 @@ impl Cause {
 }
 
 /// What a condition reads. A callee's local, or a message, may differ in every turn.
-fn causes(model: &Model, condition: &[Node], depth: Depth) -> HashSet<Cause> {
+fn causes(model: &TypedModel, condition: &[Node], depth: Depth) -> HashSet<Cause> {
     let own = condition.iter().flat_map(|it| it.descendants()).filter_map(Cause::of);
     let own = own.map(|it| if it.is_seen_at(depth) { it } else { Cause::Turn });
     let called = reachable(model, condition.iter().copied()).into_iter().filter_map(|node| {

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use crate::compiler::typed::{Condition, Expr, ExprKind, FunctionId, Model, Piece, Stmt};
+use crate::compiler::typed::{Condition, Expr, ExprKind, FunctionId, Piece, Stmt, TypedModel};
 
 #[derive(Clone, Copy)]
 pub enum Node<'a> {
@@ -18,7 +18,7 @@ impl<'a> Node<'a> {
         Node::Expr(value)
     }
 
-    pub fn body(model: &'a Model, function: FunctionId) -> Node<'a> {
+    pub fn body(model: &'a TypedModel, function: FunctionId) -> Node<'a> {
         Node::Block(&model.functions[function.0].body)
     }
 
@@ -52,7 +52,10 @@ impl<'a> Node<'a> {
 }
 
 /// All the code of the functions that `roots` call, at any depth, with `roots` themselves.
-pub fn reachable<'a>(model: &'a Model, roots: impl IntoIterator<Item = Node<'a>>) -> Vec<Node<'a>> {
+pub fn reachable<'a>(
+    model: &'a TypedModel,
+    roots: impl IntoIterator<Item = Node<'a>>,
+) -> Vec<Node<'a>> {
     let (mut open, mut called, mut all) = (Vec::from_iter(roots), HashSet::new(), Vec::new());
     while let Some(root) = open.pop() {
         for node in root.descendants() {

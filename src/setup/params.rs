@@ -2,21 +2,21 @@
 
 use super::values;
 use crate::compiler::diagnostic::wording;
-use crate::compiler::typed::{Global, GlobalId, Model, Type};
+use crate::compiler::typed::{Global, GlobalId, Type, TypedModel};
 use crate::driver::Argument;
 
-pub fn of(model: &Model) -> impl Iterator<Item = (GlobalId, &Global)> {
+pub fn of(model: &TypedModel) -> impl Iterator<Item = (GlobalId, &Global)> {
     let globals = model.globals.iter().enumerate();
     globals.filter(|(_, global)| global.is_param).map(|(index, global)| (GlobalId(index), global))
 }
 
-pub fn find(model: &Model, name: &str) -> Option<GlobalId> {
+pub fn find(model: &TypedModel, name: &str) -> Option<GlobalId> {
     of(model).find(|(_, param)| param.name == name).map(|(id, _)| id)
 }
 
 /// Reads `(name, value)` pairs. Of two values for one param, the later counts.
 pub fn arguments(
-    model: &Model,
+    model: &TypedModel,
     settings: &[(String, String)],
 ) -> Result<Vec<(GlobalId, Argument)>, String> {
     let mut arguments = Vec::new();
@@ -28,7 +28,7 @@ pub fn arguments(
     Ok(arguments)
 }
 
-pub fn parse(model: &Model, id: GlobalId, text: &str) -> Result<Argument, String> {
+pub fn parse(model: &TypedModel, id: GlobalId, text: &str) -> Result<Argument, String> {
     let param = &model.globals[id.0];
     let parsed = match &param.ty {
         Type::Int => values::int(text).map(Argument::Int),
@@ -50,7 +50,7 @@ pub fn parse(model: &Model, id: GlobalId, text: &str) -> Result<Argument, String
 }
 
 /// The error for a name that none of the models has.
-pub fn unknown(name: &str, models: &[&Model]) -> String {
+pub fn unknown(name: &str, models: &[&TypedModel]) -> String {
     let params = || models.iter().flat_map(|&model| of(model).map(move |(_, it)| (model, it)));
     let mut message = format!("there is no param `{name}`");
     if let Some(advice) = wording::did_you_mean(name, params().map(|(_, it)| it.name.as_str())) {
@@ -70,7 +70,7 @@ pub fn unknown(name: &str, models: &[&Model]) -> String {
     }
 }
 
-fn kind(model: &Model, ty: &Type) -> String {
+fn kind(model: &TypedModel, ty: &Type) -> String {
     match ty {
         Type::Int => "int".into(),
         Type::Float => "float".into(),

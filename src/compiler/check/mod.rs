@@ -34,7 +34,7 @@ mod unify;
 mod warnings;
 
 use crate::compiler::diagnostic::{Diagnostic, MAX_DIAGNOSTICS, Sources, Span};
-use crate::compiler::typed::Model;
+use crate::compiler::typed::TypedModel;
 pub use builtin_call::signature;
 use checker::Checker;
 use index::Index;
@@ -49,7 +49,7 @@ pub trait Modules {
 
 pub struct Checked {
     /// There is one exactly when no diagnostic is an error.
-    pub model: Option<Model>,
+    pub model: Option<TypedModel>,
     /// In the order of the files and their lines.
     pub diagnostics: Vec<Diagnostic>,
     pub index: Index,

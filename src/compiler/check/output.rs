@@ -26,7 +26,7 @@ impl Checker<'_> {
         Checked { model, diagnostics: self.diagnostics, index: self.index }
     }
 
-    fn model(&mut self) -> Option<Model> {
+    fn model(&mut self) -> Option<TypedModel> {
         let structs = self.structs.iter().map(|info| {
             Some(Struct {
                 name: info.name.text.clone(),
@@ -63,7 +63,7 @@ impl Checker<'_> {
             .metrics
             .iter()
             .map(|slot| Some(Metric { name: self.qualified(slot.name), ty: slot.ty.clone()? }));
-        Some(Model {
+        Some(TypedModel {
             structs: structs.collect::<Option<_>>()?,
             enums: enums.collect(),
             globals: globals.collect::<Option<_>>()?,

@@ -7,13 +7,13 @@ use dcop_runtime::value::{Layout, Layouts, Shape};
 
 use super::deeper;
 use crate::compiler::ir::Class;
-use crate::compiler::typed::{Model, StructId, Type, Variable};
+use crate::compiler::typed::{StructId, Type, TypedModel, Variable};
 
 /// A struct of more words lives in an object.
 const MOST_INLINE_WORDS: usize = 16;
 
 pub struct Types<'m> {
-    model: &'m Model,
+    model: &'m TypedModel,
     pub layouts: Layouts,
     by_type: HashMap<Type, Arc<Layout>>,
     entries: HashMap<Type, Arc<Layout>>,
@@ -24,7 +24,7 @@ pub struct Types<'m> {
 }
 
 impl<'m> Types<'m> {
-    pub fn new(model: &'m Model) -> Self {
+    pub fn new(model: &'m TypedModel) -> Self {
         let (records, in_progress) =
             (vec![None; model.structs.len()], vec![false; model.structs.len()]);
         let (layouts, by_type, entries, offsets) = Default::default();

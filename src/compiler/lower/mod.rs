@@ -22,12 +22,12 @@ use dcop_runtime::value::Statics;
 pub use program::{Lowered, lower};
 
 use crate::compiler::diagnostic::Span;
-use crate::compiler::typed::{FunctionId, GlobalId, Model, StructId};
+use crate::compiler::typed::{FunctionId, GlobalId, StructId, TypedModel};
 use layouts::Types;
 
 /// What the functions of one model share while they are lowered.
 struct Unit<'m> {
-    model: &'m Model,
+    model: &'m TypedModel,
     types: Types<'m>,
     literals: Statics,
     sites: Vec<(Span, FunctionId)>,

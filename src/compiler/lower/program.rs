@@ -12,7 +12,7 @@ use super::builder::Builder;
 use super::layouts::Types;
 use crate::compiler::diagnostic::Span;
 use crate::compiler::ir::{Function, ownership};
-use crate::compiler::typed::{self, FunctionId, Model, SettingKey, StructId, Type};
+use crate::compiler::typed::{self, FunctionId, SettingKey, StructId, Type, TypedModel};
 
 pub struct Lowered {
     /// By `FunctionId`.
@@ -25,7 +25,7 @@ pub struct Lowered {
     pub sites: Vec<(Span, FunctionId)>,
 }
 
-pub fn lower(model: &Model) -> Lowered {
+pub fn lower(model: &TypedModel) -> Lowered {
     let is_message = |id: &StructId| model.structs[id.0].is_message;
     let messages: Vec<StructId> =
         (0..model.structs.len()).map(StructId).filter(is_message).collect();

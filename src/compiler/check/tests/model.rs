@@ -3,12 +3,12 @@
 use super::Library;
 use crate::compiler::typed::*;
 
-fn model_with(library: &Library, text: &str) -> Model {
+fn model_with(library: &Library, text: &str) -> TypedModel {
     let (checked, rendered) = library.check(text);
     checked.model.unwrap_or_else(|| panic!("{rendered}"))
 }
 
-fn model(text: &str) -> Model {
+fn model(text: &str) -> TypedModel {
     model_with(&Library::default(), text)
 }
 

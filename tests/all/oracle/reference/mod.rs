@@ -20,7 +20,7 @@ use dcop_runtime::metric::Statistic;
 use super::report::{Error, Report};
 use dcopc::compiler::diagnostic::Span;
 use dcopc::compiler::typed::{
-    Agent, AgentId, FunctionId, GlobalId, Model, SettingKey, StructId, Type,
+    Agent, AgentId, FunctionId, GlobalId, SettingKey, StructId, Type, TypedModel,
 };
 use dcopc::driver::{Argument, Request};
 use expr::{Task, call};
@@ -101,7 +101,7 @@ impl Mind {
 }
 
 struct World<'a> {
-    model: &'a Model,
+    model: &'a TypedModel,
     request: &'a Request,
     globals: RefCell<Vec<Value>>,
     output: RefCell<Vec<String>>,
@@ -112,7 +112,7 @@ struct World<'a> {
 }
 
 /// What the model gives, unless that takes more than `patience`: about a unit for each value made.
-pub fn run(model: &Model, request: &Request, patience: usize) -> Option<Report> {
+pub fn run(model: &TypedModel, request: &Request, patience: usize) -> Option<Report> {
     let statistics = model.metrics.iter().map(|metric| match metric.ty {
         Type::Float => Statistic::of_floats(),
         _ => Statistic::of_ints(),
