@@ -11,22 +11,24 @@ use std::thread;
 use std::time::Instant;
 
 use dcop_problems::problem::Problem;
+use dcop_runtime::engine::Code;
 use dcop_runtime::observer::Observer;
+use dcop_runtime::outcome::Trouble;
 use dcop_runtime::outcome::{Site, Status};
-use dcop_runtime::parallel::{Fabric, Trouble};
-use dcop_runtime::program::{Code, Program, Variant};
+use dcop_runtime::program::{Program, Variant};
 use dcop_runtime::run::{self, Run};
 use dcop_runtime::settings::{Constants, Limits, Overrides};
 use dcop_runtime::setup::{self, Inputs};
+use dcop_runtime::sync::Fabric;
 
-use crate::compiler::cps;
 use crate::compiler::diagnostic::Span;
 use crate::compiler::interp::Interpreter;
 use crate::compiler::ir::{Function, FunctionId};
 use crate::compiler::jit::{Jit, Listing, Refusal};
 use crate::compiler::lower::{Lowered, lower};
+use crate::compiler::passes;
 use crate::compiler::selection::Selection;
-use crate::compiler::typed::{GlobalId, Model};
+use crate::compiler::typed::{GlobalId, TypedModel};
 
 /// A global of so many instructions is data written out. It runs once and on no clock, so the
 /// interpreter is done long before the compiler would be.
@@ -115,7 +117,7 @@ type Variants = HashMap<(Engine, Variant), Arc<dyn Code>>;
 /// A model that keeps its machine code between runs.
 #[derive(Clone)]
 pub struct Compiled {
-    model: Arc<Model>,
+    model: Arc<TypedModel>,
     /// Made by the first use, so that a check alone pays nothing for it.
     backend: Arc<OnceLock<Backend>>,
     variants: Arc<Mutex<Variants>>,
@@ -129,11 +131,11 @@ struct Backend {
 }
 
 impl Compiled {
-    pub fn new(model: Model) -> Compiled {
+    pub fn new(model: TypedModel) -> Compiled {
         Compiled { model: Arc::new(model), backend: Arc::default(), variants: Arc::default() }
     }
 
-    pub fn model(&self) -> &Model {
+    pub fn model(&self) -> &TypedModel {
         &self.model
     }
 
@@ -151,7 +153,7 @@ impl Compiled {
     fn backend(&self) -> &Backend {
         self.backend.get_or_init(|| {
             let Lowered { mut functions, callees, mut program, sites } = lower(&self.model);
-            cps::transform(&mut functions, &mut program.points);
+            passes::run(&mut functions, &mut program.points);
             Backend { functions, callees, sites, program: Arc::new(program) }
         })
     }

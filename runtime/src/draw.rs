@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use rand_xoshiro::Xoroshiro128PlusPlus;
 use rand_xoshiro::rand_core::{RngCore, SeedableRng};
+use serde::{Deserialize, Serialize};
 
 use crate::value::mix;
 
@@ -24,7 +25,7 @@ fn unit_from(bits: u64) -> f64 {
     (bits >> 11) as i64 as f64 / (1u64 << 53) as f64
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stream(Xoroshiro128PlusPlus);
 
 /// Streams with different purposes are unrelated.

@@ -1,4 +1,9 @@
-//! Events: 32 bytes each, in an order that never depends on how agents are divided.
+//! Events, and the order in which they run.
+//!
+//! An event is 32 bytes, packed so that comparing its words compares its instant, target, sender
+//! and serial. Nothing in that order depends on where agents run, so every protocol and every
+//! placement gives the same results.
+#![allow(unsafe_code)]
 
 use std::sync::Arc;
 
@@ -50,13 +55,15 @@ impl Key {
 }
 
 /// Ordered by arrival, target, sender, and order of sending.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Event {
     pub time: i64,
     /// With `low`: microstep (36 bits), target (24), sender (24), serial (36) and tag (8).
     pub high: u64,
     pub low: u64,
-    /// A message, as `kernel::parcel` packs it.
+    /// A message, as `network::parcel` packs it.
     pub payload: u64,
 }
 
@@ -133,7 +140,8 @@ impl Event {
     pub(crate) fn message(&self) -> Option<u32> {
         match self.tag() {
             tag::OTHER_MESSAGE => {
-                Object::from_word(self.payload).get(0).last().map(|&at| at as u32)
+                // SAFETY: such a message travels in an envelope, which the event holds.
+                unsafe { Object::from_word(self.payload) }.get(0).last().map(|&at| at as u32)
             }
             tag::JOIN_REQUEST.. => None,
             message => Some(u32::from(message)),
@@ -151,9 +159,20 @@ impl Event {
     }
 
     #[inline]
-    pub(crate) fn release(&self, messages: &[MessageType]) {
+    pub(crate) fn retain(&self, messages: &[MessageType]) {
         if self.holds_reference(messages) {
-            Object::release(self.payload);
+            // SAFETY: the event holds a reference.
+            unsafe { Object::retain(self.payload) };
+        }
+    }
+
+    /// # Safety
+    /// The caller owns the event, and nothing looks into its payload afterwards.
+    #[inline]
+    pub(crate) unsafe fn release(&self, messages: &[MessageType]) {
+        if self.holds_reference(messages) {
+            // SAFETY: by this function's contract.
+            unsafe { Object::release(self.payload) };
         }
     }
 }

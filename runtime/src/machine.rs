@@ -1,17 +1,23 @@
-//! The interface between compiled code and the runtime: all that a running step can reach.
+//! The interface between compiled code and the runtime.
+//!
+//! A step function is given one `Machine`, and reaches everything through it: its agent, the
+//! globals, the operands of its next action, and the heap. Compiled code reads the fields at fixed
+//! offsets. It also burns fuel in loops and calls, so that even an endless step comes back to the
+//! runtime now and then, and can be ended by a limit or undone by a straggler.
 #![allow(unsafe_code)]
 
-use std::collections::VecDeque;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
 use crate::agent::Agent;
 use crate::clock;
+use crate::engine::StepFunction;
 use crate::event::Key;
 use crate::fault::Fault;
+use crate::instant::Instant;
 use crate::metric::Statistic;
-use crate::outcome::{Site, Status};
-use crate::program::{PointId, Program, StepFunction, Unit, slot};
+use crate::outcome::{Status, Trouble};
+use crate::program::{PointId, Program, Unit, slot};
 use crate::record::{Entry, Record};
 use crate::roster::Roster;
 use crate::value::{Heap, Layout, OutOfMemory};
@@ -23,7 +29,7 @@ const FUEL: i64 = 1 << 12;
 /// Bytes that routines handle between two polls.
 const EFFORT: usize = 1 << 18;
 /// What the `cpu` clock takes a loop turn or call, and a call of a routine, to be worth in bytes.
-const TURN_WORK: usize = 16;
+pub(crate) const TURN_WORK: usize = 16;
 pub(crate) const CALL_WORK: usize = 64;
 
 /// Where compiled code finds things, in bytes.
@@ -44,7 +50,7 @@ pub mod offset {
     pub const FENCE: usize = offset_of!(Machine, heap.fence);
 
     pub const AGENT_TIME: usize = offset_of!(Agent, clock.time);
-    pub const AGENT_STATE: usize = offset_of!(Agent, state);
+    pub const AGENT_STATE: usize = Agent::STATE_OFFSET;
     /// 32 bits.
     pub const AGENT_ID: usize = offset_of!(Agent, id);
 
@@ -52,24 +58,66 @@ pub mod offset {
     pub const LENGTH: usize = offset_of!(Header, length);
     pub const CAPACITY: usize = offset_of!(Header, capacity);
     pub const BORN: usize = offset_of!(Header, born);
-    pub const ELEMENTS: usize = size_of::<Header>();
+    /// The pointer to a list's first element.
+    pub const ELEMENTS: usize = offset_of!(Header, elements);
+    /// A box's one element is never removed, so it needs no pointer.
+    pub const BOXED: usize = size_of::<Header>();
 }
 
 /// The step has failed, and the machine holds the reason.
 #[derive(Debug)]
 pub(crate) struct Failed;
 
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct Trouble {
-    pub status: Status,
-    pub message: String,
-    pub chain: Vec<Site>,
+/// Serves the outside world while a step runs.
+pub(crate) trait Supervisor {
+    /// Returns whether the step may go on.
+    fn poll(&mut self, poll: Poll) -> bool;
 }
 
-/// The kernel, as a long step sees it.
-pub(crate) trait Host {
-    /// Serves the outside world while the event at `at` runs. False abandons its step.
-    fn poll(&mut self, at: Key, records: &mut Vec<Record>) -> bool;
+/// What a supervisor is told.
+pub(crate) struct Poll<'a> {
+    /// The key of the running event.
+    pub at: Key,
+    /// As `Machine::work_done`.
+    pub work: u64,
+    pub records: &'a mut Vec<Record>,
+}
+
+/// For code that runs while no other does.
+pub(crate) struct Unsupervised;
+
+impl Supervisor for Unsupervised {
+    fn poll(&mut self, _: Poll) -> bool {
+        true
+    }
+}
+
+/// Runs `steps`, whose polls go to `supervisor`, for the event at `trigger`.
+#[inline(always)]
+pub(crate) fn supervise<T: AsMut<Machine>, R>(
+    owner: &mut T,
+    supervisor: &mut dyn Supervisor,
+    trigger: Key,
+    steps: impl FnOnce(&mut T) -> R,
+) -> R {
+    struct Lent<'a, T: AsMut<Machine>>(&'a mut T);
+
+    impl<T: AsMut<Machine>> Drop for Lent<'_, T> {
+        #[inline(always)]
+        fn drop(&mut self) {
+            self.0.as_mut().supervisor = None;
+        }
+    }
+
+    // SAFETY: only the lifetime changes, and `Lent` takes the pointer back before that ends.
+    let supervisor = unsafe {
+        std::mem::transmute::<NonNull<dyn Supervisor + '_>, NonNull<dyn Supervisor>>(
+            supervisor.into(),
+        )
+    };
+    let machine = owner.as_mut();
+    (machine.supervisor, machine.trigger) = (Some(supervisor), trigger);
+    steps(Lent(owner).0)
 }
 
 #[repr(C)]
@@ -88,28 +136,32 @@ pub struct Machine {
     pub fault: [u64; 3],
     pub(crate) heap: Heap,
 
-    host: Option<NonNull<dyn Host>>,
+    supervisor: Option<NonNull<dyn Supervisor>>,
     /// The key of the event that is being run.
     pub(crate) trigger: Key,
     /// The running step's constraint checks.
     pub(crate) checks: u64,
     /// The types of message that the running step has cancelled.
     pub(crate) cancels: Vec<u32>,
-    /// What the running step has done, in bytes handled. The `cpu` clock compares steps by it.
+    /// See `work_done`.
     work: usize,
     pub(crate) trouble: Option<Trouble>,
     pub(crate) records: Vec<Record>,
-    /// Every record ever made, those that have left included.
-    pub(crate) recorded: usize,
     pub(crate) statistics: Vec<Statistic>,
-    /// Samples that wait for their event to commit.
-    pub(crate) held_samples: VecDeque<(u32, u64)>,
+    /// The running event's samples, if it may be undone.
+    pub(crate) held_samples: Vec<(u32, u64)>,
     pub(crate) scratch: String,
     pub(crate) program: Arc<Program>,
     pub(crate) roster: Roster,
     pub(crate) problem: Option<Arc<Problem>>,
     pub(crate) watch: Arc<Watch>,
     buffers: Vec<u64>,
+}
+
+impl AsMut<Machine> for Machine {
+    fn as_mut(&mut self) -> &mut Machine {
+        self
+    }
 }
 
 impl Machine {
@@ -136,16 +188,15 @@ impl Machine {
             frame: io.wrapping_add(program.io_words),
             fault: [0; 3],
             heap: Heap::new(watch.clone()),
-            host: None,
+            supervisor: None,
             trigger: Key::default(),
             checks: 0,
             cancels: Vec::new(),
             work: 0,
             trouble: None,
             records: Vec::new(),
-            recorded: 0,
             statistics: statistics.collect(),
-            held_samples: VecDeque::new(),
+            held_samples: Vec::new(),
             scratch: String::new(),
             program,
             roster: Roster::default(),
@@ -153,17 +204,6 @@ impl Machine {
             watch,
             buffers,
         }
-    }
-
-    /// Names the host that polls will call, for the event at `trigger`. It must be called anew
-    /// before any step that runs after that borrow of the host has ended.
-    #[inline(always)]
-    pub(crate) fn attend(&mut self, host: &mut dyn Host, trigger: Key) {
-        // SAFETY: only the lifetime changes, and by the rule above it is kept.
-        let host = unsafe {
-            std::mem::transmute::<NonNull<dyn Host + '_>, NonNull<dyn Host>>(host.into())
-        };
-        (self.host, self.trigger) = (Some(host), trigger);
     }
 
     /// Runs a step function for `agent`.
@@ -177,7 +217,9 @@ impl Machine {
         let (function, data) = entry.expect("the engine has compiled every point that is reached");
         self.agent = agent;
         // SAFETY: the function is the engine's for this point, and uses the agent only until it returns.
-        unsafe { function(self, point, data) }
+        let end = unsafe { function(self, point, data) };
+        self.agent = ptr::null_mut();
+        end
     }
 
     /// The slots of `io` that every action has.
@@ -190,8 +232,8 @@ impl Machine {
     /// The running agent. For routines only.
     #[inline]
     pub(crate) fn agent(&mut self) -> &mut Agent {
-        // SAFETY: routines run inside `enter`, which has lent the agent.
-        unsafe { &mut *self.agent }
+        // SAFETY: it is null unless `enter` has lent the agent.
+        unsafe { self.agent.as_mut() }.expect("a step is running")
     }
 
     #[inline]
@@ -215,7 +257,6 @@ impl Machine {
     }
 
     pub(crate) fn record(&mut self, key: Key, entry: Entry) {
-        self.recorded += 1;
         self.records.push(Record { key, entry });
     }
 
@@ -239,7 +280,7 @@ impl Machine {
     /// Called as a failed function leaves. It begins the report or adds a call to its chain.
     pub extern "C" fn unwind(&mut self) {
         let [word, first, second] = self.fault;
-        self.fuel = FUEL;
+        self.fill_up();
         let (fault, site) = Fault::from_word(word);
         if let Some(message) = fault.message(first as i64, second as i64) {
             self.fail(message);
@@ -250,21 +291,38 @@ impl Machine {
     /// Refills the fuel, unless the step must be abandoned.
     pub extern "C" fn refuel(&mut self) {
         self.count_work(FUEL as usize * TURN_WORK);
-        self.fuel = if self.poll().is_ok() { FUEL } else { 0 };
+        self.fuel = FUEL;
+        if self.poll().is_err() {
+            self.fuel = 0;
+        }
     }
 
-    /// Before a step that is timed. With full tanks, a short step meets no poll.
     #[inline(always)]
-    pub(crate) fn begin_counting(&mut self) {
-        (self.fuel, self.heap.effort, self.heap.moved, self.work) = (FUEL, 0, 0, CALL_WORK);
+    fn fill_up(&mut self) {
+        (self.work, self.fuel) = (self.work_done() as usize, FUEL);
     }
 
-    /// The step's work, and the most ns that it may have spent on what that leaves out.
+    /// All that its steps have done, in bytes handled, wrapping. It is counted and not measured,
+    /// so it repeats exactly. The `cpu` clock compares steps by it, and emulation charges it.
     #[inline(always)]
-    pub(crate) fn counted(&self) -> (u64, f64) {
+    pub(crate) fn work_done(&self) -> u64 {
+        self.work.wrapping_add((FUEL - self.fuel) as usize * TURN_WORK) as u64
+    }
+
+    /// Before a step that is timed, so that a short one meets no poll. Gives `work_done`.
+    #[inline(always)]
+    pub(crate) fn begin_timing(&mut self) -> u64 {
+        self.fill_up();
+        (self.heap.effort, self.heap.moved) = (0, 0);
+        self.work_done()
+    }
+
+    /// The work since `begin_timing`, and the most ns that may have gone on what that leaves out.
+    #[inline(always)]
+    pub(crate) fn timed_work(&self, before: u64) -> (u64, f64) {
         const MOST_NS_TO_MOVE_A_BYTE: f64 = 2.0;
-        let work = self.work.wrapping_add((FUEL - self.fuel) as usize * TURN_WORK);
-        (work as u64, self.heap.moved as f64 * MOST_NS_TO_MOVE_A_BYTE)
+        let work = self.work_done().wrapping_sub(before).wrapping_add(CALL_WORK as u64);
+        (work, self.heap.moved as f64 * MOST_NS_TO_MOVE_A_BYTE)
     }
 
     #[inline(always)]
@@ -296,9 +354,26 @@ impl Machine {
         if let Some(status) = self.watch.halt() {
             return Err(self.fail_with(status, self.watch.reason(status)));
         }
-        // SAFETY: polls happen inside a step, for which `attend` has lent the host.
-        let host = unsafe { self.host.expect("a step is running").as_mut() };
-        let goes_on = clock::aside(|| host.poll(self.trigger, &mut self.records));
+        // SAFETY: it is set only while `supervise` has the supervisor borrowed.
+        let supervisor = unsafe { self.supervisor.expect("a step is running").as_mut() };
+        let poll = Poll { at: self.trigger, work: self.work_done(), records: &mut self.records };
+        let goes_on = clock::aside(|| supervisor.poll(poll));
         if goes_on { Ok(()) } else { Err(self.fail("the step was overtaken")) }
+    }
+
+    /// The instant so many ns later, unless that is past the end of time.
+    #[inline(always)]
+    pub(crate) fn advanced(&mut self, from: Instant, delay: i64) -> Result<Instant, Failed> {
+        from.advanced(delay).ok_or_else(|| self.end_of_time(delay))
+    }
+
+    #[cold]
+    fn end_of_time(&mut self, delay: i64) -> Failed {
+        self.fail(match delay {
+            0 => {
+                format!("more than {} steps follow one another at one time", Instant::MAX_MICROSTEP)
+            }
+            _ => "time overflow: the simulated time is beyond 292 years".into(),
+        })
     }
 }

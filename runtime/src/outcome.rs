@@ -1,4 +1,7 @@
 //! What a run gives back.
+//!
+//! The `Outcome` is what was simulated, and does not depend on how. The `Execution` is how it
+//! went on this machine. They are kept apart so that two runs can be compared by their outcomes.
 
 use serde::{Deserialize, Serialize};
 
@@ -45,6 +48,14 @@ impl Status {
     pub fn is_halt(self) -> bool {
         matches!(self, Status::Memory | Status::Timeout | Status::Interrupted)
     }
+}
+
+/// Why something could not be done, before it is known which agent or time it belongs to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Trouble {
+    pub status: Status,
+    pub message: String,
+    pub chain: Vec<Site>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,7 +115,8 @@ pub struct Execution {
     pub protocol: Protocol,
     pub clock: Clock,
     pub seed: i64,
-    pub latency: i64,
+    /// The least latency between two workers under the last placement, as far as it was known.
+    pub lookahead: i64,
     /// In each rank.
     pub threads: usize,
     pub ranks: usize,
@@ -115,6 +127,30 @@ pub struct Execution {
     /// Under the `cpu` and `ops` clocks, the cost of all steps together, in ns.
     pub work: i64,
     pub sync: SyncCounts,
+    pub workers: Vec<WorkerCounts>,
+    /// Whether the protocol took the workers to share cores.
+    pub shares_cores: bool,
+    /// For a run on emulated processors.
+    pub prediction: Option<Prediction>,
+}
+
+/// What the machine model makes of a run on emulated processors.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Prediction {
+    /// The time that the processors would take, of which the workers' waiting is a part.
+    pub seconds: f64,
+    /// Over the time of the committed events on one processor.
+    pub speedup: f64,
+}
+
+/// One worker's share of a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct WorkerCounts {
+    pub events: u64,
+    pub rolled_back_events: u64,
+    pub waiting_seconds: f64,
+    /// At the end of the run.
+    pub agents: u32,
 }
 
 /// The price of synchronisation, summed over the workers.
@@ -123,12 +159,19 @@ pub struct SyncCounts {
     /// Events run, those later undone included.
     pub events: u64,
     pub rollbacks: u64,
-    /// The rollbacks that a cancellation caused.
+    /// The rollbacks that an anti-message caused.
     pub cascades: u64,
     pub rolled_back_events: u64,
+    /// Events sent to another worker, and those of them that were cancelled.
+    pub remote_events: u64,
     pub anti_messages: u64,
     pub gvt_rounds: u64,
+    /// How often the placement changed, and how many agents that moved in all.
+    pub migrations: u64,
+    pub migrated_agents: u64,
+    /// The time without work, and the part of that for which a worker was folded away.
     pub waiting_seconds: f64,
+    pub folded_seconds: f64,
     pub advances: Advances,
 }
 
@@ -147,7 +190,11 @@ impl std::ops::AddAssign for SyncCounts {
         self.cascades += other.cascades;
         self.rolled_back_events += other.rolled_back_events;
         self.anti_messages += other.anti_messages;
+        self.remote_events += other.remote_events;
         self.gvt_rounds += other.gvt_rounds;
+        self.migrations += other.migrations;
+        self.migrated_agents += other.migrated_agents;
+        self.folded_seconds += other.folded_seconds;
         self.waiting_seconds += other.waiting_seconds;
         self.advances.safe += other.advances.safe;
         self.advances.within_forecast += other.advances.within_forecast;

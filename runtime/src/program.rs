@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::machine::Machine;
 use crate::outcome::Site;
 use crate::settings::{Clock, Protocol, SettingKey};
 use crate::value::{Layout, Layouts, Statics};
@@ -154,18 +153,6 @@ pub struct Setting {
     pub module: Option<String>,
 }
 
-/// A step function. It runs from `point` with the live variables in `Machine::frame`.
-pub type StepFunction = unsafe extern "C" fn(&mut Machine, point: PointId, data: usize) -> PointId;
-
-/// An engine's code for a program's points.
-pub trait Code: Send + Sync {
-    /// The function for a point, and the `data` to call it with, if this variant has it.
-    fn entry(&self, point: PointId) -> Option<(StepFunction, usize)>;
-
-    /// The native stack that the deepest chain of calls takes.
-    fn stack_bytes(&self) -> usize;
-}
-
 /// What a run needs of its code beyond the plain program, so that it pays for nothing else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Variant {
@@ -179,7 +166,6 @@ pub enum Variant {
 
 impl Variant {
     pub fn for_agents(clock: Clock, protocol: Protocol) -> Variant {
-        let journals = matches!(protocol, Protocol::Optimistic | Protocol::Probabilistic);
-        Variant::Agents { counts_ops: clock == Clock::Ops, journals }
+        Variant::Agents { counts_ops: clock == Clock::Ops, journals: protocol.speculates() }
     }
 }

@@ -6,17 +6,15 @@
 
 use dcop_problems::problem::Tracker;
 
-use crate::kernel::{Kernel, Script};
-use crate::machine::Trouble;
+use crate::engine::Code;
+use crate::kernel::Dispatch;
 use crate::observer::Observer;
-use crate::outcome::{Execution, Failure, Messages, Outcome, Status, SyncCounts};
-use crate::parallel::{self, Fabric, Threads};
-use crate::program::Code;
-use crate::record::Collector;
+use crate::outcome::{Execution, Failure, Messages, Outcome, Status, Trouble};
 use crate::roster::Roster;
-use crate::sequential;
 use crate::settings::{Constants, Overrides, Protocol};
 use crate::setup::World;
+use crate::sync::collector::Collector;
+use crate::sync::{self, Fabric, Threads};
 
 /// A run that has ended.
 pub struct Run {
@@ -43,13 +41,16 @@ fn planned(settings: &Constants) -> Execution {
         protocol: settings.protocol,
         clock: settings.clock,
         seed: settings.seed,
-        latency: settings.latency,
+        lookahead: settings.latency,
         threads: 1,
         ranks: 1,
         run_seconds: 0.0,
         cpu_seconds: 0.0,
         work: 0,
-        sync: SyncCounts::default(),
+        sync: Default::default(),
+        workers: Vec::new(),
+        shares_cores: false,
+        prediction: None,
     }
 }
 
@@ -67,33 +68,39 @@ pub fn run(
     let names: Vec<String> =
         world.program.messages.iter().map(|message| message.name.clone()).collect();
     observer.begin(&world.roster, &names, settings.until);
-    let traces = observer.traces();
     let tracker =
         world.problem.as_deref().map(|it| Tracker::new(it, settings.network.least_delay()));
-    let mut collector = Collector { observer, tracker, waiting: Vec::new(), left_over: 0 };
     execution.ranks = fabric.ranks();
-    let script = Script::new(world, code, timed);
-    let stack_bytes = code.stack_bytes().max(timed.stack_bytes());
-    let parts = if settings.protocol == Protocol::Sequential && execution.ranks > 1 {
-        let message = "the sequential protocol cannot run on several ranks".into();
-        fabric.agree(Ok(())).and(Err(Trouble { status: Status::Error, message, chain: Vec::new() }))
-    } else if settings.protocol == Protocol::Sequential {
-        world.watch.over_one(stack_bytes, || {
-            sequential::run(Kernel::new(&script, 0..world.roster.agents(), traces), &mut collector)
-        })
+    let dispatch = Dispatch::new(world, code, timed);
+    let results = if let Some(message) = misfit(world, execution.ranks) {
+        let trouble = Trouble { status: Status::Error, message: message.into(), chain: Vec::new() };
+        fabric.agree(Ok(())).and(Err(trouble))
     } else {
-        execution.threads =
-            parallel::threads_for(settings.threads, world.roster.agents(), fabric.ranks());
-        parallel::run(&script, stack_bytes, fabric, execution.threads, &mut collector)
+        // A worker without agents would only slow the rounds down.
+        let wanted = settings.processors.or(settings.threads).unwrap_or_else(sync::cores);
+        let most = (world.roster.agents() as usize).div_ceil(execution.ranks).max(1);
+        let workers = if settings.protocol == Protocol::Sequential { 1 } else { wanted.min(most) };
+        execution.threads = if settings.is_emulated() { 1 } else { workers };
+        let stack_bytes = code.stack_bytes().max(timed.stack_bytes());
+        sync::run(&dispatch, stack_bytes, (fabric, workers), Collector::new(observer, tracker))
     };
-    let outcome = parts.map_or_else(without_steps, |parts| {
-        (execution.run_seconds, execution.sync) = (parts.run_seconds, parts.sync);
-        execution.work =
-            parts.tallies.iter().map(|tally| tally.totals.work).fold(0, i64::saturating_add);
-        execution.cpu_seconds = parts.tallies.iter().map(|tally| tally.cpu_seconds).sum();
-        parts.outcome(world, collector.tracker)
+    let outcome = results.map_or_else(without_steps, |results| {
+        results.describe(world, &mut execution);
+        results.outcome(world)
     });
     Run { outcome, execution, roster: world.roster.clone(), compile_seconds: 0.0 }
+}
+
+/// Why the settings cannot run on so many ranks.
+fn misfit(world: &World, ranks: usize) -> Option<&'static str> {
+    match world.settings.protocol {
+        _ if ranks == 1 => None,
+        Protocol::Sequential => Some("the sequential protocol cannot run on several ranks"),
+        _ if world.settings.is_emulated() => {
+            Some("emulated processors run on one rank, not on several")
+        }
+        _ => None,
+    }
 }
 
 /// The outcome of a run that failed before its first step.

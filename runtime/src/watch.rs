@@ -1,4 +1,7 @@
-//! The limits on a run, kept by the thread that started it while the workers run.
+//! The limits on a run: its wall time, its memory, and interrupts.
+//!
+//! The thread that started the run looks at them fifty times a second while the workers run, so
+//! that a worker needs only one load to learn whether it must stop.
 
 use std::panic::resume_unwind;
 use std::sync::atomic::Ordering::Relaxed;
@@ -7,12 +10,13 @@ use std::sync::{OnceLock, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::machine::Trouble;
-use crate::outcome::Status;
+use bytesize::ByteSize;
+
+use crate::outcome::{Status, Trouble};
 use crate::settings::Limits;
 
 /// The stack that the kernel and routines need beside the model's own calls.
-const KERNEL_STACK: usize = 4 << 20;
+pub(crate) const KERNEL_STACK: usize = 1 << 20;
 
 const HALTS: [Status; 3] = [Status::Memory, Status::Timeout, Status::Interrupted];
 
@@ -172,10 +176,9 @@ fn no_thread(error: &std::io::Error) -> Trouble {
 }
 
 pub(crate) fn byte_count(bytes: f64) -> String {
-    const UNITS: [&str; 7] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
-    let power = (bytes.max(1.0).log2() / 10.0) as usize;
-    match UNITS.get(power) {
-        Some(unit) => format!("{:.1} {unit}", bytes / 1024f64.powi(power as i32)),
-        None => format!("{bytes:.1e} bytes"),
+    if bytes < u64::MAX as f64 {
+        ByteSize(bytes as u64).display().iec().to_string()
+    } else {
+        format!("{bytes:.1e} bytes")
     }
 }

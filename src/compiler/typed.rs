@@ -1,5 +1,6 @@
-//! The checker's output: a whole model, modules included, with names resolved and every
-//! expression typed. Conversions are explicit and nothing in it is left to infer.
+//! The checker's output: a whole model, modules included, with names resolved and every expression
+//! typed. Conversions are explicit and nothing is left to infer, so the later stages need to know
+//! none of the language's rules about names and types.
 
 use std::sync::Arc;
 
@@ -7,6 +8,7 @@ pub use dcop_runtime::settings::SettingKey;
 
 use crate::compiler::builtin::Builtin;
 use crate::compiler::diagnostic::Span;
+pub use crate::compiler::syntax::ast::{BinaryOp, CompareOp};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident),* $(,)?) => {$(
@@ -27,6 +29,8 @@ ids! {
     LocalId,
     /// An index into the enclosing agent's `state`.
     StateId,
+    /// A part of a type that the checker has yet to infer.
+    TypeVariable,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -45,10 +49,18 @@ pub enum Type {
     List(Arc<Type>),
     Map(Arc<Type>, Arc<Type>),
     Optional(Arc<Type>),
+    /// It occurs only while checking, and never in a checked program.
+    Unknown(TypeVariable),
+}
+
+impl Type {
+    pub fn is_unknown(&self) -> bool {
+        matches!(self, Type::Unknown(_))
+    }
 }
 
 #[derive(Debug, Default)]
-pub struct Model {
+pub struct TypedModel {
     pub structs: Vec<Struct>,
     pub enums: Vec<Enum>,
     pub globals: Vec<Global>,
@@ -346,30 +358,4 @@ pub enum Piece {
         value: Expr,
         decimals: Option<u8>,
     },
-}
-
-/// Both operands have one type, except in `time * number`, `number * time` and `time / number`.
-/// `Add` also joins strings, lists and tables; the bit operators take ints.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BinaryOp {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-    BitAnd,
-    BitOr,
-    BitXor,
-    ShiftLeft,
-    ShiftRight,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CompareOp {
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
 }

@@ -1,19 +1,33 @@
 //! The transport between the workers of all ranks. Those of one rank use their inboxes.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use dcop_runtime::outcome::Status;
-use dcop_runtime::parallel::{Fabric, Threads, Transport, Trouble};
+use dcop_runtime::outcome::{Status, Trouble};
+use dcop_runtime::sync::{Fabric, Reduction, Report, Threads, Transport};
 
 use super::communicator::{Backoff, Communicator};
 use super::job::Job;
+use super::rounds::Rounds;
+
+/// What the threads of a rank have in common.
+struct Shared {
+    threads: usize,
+    reduction: Reduction,
+    /// With the number of this rank's threads that take part in the open round. Whoever fetches
+    /// batches holds it, so that a round's result follows the batches that came before it.
+    rounds: Mutex<(Rounds, usize)>,
+    /// By rank, since the last round.
+    has_sent: Vec<AtomicBool>,
+}
 
 struct Endpoint<'a> {
     communicator: &'a Communicator,
+    shared: Arc<Shared>,
     /// Whoever fetches the batches puts them into the inboxes through this.
-    local: Box<dyn Transport>,
-    threads: usize,
-    is_crowded: bool,
+    local: Box<dyn Transport + Send>,
     /// What `wait` has found.
     early: Vec<u64>,
 }
@@ -27,16 +41,20 @@ impl Fabric for Job {
         self.communicator.ranks
     }
 
-    fn connect(&self, threads: usize) -> Vec<Box<dyn Transport + '_>> {
-        let is_crowded = threads > self.own_cores();
-        let endpoint = |local| -> Box<dyn Transport + '_> {
-            Box::new(Endpoint {
-                communicator: &self.communicator,
-                local,
-                threads,
-                is_crowded,
-                early: Vec::new(),
-            })
+    fn cores(&self) -> usize {
+        self.own_cores()
+    }
+
+    fn connect(&self, threads: usize) -> Vec<Box<dyn Transport + Send + '_>> {
+        let communicator = &self.communicator;
+        let shared = Arc::new(Shared {
+            threads,
+            reduction: Reduction::default(),
+            rounds: Mutex::new((Rounds::new(communicator.rank, communicator.ranks), 0)),
+            has_sent: (0..communicator.ranks).map(|_| AtomicBool::new(false)).collect(),
+        });
+        let endpoint = |local| -> Box<dyn Transport + Send + '_> {
+            Box::new(Endpoint { communicator, shared: shared.clone(), local, early: Vec::new() })
         };
         Threads.connect(threads).into_iter().map(endpoint).collect()
     }
@@ -58,16 +76,46 @@ impl Fabric for Job {
 }
 
 impl Endpoint<'_> {
+    /// The messages of rounds are addressed to the thread after a rank's last.
     fn fetch(&mut self) {
-        self.communicator.deliver_batches(|thread, words| self.local.send(thread, words));
+        let Endpoint { communicator, shared, local, .. } = self;
+        let Ok(mut held) = shared.rounds.try_lock() else { return };
+        let (rounds, participants) = &mut *held;
+        communicator.deliver_batches(|thread, words| {
+            if thread == shared.threads { rounds.accept(words) } else { local.send(thread, words) }
+        });
+        let result = rounds.advance().map(Report::to_frame);
+        for (rank, words) in rounds.outgoing.drain(..) {
+            communicator.send_batch(rank, shared.threads, &words);
+        }
+        if let Some(frame) = result {
+            (0..*participants).for_each(|thread| local.send(thread, &frame));
+        }
     }
 }
 
 impl Transport for Endpoint<'_> {
     fn send(&mut self, worker: usize, words: &[u64]) {
-        match (worker / self.threads, worker % self.threads) {
-            (rank, thread) if rank == self.communicator.rank => self.local.send(thread, words),
-            (rank, thread) => self.communicator.send_batch(rank, thread, words),
+        let (rank, thread) = (worker / self.shared.threads, worker % self.shared.threads);
+        if rank == self.communicator.rank {
+            self.local.send(thread, words);
+        } else {
+            self.communicator.send_batch(rank, thread, words);
+            self.shared.has_sent[rank].store(true, Release);
+        }
+    }
+
+    fn contribute(&mut self, report: Report, participants: usize) {
+        let Shared { threads, reduction, rounds, has_sent } = &*self.shared;
+        let here = (participants - self.communicator.rank * threads).min(*threads);
+        if let Some(report) = reduction.contribute(report, here) {
+            let ranks = participants.div_ceil(*threads);
+            let addressees = (0..ranks).filter(|&rank| has_sent[rank].swap(false, Acquire));
+            let mut held = rounds.lock().unwrap_or_else(PoisonError::into_inner);
+            held.0.begin(report, ranks, addressees);
+            held.1 = here;
+            drop(held);
+            self.fetch();
         }
     }
 
@@ -79,8 +127,8 @@ impl Transport for Endpoint<'_> {
         self.local.receive(into);
     }
 
-    fn wait(&mut self, patience: Duration) {
-        let backoff = Backoff::new(self.is_crowded);
+    fn wait(&mut self, patience: Duration, is_brief: bool) {
+        let backoff = Backoff::new(!is_brief);
         loop {
             self.fetch();
             self.local.receive(&mut self.early);
@@ -93,9 +141,5 @@ impl Transport for Endpoint<'_> {
 
     fn now(&mut self) -> u64 {
         self.local.now()
-    }
-
-    fn is_crowded(&self) -> bool {
-        self.is_crowded
     }
 }

@@ -35,7 +35,7 @@ impl Affinity {
         Affinity {
             host: sysinfo::System::host_name().unwrap_or_default(),
             binding: binding.unwrap_or_default().to_owned(),
-            cores: dcop_runtime::parallel::cores(),
+            cores: dcop_runtime::sync::cores(),
         }
     }
 }

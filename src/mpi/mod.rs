@@ -9,6 +9,7 @@ mod fabric;
 mod job;
 #[cfg(feature = "mpi")]
 mod library;
+mod rounds;
 mod sweep;
 #[cfg(test)]
 mod tests;

@@ -54,7 +54,7 @@ fn poor_choice(execution: &Execution) -> Option<String> {
     let waiting = waiting_share(execution);
     let (undone, idle) = (words::percent(undone), words::percent(waiting));
     Some(match execution.protocol {
-        Protocol::Conservative if execution.latency == 0 => {
+        Protocol::Conservative if execution.lookahead == 0 => {
             "with no latency there is no lookahead, so the workers mostly take turns; \
              try --protocol probabilistic"
                 .into()
@@ -93,13 +93,16 @@ mod tests {
             protocol,
             clock: Clock::Free,
             seed: 1,
-            latency,
+            lookahead: latency,
             threads: 2,
             ranks: 1,
             run_seconds: 1.0,
             cpu_seconds: 2.0,
             work: 0,
             sync,
+            workers: Vec::new(),
+            shares_cores: false,
+            prediction: None,
         };
         poor_choice(&execution).unwrap_or_default()
     }

@@ -16,7 +16,8 @@ use rates::Rates;
 pub(crate) use rates::Step;
 use stopwatch::{Reading, Stopwatch};
 
-use crate::program::PointId;
+/// A place in the compiled code. The clock only tells them apart.
+type PointId = u32;
 
 pub(crate) const PAGE: usize = 4096;
 /// The allocator may give a block of so many bytes back to the system.
@@ -56,6 +57,15 @@ pub(crate) fn aside<R>(work: impl FnOnce() -> R) -> R {
         stopwatch(Stopwatch::resume);
     }
     result
+}
+
+/// Lets other emulated processors time steps on this thread, while one of ours may be paused.
+pub(crate) fn interleaved(others: impl FnOnce()) {
+    let ours = (STOPWATCH.with_borrow(Clone::clone), FREED.get(), IS_EXACT.replace(false));
+    others();
+    STOPWATCH.set(ours.0);
+    FREED.set(ours.1);
+    IS_EXACT.set(ours.2);
 }
 
 /// Within a step that is read exactly, fetches data that other agents have pushed out of the cache.

@@ -6,8 +6,8 @@
 
 use rustc_hash::FxHashMap;
 
+use super::PointId;
 use super::stopwatch::Reading;
-use crate::program::PointId;
 
 /// A step that usually takes less is charged the mean of its kind: one reading is mostly noise.
 const SHORT_NS: f64 = 2_000.0;

@@ -51,6 +51,7 @@ pub(super) struct Reading {
     pub longest_ns: f64,
 }
 
+#[derive(Clone)]
 pub(super) struct Stopwatch<C = Counter> {
     clocks: C,
     suspect: u64,

@@ -2,19 +2,23 @@
 //!
 //! The way from an idle agent's message to its next `send` is inlined into one function, and all
 //! that is rarer is kept out of it.
+#![allow(unsafe_code)]
 
-use super::script::Cue;
-use super::{Failing, Stage, Undo};
+use super::dispatch::Resumption;
+use super::{Failing, Kernel};
 use crate::agent::{Agent, Phase, frames};
-use crate::instant::{Instant, Time};
+use crate::counters::Sending;
+use crate::engine::StepFunction;
+use crate::event::{Event, Key, tag};
+use crate::history::{Log, Undo};
+use crate::instant::Instant;
 use crate::machine::Failed;
-use crate::observer::Cause;
+use crate::network::{Outgoing, Parcel, Route};
 use crate::outcome::Failure;
-use crate::program::{Action, FAILED, PointId, RETURNED, StepFunction, slot};
-use crate::record::Entry;
+use crate::program::{Action, FAILED, PointId, RETURNED, SMALL_BOUND, slot};
 use crate::settings::Clock;
-use crate::value::copy_words;
-use dcop_problems::problem::Move;
+use crate::setup::World;
+use crate::value::{Value, copy_words, size};
 
 /// An agent takes at most so many steps in a row ahead of the queue.
 const MOST_STEPS_AHEAD: u64 = 256;
@@ -23,94 +27,109 @@ const MOST_STEPS_AHEAD: u64 = 256;
 pub(super) type Next = PointId;
 pub(super) const NO_STEP: Next = RETURNED;
 
-impl<'w> Stage<'w> {
+/// The bounds on two shortcuts that no result can tell: running a step ahead of its turn, and
+/// counting an empty step without running it.
+pub(super) struct Shortcuts {
+    /// No step from this time on runs ahead, or is skipped.
+    ahead_until: i64,
+    skips_until: i64,
+    /// How many steps there had been when the running event began.
+    pub first_step: u64,
+}
+
+impl Shortcuts {
+    pub(super) fn new(world: &World, traces: bool) -> Shortcuts {
+        let until = world.settings.until.unwrap_or(i64::MAX);
+        let is_small = |&at: &usize| (world.globals[at] as i64).unsigned_abs() <= SMALL_BOUND;
+        Shortcuts {
+            ahead_until: if world.program.loop_bounds.iter().all(is_small) { until } else { 0 },
+            skips_until: if traces { 0 } else { until },
+            first_step: 0,
+        }
+    }
+}
+
+impl<'w> Kernel<'w> {
     /// Whether the step at `point` may run now, although the agent's clock may be ahead of the
     /// queue. Nothing that arrives meanwhile can change such a step, and what it prints is
     /// sorted later. But if it never ended, it could hide an earlier error.
     #[inline(always)]
     pub(super) fn may_run(&self, agent: &Agent, point: PointId) -> bool {
         agent.key() == self.machine.trigger
-            || (self.script.cues[point as usize].is_finite
-                && agent.clock.time < self.ahead_until
-                && self.totals.steps < self.first_step + MOST_STEPS_AHEAD)
+            || (self.dispatch.points[point as usize].is_finite
+                && agent.clock.time < self.shortcuts.ahead_until
+                && self.counters.steps < self.shortcuts.first_step + MOST_STEPS_AHEAD)
     }
 
     #[inline(always)]
-    pub(super) fn run_steps(&mut self, agent: &mut Agent, mut point: PointId) {
+    pub(super) fn run_steps(&mut self, agent: &mut Agent, log: &mut impl Log, mut point: PointId) {
         while point != NO_STEP {
             let start = agent.clock;
-            self.totals.steps += 1;
-            if self.traces {
-                self.traced_cause = std::mem::replace(&mut self.cause, Cause::Resumed);
+            self.counters.steps += 1;
+            if let Some(tracer) = &mut self.tracer {
+                tracer.begin_step();
             }
-            let (end, cue, cost) = match self.clock {
-                Clock::Cpu => self.execute_timed(agent, point),
+            let (end, at, cost) = match self.clock.kind {
+                Clock::Cpu => self.execute_timed(agent, log, point),
                 clock => {
                     self.machine.ops = 0;
-                    let (end, cue) = self.execute(agent, point);
+                    let (end, at) = self.execute(agent, log, point, |at| at.entry);
                     let ops =
                         if clock == Clock::Ops { self.machine.ops.wrapping_add(1) } else { 0 };
-                    (end, cue, ops.saturating_mul(self.empty_step))
+                    (end, at, ops.saturating_mul(self.clock.empty_step))
                 }
             };
-            let next = self.conclude(agent, end, cue, cost);
-            if self.traces {
-                self.trace(agent, start, [point, end], next.is_err());
+            let next = self.conclude(agent, log, end, at, cost);
+            if let Some(tracer) = &mut self.tracer {
+                tracer.end_step(&mut self.machine, agent, start, [point, end], next.is_err());
             }
             match next {
                 Ok(next) => point = next,
-                Err(Failed) => return self.fail(agent, start, end),
+                Err(Failed) => return self.fail(agent, log, start, end),
             }
         }
     }
 
     /// Runs one step, through any calls to functions that may block and their returns.
     #[inline(always)]
-    pub(super) fn execute(&mut self, agent: &mut Agent, point: PointId) -> (PointId, &'w Cue<'w>) {
-        self.execute_by(agent, point, |cue| cue.entry)
-    }
-
-    #[inline(always)]
-    pub(super) fn execute_by(
+    pub(super) fn execute(
         &mut self,
         agent: &mut Agent,
+        log: &mut impl Log,
         mut point: PointId,
-        entry: impl Fn(&Cue) -> Option<(StepFunction, usize)>,
-    ) -> (PointId, &'w Cue<'w>) {
-        let cues = &self.script.cues;
+        entry: impl Fn(&Resumption) -> Option<(StepFunction, usize)>,
+    ) -> (PointId, &'w Resumption<'w>) {
+        let points = &self.dispatch.points;
         loop {
-            let end = self.machine.enter(entry(&cues[point as usize]), point, agent);
-            let cue = &cues[end as usize];
-            if let Action::Call(callee) = cue.action {
+            let end = self.machine.enter(entry(&points[point as usize]), point, agent);
+            let at = &points[end as usize];
+            if let Action::Call(callee) = at.action {
                 self.push_frame(agent, end);
                 point = callee;
             } else if end == RETURNED && self.machine.depth > 0 {
-                point = self.pop_frame(agent);
+                point = self.pop_frame(agent, log);
             } else {
-                return (end, cue);
+                return (end, at);
             }
         }
     }
 
     pub(super) fn push_frame(&mut self, agent: &mut Agent, point: PointId) {
         let extra = agent.extra();
-        let words = self.script.cues[point as usize].point.frame_words;
+        let words = self.dispatch.points[point as usize].point.frame_words;
         extra.stack.extend_from_slice(&self.machine.frame()[..words]);
         extra.stack.push(u64::from(point));
         extra.registers.frames += 1;
         self.machine.depth = extra.registers.frames.into();
     }
 
-    pub(super) fn pop_frame(&mut self, agent: &mut Agent) -> PointId {
+    pub(super) fn pop_frame(&mut self, agent: &mut Agent, log: &mut impl Log) -> PointId {
         let extra = agent.extra();
         let (id, point, words) =
             frames(&extra.stack, self.program).next().expect("a suspended agent has a frame");
         copy_words(words, &mut self.machine.frame()[..words.len()]);
-        if self.logging
-            && self.history.save_frame(extra.stack.len(), id, point, words)
-            && self.copying
-        {
-            self.renew_frame(point);
+        if log.save_frame(extra.stack.len(), id, point, words) && log.copies() {
+            self.clock.renew_frame(&mut self.machine, point);
         }
         extra.stack.truncate(extra.stack.len() - point.frame_words - 1);
         extra.registers.frames -= 1;
@@ -119,45 +138,10 @@ impl<'w> Stage<'w> {
     }
 
     #[inline(always)]
-    pub(super) fn advanced(&mut self, from: Instant, delay: i64) -> Result<Instant, Failed> {
-        from.advanced(delay).ok_or_else(|| self.end_of_time(delay))
-    }
-
-    #[cold]
-    fn end_of_time(&mut self, delay: i64) -> Failed {
-        self.machine.fail(match delay {
-            0 => {
-                format!("more than {} steps follow one another at one time", Instant::MAX_MICROSTEP)
-            }
-            _ => "time overflow: the simulated time is beyond 292 years".into(),
-        })
-    }
-
-    /// A time for which the agent, or a message of its, is about to wait.
-    #[inline(always)]
-    pub(super) fn duration(&mut self, agent: &Agent, word: u64, what: &str) -> Result<i64, Failed> {
-        let ns = word as i64;
-        if ns > 0 && self.wiring.reports_waits {
-            self.report_wait(agent, ns);
-        }
-        if ns >= 0 { Ok(ns) } else { Err(self.negative(ns, what)) }
-    }
-
-    #[cold]
-    fn report_wait(&mut self, agent: &Agent, ns: i64) {
-        self.machine.record(agent.key(), Entry::Move(Move::Wait(ns)));
-    }
-
-    #[cold]
-    fn negative(&mut self, ns: i64, what: &str) -> Failed {
-        self.machine.fail(format!("{what} cannot be negative, but is {}", Time(ns)))
-    }
-
-    #[inline(always)]
     fn charge(&mut self, agent: &mut Agent, cost: i64) -> Result<(), Failed> {
         if cost > 0 {
-            agent.clock = self.advanced(agent.clock, cost)?;
-            self.totals.work = self.totals.work.wrapping_add(cost);
+            agent.clock = self.machine.advanced(agent.clock, cost)?;
+            self.counters.cost = self.counters.cost.wrapping_add(cost);
         }
         Ok(())
     }
@@ -167,73 +151,153 @@ impl<'w> Stage<'w> {
     fn conclude(
         &mut self,
         agent: &mut Agent,
+        log: &mut impl Log,
         end: PointId,
-        cue: &'w Cue,
+        at: &'w Resumption,
         cost: i64,
     ) -> Result<Next, Failed> {
         let began = agent.clock.time;
         if self.machine.checks > 0 || !self.machine.cancels.is_empty() {
-            self.count_checks(agent);
-            self.cancel(agent);
+            self.count_checks(agent, log);
+            self.cancel(agent, log);
         }
         if end == FAILED {
             return Err(Failed);
         }
-        let (&Action::Send { message, has_after }, Some(parcel)) = (&cue.action, &cue.parcel)
-        else {
+        let (&Action::Send { has_after, .. }, Some(parcel)) = (&at.action, &at.parcel) else {
             self.charge(agent, cost)?;
             return if end == RETURNED {
-                Ok(self.leave_handler(agent))
+                Ok(self.leave_handler(agent, log))
             } else {
-                self.block(agent, end, &cue.action)
+                self.block(agent, log, end, &at.action)
             };
         };
         if let Err(failed) = self.charge(agent, cost) {
-            parcel.layout.release(&self.machine.io()[slot::MESSAGE..]);
+            // SAFETY: the step has left the message there, and it is not sent.
+            unsafe { parcel.layout.release(&self.machine.io()[slot::MESSAGE..]) };
             return Err(failed);
         }
-        self.send(agent, began, message, parcel, has_after)?;
-        if cue.is_end && self.machine.depth == 0 && agent.clock.time < self.skips_until {
+        self.send(agent, log, began, parcel, has_after)?;
+        if at.is_end && self.machine.depth == 0 && agent.clock.time < self.shortcuts.skips_until {
             // The step that is left is empty, so it is counted and not run.
-            self.charge(agent, self.empty_step)?;
-            self.totals.steps += 1;
-            return Ok(self.leave_handler(agent));
+            self.charge(agent, self.clock.empty_step)?;
+            self.counters.steps += 1;
+            return Ok(self.leave_handler(agent, log));
         }
         if self.may_run(agent, end) {
             return Ok(end);
         }
-        self.suspend(agent, end, agent.clock);
+        self.suspend(agent, log, end, agent.clock);
         Ok(NO_STEP)
     }
 
-    pub(super) fn count_checks(&mut self, agent: &mut Agent) {
+    /// Posts the message in the machine's `io`, for the step that began at time `began`.
+    #[inline(always)]
+    fn send(
+        &mut self,
+        agent: &mut Agent,
+        log: &mut impl Log,
+        began: i64,
+        parcel: &Parcel,
+        has_after: bool,
+    ) -> Result<(), Failed> {
+        let bytes = match parcel.fixed_size {
+            Some(bytes) => bytes,
+            // SAFETY: the step has left the message there.
+            None => size(unsafe { Value::new(parcel.layout, &self.machine.io()[slot::MESSAGE..]) }),
+        };
+        if let Some(tracer) = &mut self.tracer {
+            tracer.note_send(agent, parcel, self.machine.io(), bytes, &self.world.roster);
+        }
+        let operands = self.machine.operands();
+        let (target, after) =
+            (operands[slot::HEAD] as u32, has_after.then_some(operands[slot::AFTER]));
+        let payload = match parcel.envelope {
+            None => operands[slot::MESSAGE],
+            Some(_) => {
+                let (io, heap) = self.machine.io_and_heap();
+                parcel.pack(&io[slot::MESSAGE..], agent.checks(), heap)
+            }
+        };
+        let (sender, serial, message) = (agent.id, agent.sent, parcel.message);
+        let tag = message.min(tag::OTHER_MESSAGE.into()) as u8;
+        let event = |arrival| Event::new(Key::new(arrival, target), sender, serial, tag, payload);
+
+        let admitted = match parcel.may_be_refused || serial == Event::MAX_SERIAL {
+            true => self.admit(agent, message, target),
+            false => Ok(()),
+        };
+        let outgoing = Outgoing { began, bytes, target, after };
+        let route = match admitted {
+            Ok(()) => self.network.route(&mut self.machine, agent, log, outgoing),
+            Err(failed) => Err(failed),
+        };
+        if let Ok(Route { arrival: Some(arrival), .. }) = route {
+            self.post(log, event(arrival));
+            if let Some(tracer) = &mut self.tracer {
+                tracer.note_arrival(arrival);
+            }
+        } else {
+            // SAFETY: it is not posted.
+            unsafe { event(Instant::default()).release(&self.program.messages) };
+        }
+        let Route { attempts, lost, .. } = route?;
+        let is_between_owners = self.world.owners.differ(sender, target);
+        let is_to_self = target == sender;
+        let sending = Sending { message, attempts, lost, bytes, is_to_self, is_between_owners };
+        self.counters.count(sending, 1);
+        log.note(Undo::Counted(sending));
+        agent.sent = serial + 1;
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn post(&mut self, log: &mut impl Log, event: Event) {
+        log.note(Undo::Posted(event));
+        self.pending.post(event);
+    }
+
+    fn admit(&mut self, agent: &Agent, message: u32, target: u32) -> Result<(), Failed> {
+        let (roster, machine) = (&self.world.roster, &mut self.machine);
+        if !self.program.agents[roster.type_of(target)].accepts[message as usize] {
+            let (target, name) =
+                (roster.name(target), &self.program.messages[message as usize].name);
+            return Err(machine.fail(format!("{target} can neither handle nor receive `{name}`")));
+        }
+        if agent.sent == Event::MAX_SERIAL {
+            return Err(machine.fail(format!("an agent sends at most {} messages", agent.sent)));
+        }
+        Ok(())
+    }
+
+    pub(super) fn count_checks(&mut self, agent: &mut Agent, log: &mut impl Log) {
         let checks = std::mem::take(&mut self.machine.checks);
         if checks > 0 {
-            self.totals.checks = self.totals.checks.saturating_add(checks);
-            agent.extra().registers.checks = agent.checks().saturating_add(checks);
+            self.counters.checks += u128::from(checks);
+            log.note(Undo::Checked(checks));
+            agent.raise_checks(agent.checks().saturating_add(checks));
         }
     }
 
     /// Ends the agent, and the run from the failing step on. `end` is how that step ended.
     #[cold]
-    pub(super) fn fail(&mut self, agent: &mut Agent, start: Instant, end: PointId) {
+    pub(super) fn fail(
+        &mut self,
+        agent: &mut Agent,
+        log: &mut impl Log,
+        start: Instant,
+        end: PointId,
+    ) {
         let mut trouble = self.machine.trouble.take().expect("a failure has a reason");
         if end > FAILED {
             self.push_frame(agent, end);
         }
         trouble.chain.extend(frames(agent.stack(), self.program).map(|(_, point, _)| point.site));
         (agent.phase, agent.clock) = (Phase::Failed, start);
-        let key = agent.key();
-        if self.failure.as_ref().is_none_or(|earlier| key < earlier.key) {
-            let (message, chain) = (trouble.message, trouble.chain);
-            let failure = Failure { message, agent: Some(agent.id), time: start.time, chain };
-            let before =
-                self.failure.replace(Box::new(Failing { key, status: trouble.status, failure }));
-            if self.logging {
-                self.history.failures.push_back(before);
-                self.history.log(Undo::Failed(self.limit));
-            }
-            self.limit = self.limit.min(key);
-        }
+        let (key, message, chain) = (agent.key(), trouble.message, trouble.chain);
+        let failure = Failure { message, agent: Some(agent.id), time: start.time, chain };
+        self.failures.push(Failing { key, status: trouble.status, failure });
+        log.note(Undo::Failed(key));
+        self.set_limit();
     }
 }

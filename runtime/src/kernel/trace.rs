@@ -1,42 +1,56 @@
 //! Records of steps, for an observer that wants them.
+//!
+//! What there is to say about a step becomes known in several places, before and after it runs.
+//! The tracer gathers that. A run without a trace has no tracer, and only tests for its absence.
+#![allow(unsafe_code)]
 
-use super::Stage;
-use super::parcel::Parcel;
 use crate::agent::Agent;
 use crate::event::Key;
 use crate::instant::Instant;
-use crate::observer::{Ending, Sent, Step};
+use crate::machine::Machine;
+use crate::network::Parcel;
+use crate::observer::{Cause, Ending, Sent, Step};
 use crate::program::{FAILED, PointId, slot};
 use crate::record::Entry;
-use crate::value::Shown;
+use crate::roster::Roster;
+use crate::value::{Shown, Value};
 
 const LONGEST_MESSAGE_TEXT: usize = 160;
 
-impl Stage<'_> {
-    /// Says how the running step has ended, unless by a plain return.
-    #[inline(always)]
-    pub(super) fn note(&mut self, ending: Ending) {
-        if self.traces {
-            self.ending = Some(ending);
-        }
+#[derive(Default)]
+pub(super) struct Tracer {
+    /// Why the next step begins, unless it merely resumes.
+    pub next_cause: Option<Cause>,
+    cause: Option<Cause>,
+    /// How the running step has ended, unless by a plain return.
+    pub ending: Option<Ending>,
+    /// The types of message that it has cancelled.
+    pub cancelled: Vec<u32>,
+}
+
+impl Tracer {
+    pub(super) fn begin_step(&mut self) {
+        self.cause = self.next_cause.take();
     }
 
-    /// For the message in the machine's `io`, as if it were lost.
+    /// For the message in `io`, as if it were lost.
     #[cold]
-    pub(super) fn note_send(&mut self, agent: &Agent, message: u32, parcel: &Parcel, bytes: u64) {
-        let io = self.machine.io();
-        let shown = Shown {
-            layout: parcel.layout,
-            words: &io[slot::MESSAGE..],
-            roster: &self.world.roster,
-            quoted: true,
-        };
-        let (target, text) = (io[slot::HEAD] as u32, shown.abridged(LONGEST_MESSAGE_TEXT));
-        self.note(Ending::Send(Sent {
-            target,
+    pub(super) fn note_send(
+        &mut self,
+        agent: &Agent,
+        parcel: &Parcel,
+        io: &[u64],
+        bytes: u64,
+        roster: &Roster,
+    ) {
+        // SAFETY: the step has left the message there.
+        let value = unsafe { Value::new(parcel.layout, &io[slot::MESSAGE..]) };
+        let shown = Shown { value, roster, quoted: true };
+        self.ending = Some(Ending::Send(Sent {
+            target: io[slot::HEAD] as u32,
             serial: agent.sent,
-            message,
-            text,
+            message: parcel.message,
+            text: shown.abridged(LONGEST_MESSAGE_TEXT),
             bytes,
             arrival: None,
         }));
@@ -50,26 +64,26 @@ impl Stage<'_> {
     }
 
     #[cold]
-    pub(super) fn trace(
+    pub(super) fn end_step(
         &mut self,
+        machine: &mut Machine,
         agent: &Agent,
         start: Instant,
         [from, to]: [PointId; 2],
         failed: bool,
     ) {
-        let site = |point: PointId| self.program.points[point as usize].site;
+        let site = |point: PointId| machine.program.points[point as usize].site;
         let noted = self.ending.take().unwrap_or(Ending::Returned);
-        let ending = if failed { Ending::Failed } else { noted };
         let step = Step {
             agent: agent.id,
             start,
             cost: agent.clock.time - start.time,
             from: site(from),
             to: site(if to > FAILED { to } else { from }),
-            cause: self.traced_cause,
-            ending,
+            cause: self.cause.unwrap_or(Cause::Resumed),
+            ending: if failed { Ending::Failed } else { noted },
             cancelled: std::mem::take(&mut self.cancelled),
         };
-        self.machine.record(Key::new(start, agent.id), Entry::Step(Box::new(step)));
+        machine.record(Key::new(start, agent.id), Entry::Step(Box::new(step)));
     }
 }

@@ -16,7 +16,7 @@ const NETWORK: Option<&str> = Some("network");
 const SYNC: Option<&str> = Some("sync");
 const PROBABILISTIC: Option<&str> = Some(Protocol::Probabilistic.word());
 
-/// Each worker is an OS thread with a queue to every other.
+/// For threads and for emulated processors.
 pub const MAX_THREADS: i64 = 1024;
 
 settings! {
@@ -81,6 +81,27 @@ settings! {
         range: UpTo(MAX_THREADS), column: Column::Apart("threads_given"),
         unset: "the cores; in a sweep, 1"
     }
+    /// How agents are divided among the workers
+    Placement placement: Placing = Placing::Adaptive, { block: SYNC }
+    /// Whether the workers behave as if they shared cores
+    Cores cores: Cores = Cores::Auto, {}
+
+    /// Predicts a parallel protocol's run on so many processors, by emulating them on one thread
+    Processors processors: usize, { range: UpTo(MAX_THREADS), unset: "real threads" }
+    /// What a processor takes for an event, apart from its loops and calls
+    EventTime event_time: Time = 30, { range: Positive }
+    /// What a processor takes for a turn of a loop, or a call
+    LoopTime loop_time: Time = 1, { range: NotNegative }
+    /// What a processor takes to save an event's state, and to discard that later
+    SaveTime save_time: Time = 25, { range: NotNegative }
+    /// What a processor takes to undo an event
+    UndoTime undo_time: Time = 30, { range: NotNegative }
+    /// What a processor takes to send or to receive an event or an anti-message
+    MessageTime message_time: Time = 15, { range: NotNegative }
+    /// What a processor takes to send or to receive a batch of those
+    BatchTime batch_time: Time = 150, { range: NotNegative }
+    /// The time in which a batch gets from one processor to another
+    LinkTime link_time: Time = 200, { range: NotNegative }
 }
 
 choices! {
@@ -105,5 +126,28 @@ choices! {
         Median = "median": "Their median.",
         Smoothing = "smoothing": "Exponential smoothing, which favours the latest gaps.",
         Autoregressive = "autoregressive": "A regression of each gap on the one before it.",
+        Arima = "arima": "An ARIMA model whose orders are chosen to fit the window.",
+    }
+
+    /// How agents are divided among workers. It does not change the results.
+    Placing {
+        Adaptive = "adaptive": "As `balanced`, and the probabilistic protocol uses only the workers that pay.",
+        Balanced = "balanced": "Agents migrate, so that those that talk are together and loads are even.",
+        Blocks = "blocks": "Each worker keeps a block of consecutive ids.",
+        Shuffled = "shuffled": "Agents migrate at random, to a random number of workers.",
+    }
+
+    /// Whether workers take turns on the cores, so that spinning and talking often do not pay.
+    Cores {
+        Auto = "auto": "They do if there are more of them than cores.",
+        Own = "own": "Each is taken to have a core of its own.",
+        Shared = "shared": "They are taken to share.",
+    }
+}
+
+impl Protocol {
+    /// Whether it runs events that it may have to undo.
+    pub(crate) fn speculates(self) -> bool {
+        matches!(self, Protocol::Optimistic | Protocol::Probabilistic)
     }
 }

@@ -3,23 +3,26 @@
 //! Which code the agents need depends on the clock and the protocol, and a model may compute those.
 //! So the caller runs this half with the set-up code alone, compiles what the [`World`] then asks
 //! for, and hands both to [`crate::run::run`]. The runtime never has to call the compiler.
+#![allow(unsafe_code)]
 
+mod owners;
 mod resolve;
 mod world;
 
 use std::sync::Arc;
 
 use dcop_problems::problem::Problem;
+use owners::Owners;
+pub(crate) use world::Term;
 pub use world::World;
-pub(crate) use world::{Brake, Term};
 
 use crate::agent::Agent;
 use crate::draw::{Purpose, Stream};
+use crate::engine::Code;
 use crate::event::{Event, Key};
-use crate::machine::{Failed, Host, Machine, Trouble};
-use crate::outcome::{Site, Status};
-use crate::program::{Code, FAILED, MAX_AGENTS, PointId, Program, slot};
-use crate::record::Record;
+use crate::machine::{Failed, Machine, Unsupervised, supervise};
+use crate::outcome::{Site, Status, Trouble};
+use crate::program::{FAILED, MAX_AGENTS, PointId, Program, slot};
 use crate::roster::Members;
 use crate::settings::{Limits, Overrides, SettingKey};
 use crate::value::{Layout, Statics};
@@ -41,15 +44,6 @@ pub struct Inputs {
 pub enum Argument {
     Word(u64),
     Text(String),
-}
-
-/// For code that runs while no other does.
-pub(crate) struct Alone;
-
-impl Host for Alone {
-    fn poll(&mut self, _: Key, _: &mut Vec<Record>) -> bool {
-        true
-    }
 }
 
 struct Setup<'a> {
@@ -84,7 +78,7 @@ fn evaluate(
         program,
         code,
         machine: Machine::new(inputs.program.clone(), inputs.problem.clone(), watch.clone()),
-        nobody: Agent::new(0, 0, global_stream(overrides), std::ptr::null()),
+        nobody: Agent::nobody(),
         globals: vec![0; program.global_words],
         statics: Statics::default(),
     };
@@ -100,6 +94,11 @@ fn evaluate(
             program: inputs.program.clone(),
             problem: inputs.problem.clone(),
             watch: watch.clone(),
+            owners: inputs
+                .problem
+                .as_ref()
+                .map(|it| Owners::of(it, &setup.machine.roster))
+                .unwrap_or_default(),
             roster: setup.machine.roster,
             globals: setup.globals,
             settings,
@@ -116,9 +115,9 @@ fn global_stream(overrides: &Overrides) -> Stream {
 impl Setup<'_> {
     fn call(&mut self, point: PointId) -> Result<&[u64], Failed> {
         self.machine.globals = self.globals.as_ptr();
-        let mut host = Alone;
-        self.machine.attend(&mut host, Key::default());
-        match self.machine.enter(self.code.entry(point), point, &mut self.nobody) {
+        let enter =
+            |machine: &mut Machine| machine.enter(self.code.entry(point), point, &mut self.nobody);
+        match supervise(&mut self.machine, &mut Unsupervised, Key::default(), enter) {
             FAILED => Err(Failed),
             _ => Ok(&self.machine.io()[slot::VALUES..]),
         }
@@ -149,7 +148,12 @@ impl Setup<'_> {
                     }
                     None => self.call(global.value)?[..global.layout.words].to_vec(),
                 };
-                global.layout.references.iter().for_each(|&at| self.statics.adopt(words[at]));
+                // SAFETY: the value owns these, and the program outlives the run.
+                global
+                    .layout
+                    .references
+                    .iter()
+                    .for_each(|&at| unsafe { self.statics.adopt(words[at]) });
                 self.globals[global.at..][..words.len()].copy_from_slice(&words);
                 known[global.at] = true;
                 self.enrol(&known)?;

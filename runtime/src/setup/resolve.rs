@@ -9,9 +9,6 @@ use crate::machine::Failed;
 use crate::program::Setting;
 use crate::settings::{Overrides, SettingKey, Value};
 
-/// A lost message is missed after a round trip, or after so many ns if that takes no time.
-const RETRY_WITHOUT_LATENCY: i64 = 1_000_000;
-
 impl Setup<'_> {
     pub(super) fn settings(&mut self, flags: &Overrides) -> Result<Settings, Failed> {
         let (program, mut given) = (self.program, flags.clone());
@@ -32,11 +29,8 @@ impl Setup<'_> {
             let varying = own.filter(|own| own.per_message && flags.get(key).is_none());
             varying.map_or(Term::Constant(constant), |own| Term::PerMessage(own.value))
         };
-        let latency = constants.latency;
-        let round_trip =
-            if latency > 0 { latency.saturating_mul(2) } else { RETRY_WITHOUT_LATENCY };
         let network = Network {
-            latency,
+            latency: term(SettingKey::Latency, constants.latency as u64),
             jitter: match flags.jitter {
                 Some(most @ 1..) => Term::Below(most as u64 + 1),
                 _ => term(SettingKey::Jitter, constants.jitter as u64),
@@ -44,7 +38,8 @@ impl Setup<'_> {
             bandwidth: term(SettingKey::Bandwidth, constants.bandwidth.to_bits()),
             loss: term(SettingKey::Loss, constants.loss.to_bits()),
             fifo: constants.fifo,
-            retry: constants.reliable.then_some(constants.retry.unwrap_or(round_trip)),
+            is_reliable: constants.reliable,
+            retry: constants.retry,
         };
         Ok(Settings { brake: Brake::of(&constants), constants, network, own_brakes })
     }

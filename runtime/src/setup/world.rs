@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use dcop_problems::problem::Problem;
 
+use super::owners::Owners;
 use crate::program::{PointId, Program, Variant};
 use crate::roster::Roster;
 use crate::settings::{Advance, Clock, Constants, Forecast, Protocol, Window};
@@ -18,6 +19,7 @@ pub struct World {
     pub(crate) problem: Option<Arc<Problem>>,
     pub(crate) watch: Arc<Watch>,
     pub(crate) roster: Roster,
+    pub(crate) owners: Owners,
     pub(crate) globals: Vec<u64>,
     pub(crate) settings: Settings,
     pub(crate) is_last_run: bool,
@@ -48,6 +50,13 @@ pub(crate) struct Settings {
     pub own_brakes: Vec<Option<Brake>>,
 }
 
+impl Settings {
+    /// Whether the workers are emulated processors, and not threads.
+    pub(crate) fn is_emulated(&self) -> bool {
+        self.processors.is_some() && self.protocol != Protocol::Sequential
+    }
+}
+
 impl Deref for Settings {
     type Target = Constants;
 
@@ -59,12 +68,12 @@ impl Deref for Settings {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Network {
-    pub latency: i64,
+    pub latency: Term,
     pub jitter: Term,
     pub bandwidth: Term,
     pub loss: Term,
     pub fifo: bool,
-    /// On reliable links, the time after which a lost message is sent again.
+    pub is_reliable: bool,
     pub retry: Option<i64>,
 }
 
@@ -73,15 +82,22 @@ impl Network {
     pub(crate) fn constant_delay(&self) -> Option<i64> {
         let is_plain = self.bandwidth == Term::Constant(f64::INFINITY.to_bits())
             && self.loss == Term::Constant(0);
-        match self.jitter {
-            Term::Constant(jitter) if is_plain => self.latency.checked_add((jitter as i64).max(0)),
+        match (self.latency, self.jitter) {
+            (Term::Constant(latency), Term::Constant(jitter)) if is_plain => {
+                (latency as i64).checked_add((jitter as i64).max(0))
+            }
             _ => None,
         }
     }
 
-    /// The latency, unless no message takes any time at all.
+    /// The latency, if it is the same on all links and some message takes time.
     pub(crate) fn least_delay(&self) -> Option<i64> {
-        (self.constant_delay() != Some(0)).then_some(self.latency)
+        self.one_latency().filter(|_| self.constant_delay() != Some(0))
+    }
+
+    /// The latency, if it is the same on all links.
+    pub(crate) fn one_latency(&self) -> Option<i64> {
+        if let Term::Constant(latency) = self.latency { Some(latency as i64) } else { None }
     }
 }
 

@@ -1,12 +1,14 @@
-//! Making and changing objects: copy on write, and the journal by which Time Warp undoes a
-//! change in place at a cost that follows the change, not the object.
+//! Making and changing objects. An object that another reference can reach is copied before it is
+//! written. One that only history holds as well is written in place, after an entry in the journal.
+//!
+//! An unsafe function that takes a list takes over a counted reference to it, and nothing may be
+//! borrowed from that list.
+#![allow(unsafe_code, unsafe_op_in_unsafe_fn)]
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
-use super::{Layout, Object, Shape};
+use super::journal::{Change, Journal};
+use super::{Layout, Object, Ref, Shape};
 use crate::watch::Watch;
 
 /// A request for so many bytes was refused.
@@ -15,18 +17,8 @@ pub(crate) struct OutOfMemory(pub f64);
 
 /// Smaller requests are left to the watch on the process's memory.
 const LARGE: usize = 1 << 20;
-/// From a list of more bytes, the first element is removed without moving the others.
-const LONG_QUEUE: usize = 256;
 /// One event journals at most so many changes; after that it works on copies.
 const MOST_CHANGES: usize = 1 << 18;
-
-/// Its list and the words that it saved are pinned.
-#[derive(Clone, Copy)]
-enum Change {
-    Set(Object, usize),
-    Inserted(Object, usize),
-    Removed(Object, usize),
-}
 
 #[repr(C)]
 pub(crate) struct Heap {
@@ -41,15 +33,13 @@ pub(crate) struct Heap {
     pub(crate) moved: usize,
     /// Bytes ever made, wrapping.
     pub(crate) made: usize,
-    changes_this_epoch: usize,
-    journal: VecDeque<Change>,
-    saved: VecDeque<u64>,
+    /// The running event's changes, until its process takes them.
+    pub(crate) journal: Journal,
     watch: Arc<Watch>,
 }
 
 impl Heap {
     pub(crate) fn new(watch: Arc<Watch>) -> Heap {
-        let (journal, saved) = (VecDeque::new(), VecDeque::new());
         Heap {
             fence: 0,
             epoch: 0,
@@ -57,9 +47,7 @@ impl Heap {
             effort: 0,
             moved: 0,
             made: 0,
-            changes_this_epoch: 0,
-            journal,
-            saved,
+            journal: Journal::default(),
             watch,
         }
     }
@@ -68,22 +56,14 @@ impl Heap {
     /// whatever history has pinned is copied before it is written.
     #[inline]
     pub(crate) fn begin_epoch(&mut self, journals: bool) {
-        self.epoch += 2;
+        self.epoch += 1;
         self.fence = if journals { self.epoch } else { 0 };
         self.is_in_epoch = true;
-        self.changes_this_epoch = 0;
     }
 
-    /// Returns how many changes the epoch journalled.
     #[inline]
-    pub(crate) fn end_epoch(&mut self) -> usize {
+    pub(crate) fn end_epoch(&mut self) {
         (self.fence, self.is_in_epoch) = (0, false);
-        self.changes_this_epoch
-    }
-
-    #[inline]
-    pub(crate) fn journal_len(&self) -> usize {
-        self.journal.len() + self.saved.len()
     }
 
     #[inline]
@@ -92,8 +72,7 @@ impl Heap {
     }
 
     #[inline]
-    fn note_shift(&mut self, list: Object, index: usize) {
-        let bytes = (list.len() - index) * list.element().stride;
+    fn note_shift(&mut self, bytes: usize) {
         self.effort += bytes;
         self.note_moved(bytes);
     }
@@ -110,32 +89,32 @@ impl Heap {
         if is_admitted { Ok(refusal) } else { Err(refusal) }
     }
 
-    pub(crate) fn allocate(
+    pub(crate) fn allocate<'a>(
         &mut self,
-        element: &Layout,
+        element: &'a Layout,
         capacity: usize,
-    ) -> Result<Object, OutOfMemory> {
+    ) -> Result<Ref<'a>, OutOfMemory> {
         let refusal = self.admit(element, capacity)?;
-        Object::allocate(element, capacity, self.epoch).ok_or(refusal)
+        Ref::allocate(element, capacity, self.epoch).ok_or(refusal)
     }
 
     /// For objects whose size the program bounds, or that another worker already held.
     #[inline]
-    pub(crate) fn allocate_small(&self, element: &Layout, capacity: usize) -> Object {
-        Object::allocate(element, capacity, self.epoch).unwrap_or_else(|| {
+    pub(crate) fn allocate_small<'a>(&self, element: &'a Layout, capacity: usize) -> Ref<'a> {
+        Ref::allocate(element, capacity, self.epoch).unwrap_or_else(|| {
             std::alloc::handle_alloc_error(std::alloc::Layout::new::<super::Header>())
         })
     }
 
     #[inline]
-    pub(crate) fn is_writable(&self, list: Object) -> bool {
+    pub(crate) fn is_writable(&self, list: Ref) -> bool {
         list.is_exclusive() && list.born() >= self.fence
     }
 
     /// Whether a journal entry is cheaper than a copy. A copy of references also makes all
     /// that they point to look shared.
     fn worth_journalling(&self, list: Object) -> bool {
-        let changes = self.changes_this_epoch;
+        let changes = self.journal.len();
         let cheaper = match list.element().references.is_empty() {
             true => list.bytes().len() > 64 * changes,
             false => list.len() + 1024 > changes,
@@ -143,22 +122,13 @@ impl Heap {
         self.fence != 0 && list.is_unshared() && cheaper && changes < MOST_CHANGES
     }
 
-    fn journal(&mut self, change: Change) {
-        let (Change::Set(list, index)
-        | Change::Inserted(list, index)
-        | Change::Removed(list, index)) = change;
-        if !matches!(change, Change::Inserted(..)) {
-            list.element().each_reference(list.get(index), Object::pin);
-            self.saved.extend(list.get(index));
-        }
-        Object::pin(list.word());
-        self.journal.push_back(change);
-        self.changes_this_epoch += 1;
+    unsafe fn journal(&mut self, change: Change) {
+        self.made = self.made.wrapping_add(self.journal.record(change));
     }
 
     /// Exchanges a reference for one that may be written freely and has room for `extra` more.
     /// On an error the reference is untouched, here and below.
-    fn own(&mut self, list: Object, extra: usize) -> Result<Object, OutOfMemory> {
+    unsafe fn own(&mut self, list: Object, extra: usize) -> Result<Object, OutOfMemory> {
         let needed = list.len().saturating_add(extra);
         let fits = needed <= list.capacity();
         let roomy = if extra == 0 { needed } else { needed.max(list.len() * 2).max(4) };
@@ -177,7 +147,7 @@ impl Heap {
     }
 
     #[inline]
-    fn prepare(
+    unsafe fn prepare(
         &mut self,
         list: Object,
         extra: usize,
@@ -196,21 +166,28 @@ impl Heap {
 
     /// Makes one element writable.
     #[inline]
-    pub(crate) fn open(&mut self, list: Object, index: usize) -> Result<Object, OutOfMemory> {
+    pub(crate) unsafe fn open(
+        &mut self,
+        list: Object,
+        index: usize,
+    ) -> Result<Object, OutOfMemory> {
         self.prepare(list, 0, Change::Set(list, index))
     }
 
     /// Makes a gap at `index`, which the caller fills at once.
     #[inline]
-    pub(crate) fn insert(&mut self, list: Object, index: usize) -> Result<Object, OutOfMemory> {
+    pub(crate) unsafe fn insert(
+        &mut self,
+        list: Object,
+        index: usize,
+    ) -> Result<Object, OutOfMemory> {
         let list = self.prepare(list, 1, Change::Inserted(list, index))?;
-        self.note_shift(list, index);
-        list.open_gap(index);
+        self.note_shift(list.open_gap(index));
         Ok(list)
     }
 
     /// Moves an element out of the list.
-    pub(crate) fn remove(
+    pub(crate) unsafe fn remove(
         &mut self,
         list: Object,
         index: usize,
@@ -218,17 +195,16 @@ impl Heap {
     ) -> Result<Object, OutOfMemory> {
         let list = self.prepare(list, 0, Change::Removed(list, index))?;
         super::copy_words(list.get(index), into);
-        let is_queue = index == 0 && list.bytes().len() > LONG_QUEUE && list.element().stride > 1;
-        if is_queue && self.is_writable(list) {
-            return Ok(list.drop_first());
-        }
-        self.note_shift(list, index);
-        list.close_gap(index);
+        self.note_shift(list.close_gap(index));
         Ok(list)
     }
 
     /// Appends whole elements, without counting.
-    pub(crate) fn append(&mut self, mut list: Object, bytes: &[u8]) -> Result<Object, OutOfMemory> {
+    pub(crate) unsafe fn append(
+        &mut self,
+        mut list: Object,
+        bytes: &[u8],
+    ) -> Result<Object, OutOfMemory> {
         let added = bytes.len() / list.element().stride;
         let in_place = list.len() + added <= list.capacity()
             && !self.is_writable(list)
@@ -244,46 +220,5 @@ impl Heap {
         }
         list.push_bytes(bytes);
         Ok(list)
-    }
-
-    /// Takes back the latest changes.
-    pub(crate) fn undo(&mut self, changes: usize) {
-        for _ in 0..changes {
-            let change = self.journal.pop_back().expect("the journal holds every open epoch");
-            let (Change::Set(list, index)
-            | Change::Inserted(list, index)
-            | Change::Removed(list, index)) = change;
-            let element = list.element();
-            let mut old: SmallVec<[u64; 8]> = SmallVec::new();
-            if !matches!(change, Change::Inserted(..)) {
-                old.extend(self.saved.drain(self.saved.len() - element.words..));
-                element.each_reference(&old, Object::revive);
-            }
-            match change {
-                Change::Removed(..) => list.open_gap(index),
-                _ => element.release(list.get(index)),
-            }
-            match change {
-                Change::Inserted(..) => list.close_gap(index),
-                _ => list.put(index, &old),
-            }
-            Object::unpin(list.word());
-        }
-    }
-
-    /// Forgets the earliest changes.
-    #[inline]
-    pub(crate) fn commit(&mut self, changes: usize) {
-        for _ in 0..changes {
-            match self.journal.pop_front().expect("the journal holds every open epoch") {
-                Change::Inserted(list, _) => Object::unpin(list.word()),
-                Change::Set(list, _) | Change::Removed(list, _) => {
-                    let element = list.element();
-                    element.references.iter().for_each(|&at| Object::unpin(self.saved[at]));
-                    self.saved.drain(..element.words);
-                    Object::unpin(list.word());
-                }
-            }
-        }
     }
 }

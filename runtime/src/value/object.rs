@@ -1,11 +1,16 @@
 //! The one kind of heap object: a counted array whose elements follow its header.
 //!
-//! This crate's safety rests on one contract with the compiler: a word that a layout calls a
-//! reference is null or points to a live object of the type that the code expects, and an object
-//! is written only through the single reference that owns it.
-#![allow(unsafe_code)]
+//! Safety rests on one contract with the compiler: a word that a layout calls a reference is null
+//! or points to a live object of the type that the code expects. The unsafe functions here add:
+//!
+//! - One that takes a word needs such a word. If it lowers the count, the caller gives up a
+//!   reference or a pin that it holds, and uses no handle that only this kept alive.
+//! - One that writes an object needs a mortal one that nothing else reads meanwhile. What it
+//!   stores must be values of the object's layout, and it counts only where it says so.
+#![allow(unsafe_code, unsafe_op_in_unsafe_fn)]
 
 use std::alloc;
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 
@@ -21,13 +26,17 @@ compile_error!("dcopc needs a 64-bit little-endian target");
 /// Compiled code reads and writes these fields.
 #[derive(Debug)]
 #[repr(C)]
-pub struct Header {
+pub(crate) struct Header {
     /// The references that can reach it, plus `PIN` for each that history holds. Negative for an
     /// immortal object.
     pub count: i64,
     pub length: usize,
+    /// It follows the header, but moves up over elements that are removed from the front. So a
+    /// list can serve as a queue while history holds the address of its header.
+    pub elements: *mut u8,
+    /// From `elements` on.
     pub capacity: usize,
-    /// The heap's epoch when it was made, which is even, plus `SHORTENED`.
+    /// The heap's epoch when it was made.
     pub born: u64,
     element: *const Layout,
 }
@@ -39,18 +48,23 @@ unsafe impl Sync for Header {}
 
 const PIN: i64 = 1 << 36;
 const IMMORTAL: i64 = -1;
-/// The header has moved up over elements that were removed. The word before it says how far.
-const SHORTENED: u64 = 1;
+/// From a list of more bytes, the first element is removed without moving the others.
+const LONG_QUEUE: usize = 256;
 
 impl Header {
     pub(super) fn immortal_empty(element: *const Layout) -> Header {
-        Header { count: IMMORTAL, length: 0, capacity: 0, born: 0, element }
+        let elements = NonNull::<u64>::dangling().as_ptr().cast();
+        Header { count: IMMORTAL, length: 0, elements, capacity: 0, born: 0, element }
     }
 }
 
-/// An uncounted handle: the caller retains and releases.
+/// An uncounted handle on an object that something else keeps alive for `'a`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Object(NonNull<Header>);
+#[repr(transparent)]
+pub(crate) struct Ref<'a>(NonNull<Header>, PhantomData<&'a Layout>);
+
+/// A handle for the code that keeps counts by hand, and so knows more than any lifetime can say.
+pub(crate) type Object = Ref<'static>;
 
 /// Reads a field of the header.
 macro_rules! header {
@@ -60,12 +74,14 @@ macro_rules! header {
     };
 }
 
-impl Object {
+impl<'a> Ref<'a> {
+    /// # Safety
+    /// The word points to an object that stays alive while the handle is used, and that is not
+    /// written while anything borrowed from the handle is.
     #[inline]
-    pub(crate) fn from_word(word: u64) -> Object {
+    pub(crate) unsafe fn from_word(word: u64) -> Self {
         debug_assert!(word != 0);
-        // SAFETY: only the inside of a `none` is null, and nothing looks there.
-        Object(unsafe { NonNull::new_unchecked(word as *mut Header) })
+        Ref(NonNull::new_unchecked(word as *mut Header), PhantomData)
     }
 
     #[inline]
@@ -89,13 +105,15 @@ impl Object {
 
     /// An empty object with one reference, or `None` if the system refuses.
     #[inline]
-    pub(super) fn allocate(element: &Layout, capacity: usize, born: u64) -> Option<Object> {
+    pub(super) fn allocate(element: &'a Layout, capacity: usize, born: u64) -> Option<Self> {
         clock::allocating(Self::footprint(element, capacity)?, |is_timed| {
             // SAFETY: the block is never empty, and is large and aligned enough for the header.
             let object = unsafe {
-                let header = NonNull::new(alloc::alloc(Self::block(element, capacity)))?.cast();
-                header.write(Header { count: 1, length: 0, capacity, born, element });
-                Object(header)
+                let header =
+                    NonNull::new(alloc::alloc(Self::block(element, capacity)))?.cast::<Header>();
+                let elements = header.add(1).as_ptr().cast();
+                header.write(Header { count: 1, length: 0, elements, capacity, born, element });
+                Ref(header, PhantomData)
             };
             element.count_objects(1);
             Some(if is_timed { object.touched() } else { object })
@@ -103,7 +121,7 @@ impl Object {
     }
 
     /// Has the system map the room after an exclusive object's elements.
-    fn touched(self) -> Object {
+    fn touched(self) -> Self {
         // No limit could end the wait for more.
         const MOST_BYTES: usize = 1 << 28;
         let bytes = ((self.capacity() - self.len()) * self.element().stride).min(MOST_BYTES);
@@ -113,59 +131,49 @@ impl Object {
         self
     }
 
-    /// The bytes of its block that lie before the header.
+    /// The bytes between a mortal object's header and its first element.
     #[inline]
     fn skipped(self) -> usize {
-        if self.born() & SHORTENED == 0 {
-            return 0;
-        }
-        // SAFETY: `drop_first` has written this word, inside the block.
-        unsafe { self.0.cast::<usize>().sub(1).read() }
+        self.address(0) as usize - self.word() as usize - size_of::<Header>()
     }
 
-    /// Where its block begins, and what that was allocated with.
+    /// What its block was allocated with.
     #[inline]
-    fn allocation(self) -> (*mut u8, alloc::Layout) {
-        let (skipped, element) = (self.skipped(), self.element());
-        let capacity = self.capacity() + if skipped == 0 { 0 } else { skipped / element.stride };
-        (self.0.as_ptr().cast::<u8>().wrapping_sub(skipped), Self::block(element, capacity))
+    fn allocation(self) -> alloc::Layout {
+        let bytes = self.address(self.capacity()) as usize - self.word() as usize;
+        // SAFETY: as in `block`.
+        unsafe { alloc::Layout::from_size_align_unchecked(bytes, align_of::<Header>()) }
     }
 
     /// Moves an exclusive object to a block with room for `capacity`, which is above its length.
     /// On `None` it is untouched.
-    pub(super) fn reallocate(self, capacity: usize) -> Option<Object> {
+    pub(super) unsafe fn reallocate(self, capacity: usize) -> Option<Self> {
         if self.skipped() > 0 {
-            let moved = Object::allocate(self.element(), capacity, self.born() - SHORTENED)?;
+            let moved = Self::allocate(self.element(), capacity, self.born())?;
             moved.push_bytes(self.bytes());
             self.deallocate();
             return Some(moved);
         }
-        let bytes = Self::footprint(self.element(), capacity)?;
-        let (start, block) = self.allocation();
+        let (bytes, block) = (Self::footprint(self.element(), capacity)?, self.allocation());
         clock::allocating(bytes, |is_timed| {
             // SAFETY: `block` is what it was allocated with, and no other reference exists.
             let object = unsafe {
-                let header = NonNull::new(alloc::realloc(start, block, bytes))?.cast::<Header>();
+                let start = alloc::realloc(self.0.as_ptr().cast(), block, bytes);
+                let header = NonNull::new(start)?.cast::<Header>();
                 (*header.as_ptr()).capacity = capacity;
-                Object(header)
+                (*header.as_ptr()).elements = header.add(1).as_ptr().cast();
+                Ref(header, PhantomData)
             };
             Some(if is_timed { object.touched() } else { object })
         })
     }
 
-    /// Removes an exclusive object's first element, without counting, by moving the header over it.
-    pub(super) fn drop_first(self) -> Object {
-        let (stride, skipped) = (self.element().stride, self.skipped());
-        assert!(self.is_exclusive() && self.len() > 0 && stride.is_multiple_of(size_of::<usize>()));
-        // SAFETY: no other reference exists. The header stays aligned and inside the block, and
-        // leaves at least a word free before it.
-        unsafe {
-            let (old, moved) = (self.0.read(), self.0.byte_add(stride));
-            let (length, capacity) = (old.length - 1, old.capacity - 1);
-            moved.write(Header { length, capacity, born: old.born | SHORTENED, ..old });
-            moved.cast::<usize>().sub(1).write(skipped + stride);
-            Object(moved)
-        }
+    /// Takes in the room before its first element, or gives up that element's. `by` is 1 or -1.
+    unsafe fn extend_front(self, by: isize) {
+        let header = &mut *self.0.as_ptr();
+        header.elements = header.elements.offset(-by * (*header.element).stride as isize);
+        header.length = header.length.wrapping_add_signed(by);
+        header.capacity = header.capacity.wrapping_add_signed(by);
     }
 
     #[inline]
@@ -189,20 +197,20 @@ impl Object {
     }
 
     #[inline]
-    fn set_count(self, count: i64) {
+    unsafe fn set_count(self, count: i64) {
         // SAFETY: a mortal object belongs to this thread; immortal ones never come here.
         unsafe { (*self.0.as_ptr()).count = count }
     }
 
     #[inline]
-    fn set_len(self, length: usize) {
+    unsafe fn set_len(self, length: usize) {
         assert!(length <= self.capacity());
         // SAFETY: the caller owns the object and initialises the elements that this adds.
         unsafe { (*self.0.as_ptr()).length = length }
     }
 
     #[inline]
-    pub(crate) fn element<'a>(self) -> &'a Layout {
+    pub(crate) fn element(self) -> &'a Layout {
         // SAFETY: layouts outlive the objects of their program.
         unsafe { &*(*self.0.as_ptr()).element }
     }
@@ -227,19 +235,19 @@ impl Object {
 
     #[inline]
     pub(super) fn address(self, index: usize) -> *mut u8 {
-        let offset = size_of::<Header>() + index * self.element().stride;
-        self.0.as_ptr().cast::<u8>().wrapping_add(offset)
+        let elements = header!(self, elements);
+        elements.wrapping_add(index * self.element().stride)
     }
 
     #[inline]
-    pub(crate) fn bytes<'a>(self) -> &'a [u8] {
+    pub(crate) fn bytes(self) -> &'a [u8] {
         // SAFETY: the first `length` elements are initialised.
         unsafe { std::slice::from_raw_parts(self.address(0), self.len() * self.element().stride) }
     }
 
     /// Every element, as items of a word-aligned plain type such as `u64`, `f64` or `[i64; 2]`.
     #[inline]
-    pub(crate) fn items<'a, T: Plain>(self) -> &'a [T] {
+    pub(crate) fn items<T: Plain>(self) -> &'a [T] {
         let bytes = self.bytes();
         // SAFETY: elements are word-aligned, and every bit pattern is a `Plain` value.
         unsafe { std::slice::from_raw_parts(bytes.as_ptr().cast(), bytes.len() / size_of::<T>()) }
@@ -247,7 +255,7 @@ impl Object {
 
     /// As `items`, for the owner of an object that may be written.
     #[inline]
-    pub(crate) fn items_mut<'a, T: Plain>(self) -> &'a mut [T] {
+    pub(crate) unsafe fn items_mut<T: Plain>(self) -> &'a mut [T] {
         let count = self.bytes().len() / size_of::<T>();
         // SAFETY: as for `items`, and the caller holds the only reference.
         unsafe { std::slice::from_raw_parts_mut(self.address(0).cast(), count) }
@@ -255,7 +263,7 @@ impl Object {
 
     /// The words of one element.
     #[inline]
-    pub(crate) fn get<'a>(self, index: usize) -> &'a [u64] {
+    pub(crate) fn get(self, index: usize) -> &'a [u64] {
         static BYTES: [u64; 256] = {
             let (mut words, mut byte) = ([0; 256], 0);
             while byte < 256 {
@@ -274,7 +282,7 @@ impl Object {
 
     /// Overwrites one element, without counting.
     #[inline]
-    pub(crate) fn put(self, index: usize, words: &[u64]) {
+    pub(crate) unsafe fn put(self, index: usize, words: &[u64]) {
         let element = self.element();
         if element.stride == 1 {
             self.items_mut::<u8>()[index] = words[0] as u8;
@@ -283,45 +291,52 @@ impl Object {
         }
     }
 
-    /// Makes room at `index`, which the caller fills at once.
+    /// Makes room at `index`, which the caller fills at once. Gives the bytes that it has moved.
     #[inline]
-    pub(super) fn open_gap(self, index: usize) {
-        let length = self.len();
+    pub(super) unsafe fn open_gap(self, index: usize) -> usize {
+        let (length, stride) = (self.len(), self.element().stride);
         assert!(index <= length);
+        if (index == 0 || length == self.capacity()) && self.skipped() > 0 {
+            self.extend_front(1);
+            ptr::copy(self.address(1), self.address(0), index * stride);
+            return index * stride;
+        }
         self.set_len(length + 1);
         if index < length {
-            let bytes = (length - index) * self.element().stride;
-            // SAFETY: both ranges lie within the capacity, which `set_len` has checked.
-            unsafe { ptr::copy(self.address(index), self.address(index + 1), bytes) }
+            ptr::copy(self.address(index), self.address(index + 1), (length - index) * stride);
         }
+        (length - index) * stride
     }
 
-    /// Removes an element, without counting.
-    pub(super) fn close_gap(self, index: usize) {
-        let length = self.len();
-        assert!(index < length);
-        let bytes = (length - index - 1) * self.element().stride;
-        // SAFETY: both ranges lie within the length.
-        unsafe { ptr::copy(self.address(index + 1), self.address(index), bytes) }
-        self.set_len(length - 1);
+    /// Removes an element, without counting. Gives the bytes that it has moved.
+    pub(super) unsafe fn close_gap(self, index: usize) -> usize {
+        assert!(index < self.len());
+        let bytes = (self.len() - index - 1) * self.element().stride;
+        if index == 0 && bytes >= LONG_QUEUE {
+            self.extend_front(-1);
+            return 0;
+        }
+        ptr::copy(self.address(index + 1), self.address(index), bytes);
+        self.set_len(self.len() - 1);
+        bytes
     }
 
     /// Appends one element within the capacity, taking over its references.
     #[inline]
-    pub(crate) fn push(self, words: &[u64]) {
+    pub(crate) unsafe fn push(self, words: &[u64]) {
         self.set_len(self.len() + 1);
         self.put(self.len() - 1, words);
     }
 
     /// The words of a new object's one element, which the caller fills at once.
     #[inline]
-    pub(crate) fn sole_element<'a>(self) -> &'a mut [u64] {
+    pub(crate) unsafe fn sole_element(self) -> &'a mut [u64] {
         self.set_len(1);
         self.items_mut()
     }
 
     /// Appends whole elements within the capacity, without counting.
-    pub(crate) fn push_bytes(self, bytes: &[u8]) {
+    pub(crate) unsafe fn push_bytes(self, bytes: &[u8]) {
         let length = self.len();
         self.set_len(length + bytes.len() / self.element().stride);
         // SAFETY: `set_len` has checked the room, and the source is another object's.
@@ -329,7 +344,7 @@ impl Object {
     }
 
     /// Appends copies of some of another object's elements within the capacity.
-    pub(crate) fn push_range(self, from: Object, range: std::ops::Range<usize>) {
+    pub(crate) unsafe fn push_range(self, from: Ref, range: std::ops::Range<usize>) {
         let element = from.element();
         self.push_bytes(&from.bytes()[range.start * element.stride..range.end * element.stride]);
         if !element.references.is_empty() {
@@ -338,7 +353,7 @@ impl Object {
     }
 
     /// Appends copies of one element within the capacity.
-    pub(crate) fn repeat(self, words: &[u64], count: usize) {
+    pub(crate) unsafe fn repeat(self, words: &[u64], count: usize) {
         let (element, first) = (self.element(), self.len());
         self.set_len(first + count);
         match words {
@@ -346,21 +361,23 @@ impl Object {
             [word] => self.items_mut()[first..].fill(*word),
             _ => (first..self.len()).for_each(|index| self.put(index, words)),
         }
-        element.each_reference(words, |word| Object::add(word, count as i64));
+        element.references.iter().for_each(|&at| Object::add(words[at], count as i64));
     }
 
-    pub(crate) fn text<'a>(self) -> &'a str {
+    pub(crate) fn text(self) -> &'a str {
+        assert!(matches!(self.element().shape, Shape::Byte));
         // SAFETY: strings are only ever built from whole `str`s.
         unsafe { std::str::from_utf8_unchecked(self.bytes()) }
     }
 
-    pub(crate) fn table<'a>(self) -> &'a Table {
+    pub(crate) fn table(self) -> &'a Table {
+        assert!(matches!(self.element().shape, Shape::TableHandle));
         // SAFETY: a table's object holds the pointer of a `Box<Table>` that it owns.
         unsafe { &*(self.get(0)[0] as *const Table) }
     }
 
     #[inline]
-    fn add(word: u64, amount: i64) {
+    unsafe fn add(word: u64, amount: i64) {
         if word != 0 && Object::from_word(word).count() > 0 {
             let object = Object::from_word(word);
             object.set_count(object.count() + amount);
@@ -369,44 +386,53 @@ impl Object {
 
     /// Whether that was the last reference.
     #[inline]
-    fn subtract(word: u64, amount: i64) -> bool {
+    unsafe fn subtract(word: u64, amount: i64) -> bool {
         Object::add(word, -amount);
         word != 0 && Object::from_word(word).count() == 0
     }
 
     #[inline]
-    pub(crate) fn retain(word: u64) {
+    pub(crate) unsafe fn retain(word: u64) {
         Object::add(word, 1);
     }
 
     #[inline]
-    pub(crate) fn release(word: u64) {
+    pub(crate) unsafe fn release(word: u64) {
         if Object::subtract(word, 1) {
             Object::from_word(word).destroy();
         }
     }
 
-    /// Keeps an object for history, without making it look shared.
+    /// Keeps an object for history, and gives a word that only `unpin` and `revive` may take.
+    ///
+    /// An object with one reference does not come to look shared, since its agent journals what it
+    /// writes. Any other gets an ordinary reference, which the word's last bit notes. Otherwise
+    /// another process could be left to write it in place, in a journal of its own.
     #[inline]
-    pub(crate) fn pin(word: u64) {
-        Object::add(word, PIN);
+    pub(crate) unsafe fn pin(word: u64) -> u64 {
+        let is_shared = word != 0 && !Object::from_word(word).is_unshared();
+        Object::add(word, if is_shared { 1 } else { PIN });
+        word | u64::from(is_shared)
     }
 
     #[inline]
-    pub(crate) fn unpin(word: u64) {
-        if Object::subtract(word, PIN) {
-            Object::from_word(word).destroy();
+    pub(crate) unsafe fn unpin(pin: u64) {
+        if Object::subtract(pin & !1, if pin & 1 == 1 { 1 } else { PIN }) {
+            Object::from_word(pin & !1).destroy();
         }
     }
 
     /// Turns a pin back into an ordinary reference.
     #[inline]
-    pub(crate) fn revive(word: u64) {
-        Object::add(word, 1 - PIN);
+    pub(crate) unsafe fn revive(pin: u64) -> u64 {
+        if pin & 1 == 0 {
+            Object::add(pin, 1 - PIN);
+        }
+        pin & !1
     }
 
     /// Frees an object that nothing refers to, and all that only it referred to.
-    pub(crate) fn destroy(self) {
+    pub(crate) unsafe fn destroy(self) {
         // A list of work, not recursion: a value may nest as deep as memory allows.
         let mut dead: SmallVec<[Object; 8]> = SmallVec::new();
         let (mut next, mut children) = (Some(self), 0);
@@ -437,8 +463,8 @@ impl Object {
 
     /// Frees the block and any table in it, but no child.
     #[inline]
-    pub(super) fn deallocate(self) {
-        let (start, block) = self.allocation();
+    pub(super) unsafe fn deallocate(self) {
+        let (start, block) = (self.0.as_ptr().cast::<u8>(), self.allocation());
         self.element().count_objects(-1);
         // SAFETY: nothing refers to it, and a table's object owns the box that it points to.
         unsafe {
@@ -448,8 +474,7 @@ impl Object {
             }
             if cfg!(debug_assertions) {
                 // So that a use after this gives a wrong result, which tests notice.
-                let size = block.size() - self.skipped();
-                self.0.cast::<u8>().write_bytes(0x5a, size.min(256));
+                start.write_bytes(0x5a, block.size().min(256));
             }
             clock::freeing(block.size(), || alloc::dealloc(start, block));
         }
@@ -457,7 +482,7 @@ impl Object {
 
     /// Gives up a reference to a one-element object in exchange for the element.
     #[inline(never)]
-    pub(crate) fn unpack(self, into: &mut [u64]) {
+    pub(crate) unsafe fn unpack(self, into: &mut [u64]) {
         let words = self.items::<u64>();
         copy_words(words, &mut into[..words.len()]);
         if self.is_exclusive() {
@@ -469,7 +494,7 @@ impl Object {
     }
 
     /// Returns whether it was mortal until now.
-    pub(super) fn make_immortal(self) -> bool {
+    pub(super) unsafe fn make_immortal(self) -> bool {
         let mortal = self.count() > 0;
         if mortal {
             self.set_count(IMMORTAL);
@@ -499,24 +524,18 @@ impl Plain for f64 {}
 impl Plain for [i64; 2] {}
 
 impl Layout {
-    #[inline]
-    pub(crate) fn from_word<'a>(word: u64) -> &'a Layout {
-        // SAFETY: compiled code passes the `address` of a layout of its own program.
-        unsafe { &*(word as *const Layout) }
-    }
-
-    #[inline]
-    pub(crate) fn each_reference(&self, words: &[u64], action: impl Fn(u64)) {
+    #[inline(always)]
+    pub(crate) unsafe fn each_reference(&self, words: &[u64], action: unsafe fn(u64)) {
         self.references.iter().for_each(|&at| action(words[at]));
     }
 
     #[inline]
-    pub(crate) fn retain(&self, words: &[u64]) {
+    pub(crate) unsafe fn retain(&self, words: &[u64]) {
         self.each_reference(words, Object::retain);
     }
 
     #[inline]
-    pub(crate) fn release(&self, words: &[u64]) {
+    pub(crate) unsafe fn release(&self, words: &[u64]) {
         self.each_reference(words, Object::release);
     }
 }

@@ -47,7 +47,7 @@ impl Sweep {
 
     /// The runs that this process does at a time.
     pub(crate) fn jobs_for(&self, plan: &Plan, job: Option<&Job>) -> usize {
-        let cores = job.map_or_else(dcop_runtime::parallel::cores, Job::own_cores);
+        let cores = job.map_or_else(dcop_runtime::sync::cores, Job::own_cores);
         self.jobs.unwrap_or_else(|| (cores / plan.most_threads()).max(1)).min(plan.runs())
     }
 

@@ -1,4 +1,5 @@
-//! The checker's tables: everything that the model declares, as far as it is known.
+//! The `Checker` holds tables of everything that the model declares, as far as it is known. The
+//! other files of this folder each add the methods for one part of the language.
 
 use std::collections::{HashMap, HashSet};
 
@@ -30,7 +31,7 @@ pub struct Checker<'a> {
     /// Key types, to be checked once it is known which structs hold a table.
     pub map_keys: Vec<(Type, Span)>,
     pub body: Body<'a>,
-    pub inference: Inference,
+    pub inference: Inference<'a>,
     pub diagnostics: Vec<Diagnostic>,
     pub errors: usize,
     pub index: Index,
@@ -39,13 +40,14 @@ pub struct Checker<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Entry {
-    pub item: Item,
+    pub symbol: Symbol,
     pub span: Span,
     pub is_public: bool,
 }
 
+/// What a name that is declared at the top of a file stands for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Item {
+pub enum Symbol {
     Module(FileId),
     Global(GlobalId),
     Struct(StructId),
@@ -152,7 +154,7 @@ impl<'a> Checker<'a> {
         sources: &'a Sources,
         files: &'a [Module],
         diagnostics: Vec<Diagnostic>,
-        inference: Inference,
+        inference: Inference<'a>,
     ) -> Self {
         let unparsed = files.iter().flat_map(|file| &file.tree.unparsed_words);
         Self {

@@ -1,4 +1,5 @@
-//! From source text to a typed model: modules, names, types and effects.
+//! Turns source text into a typed model. It loads the modules, resolves names, and checks types and
+//! effects. It reads no file: imports come from the `Modules` that the caller gives.
 //!
 //! Checking goes on past an error. Throughout, `None` stands for something whose fault has been
 //! reported, and whatever depends on it stays silent. Once there are more errors than are shown,
@@ -29,10 +30,11 @@ mod statement;
 #[cfg(test)]
 pub mod tests;
 mod types;
+mod unify;
 mod warnings;
 
 use crate::compiler::diagnostic::{Diagnostic, MAX_DIAGNOSTICS, Sources, Span};
-use crate::compiler::typed::Model;
+use crate::compiler::typed::TypedModel;
 pub use builtin_call::signature;
 use checker::Checker;
 use index::Index;
@@ -47,7 +49,7 @@ pub trait Modules {
 
 pub struct Checked {
     /// There is one exactly when no diagnostic is an error.
-    pub model: Option<Model>,
+    pub model: Option<TypedModel>,
     /// In the order of the files and their lines.
     pub diagnostics: Vec<Diagnostic>,
     pub index: Index,
@@ -56,16 +58,16 @@ pub struct Checked {
 /// Checks file 0 of `sources`, and adds to them the modules that it imports.
 pub fn check(sources: &mut Sources, modules: &dyn Modules) -> Checked {
     let (files, diagnostics) = load::load(sources, modules);
-    let mut inference = Inference::default();
-    let mut checker = loop {
+    let pass = |inference| {
         let mut checker = Checker::new(sources, &files, diagnostics.clone(), inference);
         checker.declare();
         checker.check_bodies();
-        if !checker.inference.is_learning() {
-            break checker;
-        }
-        inference = checker.inference.into_next();
+        checker
     };
+    let mut checker = pass(Inference::default());
+    if checker.inference.is_learning() {
+        checker = pass(checker.solve());
+    }
     checker.check_effects();
     checker.order_globals();
     if checker.errors == 0 {

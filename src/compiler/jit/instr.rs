@@ -44,12 +44,13 @@ impl Translator<'_> {
             Instr::Load { at, .. } if at.narrow => {
                 self.builder.ins().uload8(WORD, TRUSTED, operands[0], at.offset as i32)
             }
-            Instr::Load { at, .. } => {
+            Instr::Load { at, .. } | Instr::Take { at, .. } => {
                 self.builder.ins().load(machine_type(class), TRUSTED, operands[0], at.offset as i32)
             }
             Instr::Element { stride, .. } => {
                 let bytes = self.builder.ins().imul_imm_s(operands[1], stride as i64);
-                self.builder.ins().iadd(operands[0], bytes)
+                let elements = self.field(TRUSTED, operands[0], offset::ELEMENTS);
+                self.builder.ins().iadd(elements, bytes)
             }
             Instr::Open { .. } => self.open(operands[0], operands[1], guard()),
             Instr::Grow { .. } => self.grow(operands[0], guard()),
@@ -65,7 +66,7 @@ impl Translator<'_> {
             Instr::Store { at, .. } if at.narrow => {
                 self.builder.ins().istore8(TRUSTED, operands[1], operands[0], at.offset as i32);
             }
-            Instr::Store { at, .. } => {
+            Instr::Store { at, .. } | Instr::Give { at, .. } => {
                 self.builder.ins().store(TRUSTED, operands[1], operands[0], at.offset as i32);
             }
             Instr::Bounds { fault, .. } => {

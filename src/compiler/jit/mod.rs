@@ -1,4 +1,8 @@
 //! The compiled engine: the intermediate form as machine code, through Cranelift.
+//!
+//! Each function becomes one native function. Arithmetic, checks, and the quick paths of counting
+//! and of writing to a list are written out; all else is a call of a routine. A check that fails
+//! returns through cleanup code, so nothing unwinds and no signal handler is needed.
 #![allow(unsafe_code)]
 
 #[deny(unsafe_code)]
@@ -24,8 +28,9 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, ModuleError};
+use dcop_runtime::engine::{Code, StepFunction};
 use dcop_runtime::machine::Machine;
-use dcop_runtime::program::{Code, PointId, StepFunction};
+use dcop_runtime::program::PointId;
 
 use crate::compiler::ir::{Class, Convention, Function, FunctionId};
 use crate::compiler::selection::Selection;
@@ -150,7 +155,7 @@ impl Jit {
         }
         // Beside its frame, a call takes a return address, a frame pointer and its arguments.
         let stack_bytes = selection
-            .stack_bytes(|id| frames[id.0] + 64 + 16 * parameters(&selection.all[id.0]).len());
+            .stack_bytes(|id| frames[id.0] + 64 + 16 * selection.all[id.0].parameters().len());
         Ok(Jit { entries, stack_bytes, _memory: Mutex::new(memory) })
     }
 }
@@ -204,13 +209,6 @@ fn new_module(selection: &Selection) -> Result<JITModule, Refusal> {
 
 fn machine_type(class: Class) -> Type {
     if class == Class::Float { types::F64 } else { WORD }
-}
-
-fn parameters(function: &Function) -> &[crate::compiler::ir::Reg] {
-    match &function.convention {
-        Convention::Native { parameters, .. } => parameters,
-        Convention::Step { .. } => &[],
-    }
 }
 
 fn signature_of(convention: CallConv, parameters: &[Type], results: &[Type]) -> Signature {

@@ -7,13 +7,13 @@ use dcop_runtime::value::{Layout, Layouts, Shape};
 
 use super::deeper;
 use crate::compiler::ir::Class;
-use crate::compiler::typed::{Model, StructId, Type, Variable};
+use crate::compiler::typed::{StructId, Type, TypedModel, Variable};
 
 /// A struct of more words lives in an object.
 const MOST_INLINE_WORDS: usize = 16;
 
 pub struct Types<'m> {
-    model: &'m Model,
+    model: &'m TypedModel,
     pub layouts: Layouts,
     by_type: HashMap<Type, Arc<Layout>>,
     entries: HashMap<Type, Arc<Layout>>,
@@ -24,7 +24,7 @@ pub struct Types<'m> {
 }
 
 impl<'m> Types<'m> {
-    pub fn new(model: &'m Model) -> Self {
+    pub fn new(model: &'m TypedModel) -> Self {
         let (records, in_progress) =
             (vec![None; model.structs.len()], vec![false; model.structs.len()]);
         let (layouts, by_type, entries, offsets) = Default::default();
@@ -43,6 +43,7 @@ impl<'m> Types<'m> {
             Type::String => Shape::Text,
             Type::Agent => Shape::Agent,
             Type::Table => Shape::Table,
+            Type::Unknown(_) => unreachable!("the checker leaves no type unknown"),
             Type::Enum(id) => Shape::Enum(self.model.enums[id.0].variants.clone()),
             Type::List(_) => Shape::List,
             Type::Map(..) => Shape::Map,
@@ -111,7 +112,7 @@ impl<'m> Types<'m> {
         }
     }
 
-    /// The class of each word of an owned value.
+    /// The class of each word of a value.
     pub fn classes(&mut self, ty: &Type) -> Vec<Class> {
         let mut classes = Vec::new();
         if *ty != Type::Unit {
@@ -131,6 +132,6 @@ fn flatten(layout: &Layout, classes: &mut Vec<Class>) {
         Shape::Record { fields, .. } if !fields.is_empty() => {
             fields.iter().for_each(|(_, field)| deeper(|| flatten(field, classes)));
         }
-        _ => classes.push(if layout.references.is_empty() { Class::Int } else { Class::Owned }),
+        _ => classes.push(if layout.references.is_empty() { Class::Int } else { Class::Reference }),
     }
 }

@@ -1,6 +1,8 @@
 //! From the typed tree to the intermediate form and the runtime's `Program`.
 //!
-//! What each construct costs under the `ops` clock is decided here, once for both engines.
+//! What each construct costs under the `ops` clock is decided here, once for both engines. So is
+//! the order of evaluation: an operand that a later one could change is copied first. Counting
+//! references is left to the `ownership` pass.
 
 mod builder;
 mod builtins;
@@ -22,12 +24,12 @@ use dcop_runtime::value::Statics;
 pub use program::{Lowered, lower};
 
 use crate::compiler::diagnostic::Span;
-use crate::compiler::typed::{FunctionId, GlobalId, Model, StructId};
+use crate::compiler::typed::{FunctionId, GlobalId, StructId, TypedModel};
 use layouts::Types;
 
 /// What the functions of one model share while they are lowered.
 struct Unit<'m> {
-    model: &'m Model,
+    model: &'m TypedModel,
     types: Types<'m>,
     literals: Statics,
     sites: Vec<(Span, FunctionId)>,

@@ -7,8 +7,8 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
-use dcop_runtime::parallel::cores;
 use dcop_runtime::settings::Clock;
+use dcop_runtime::sync::cores;
 
 use super::generator::generate;
 use super::subject::{Subject, every_way};

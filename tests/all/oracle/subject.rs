@@ -5,8 +5,8 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use dcop_problems::problem::Problem;
-use dcop_runtime::parallel::Fabric;
 use dcop_runtime::settings::Protocol::{self, Conservative, Optimistic, Probabilistic, Sequential};
+use dcop_runtime::sync::Fabric;
 
 use super::report::Report;
 use crate::protocols::scheduler::Scheduler;

@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use dcop_runtime::observer::{Observer, Step};
 use dcop_runtime::outcome::{Execution, Outcome, Status};
-use dcop_runtime::parallel::Fabric;
 use dcop_runtime::settings::Protocol;
+use dcop_runtime::sync::Fabric;
 
 use dcop_problems::formats;
 use dcopc::driver::Request;

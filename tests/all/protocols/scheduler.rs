@@ -5,13 +5,14 @@ use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
-use dcop_runtime::parallel::{Fabric, Transport};
+use dcop_runtime::sync::{Fabric, Reduction, Report, Transport};
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{RngCore, SeedableRng};
 
 pub struct Scheduler {
     state: Mutex<State>,
     handed_over: Condvar,
+    reduction: Reduction,
 }
 
 /// Words, after the look from which they can be seen.
@@ -25,9 +26,11 @@ struct State {
     looks: u64,
     /// By receiver and sender.
     channels: Vec<Vec<VecDeque<Batch>>>,
+    /// By receiver: a round's result, and the look from which it can be seen.
+    rounds: Vec<Option<(u64, Report)>>,
 }
 
-struct Seat<'a> {
+struct Endpoint<'a> {
     scheduler: &'a Scheduler,
     me: usize,
     now: u64,
@@ -36,18 +39,28 @@ struct Seat<'a> {
 impl Scheduler {
     pub fn new(seed: u64) -> Scheduler {
         let draws = SplitMix64::seed_from_u64(seed);
-        let state = State { draws, running: Vec::new(), turn: 0, looks: 0, channels: Vec::new() };
-        Scheduler { state: Mutex::new(state), handed_over: Condvar::new() }
+        let (running, channels, rounds) = Default::default();
+        let state = State { draws, running, turn: 0, looks: 0, channels, rounds };
+        Scheduler {
+            state: Mutex::new(state),
+            handed_over: Condvar::new(),
+            reduction: Reduction::default(),
+        }
     }
 }
 
 impl Fabric for Scheduler {
-    fn connect(&self, threads: usize) -> Vec<Box<dyn Transport + '_>> {
+    fn cores(&self) -> usize {
+        usize::MAX
+    }
+
+    fn connect(&self, threads: usize) -> Vec<Box<dyn Transport + Send + '_>> {
         let mut state = self.state.lock().unwrap();
         state.running = vec![true; threads];
         state.turn = state.below(threads as u64) as usize;
         state.channels = vec![vec![VecDeque::new(); threads]; threads];
-        (0..threads).map(|me| Box::new(Seat { scheduler: self, me, now: 0 }) as _).collect()
+        state.rounds = vec![None; threads];
+        (0..threads).map(|me| Box::new(Endpoint { scheduler: self, me, now: 0 }) as _).collect()
     }
 }
 
@@ -57,7 +70,7 @@ impl State {
     }
 }
 
-impl<'a> Seat<'a> {
+impl<'a> Endpoint<'a> {
     fn await_turn(&self) -> MutexGuard<'a, State> {
         let state = self.scheduler.state.lock().unwrap();
         self.scheduler.handed_over.wait_while(state, |state| state.turn != self.me).unwrap()
@@ -73,12 +86,22 @@ impl<'a> Seat<'a> {
     }
 }
 
-impl Transport for Seat<'_> {
+impl Transport for Endpoint<'_> {
     fn send(&mut self, worker: usize, words: &[u64]) {
         let mut state = self.await_turn();
         let longest = [1, 4, 16][state.below(3) as usize];
         let due = state.looks + state.below(longest);
         state.channels[worker][self.me].push_back((due, words.to_vec()));
+    }
+
+    fn contribute(&mut self, report: Report, participants: usize) {
+        let mut state = self.await_turn();
+        let Some(round) = self.scheduler.reduction.contribute(report, participants) else { return };
+        for worker in 0..participants {
+            let latest = state.channels[worker].iter().flatten().map(|batch| batch.0).max();
+            let due = latest.unwrap_or(0).max(state.looks + state.below(4));
+            state.rounds[worker] = Some((due, round));
+        }
     }
 
     fn receive(&mut self, into: &mut Vec<u64>) {
@@ -94,9 +117,12 @@ impl Transport for Seat<'_> {
                 into.extend(words);
             }
         }
+        if let Some((_, round)) = state.rounds[self.me].take_if(|(due, _)| *due < looks) {
+            into.extend(round.to_frame());
+        }
     }
 
-    fn wait(&mut self, _: Duration) {
+    fn wait(&mut self, _: Duration, _: bool) {
         self.hand_over(self.await_turn());
         drop(self.await_turn());
     }
@@ -105,13 +131,9 @@ impl Transport for Seat<'_> {
         self.now += self.await_turn().below(6_000);
         self.now
     }
-
-    fn is_crowded(&self) -> bool {
-        false
-    }
 }
 
-impl Drop for Seat<'_> {
+impl Drop for Endpoint<'_> {
     fn drop(&mut self) {
         if std::thread::panicking() {
             // The others would wait for ever, and the message has been printed.

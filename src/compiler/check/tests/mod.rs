@@ -1,6 +1,8 @@
 //! Tests of the front end as a whole, and the helpers that other modules' tests share.
 
 mod damage;
+mod inference;
+mod isolation;
 mod limits;
 mod messages;
 mod model;

@@ -1,0 +1,205 @@
+//! The messages that have arrived for an agent and are not yet taken.
+//!
+//! They wait in a line, which is all that most agents need. A line that must often be searched to
+//! its end is turned into an index, so that gathering from thousands does not take quadratic time.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use serde::{Deserialize, Serialize};
+
+use crate::event::{Event, tag};
+use crate::program::{Arm, PointId};
+
+/// A search that passes so many messages has the mailbox indexed.
+const LONG_SEARCH: usize = 64;
+
+/// The messages that an agent would take now.
+#[derive(Clone, Copy)]
+pub(crate) enum Want<'a> {
+    /// It is idle.
+    Handled(&'a [Option<PointId>]),
+    /// It is in `receive` or `select`, with this frame.
+    Arms(&'a [Arm], &'a [u64]),
+}
+
+/// A wait with one arm, as most are, in a form that one look at an event's head answers.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Sole {
+    tag: u8,
+    from: Option<u32>,
+}
+
+impl Sole {
+    #[inline(always)]
+    pub(crate) fn fits(self, event: &Event) -> bool {
+        (event.tag() == self.tag) & self.from.is_none_or(|from| from == event.sender())
+    }
+}
+
+impl Want<'_> {
+    #[inline(always)]
+    pub(crate) fn sole(self) -> Option<Sole> {
+        let Want::Arms(&[Arm { message, from }], frame) = self else { return None };
+        let tag = u8::try_from(message).ok().filter(|&tag| tag < tag::OTHER_MESSAGE)?;
+        Some(Sole { tag, from: from.map(|at| frame[at] as u32) })
+    }
+
+    /// The handler or the arm that takes the message.
+    #[inline(always)]
+    pub(crate) fn taker(self, message: u32, sender: u32) -> Option<u32> {
+        match self {
+            Want::Handled(handlers) => handlers[message as usize],
+            Want::Arms(arms, frame) => {
+                let fits = |arm: &Arm| {
+                    arm.message == message
+                        && arm.from.is_none_or(|at| frame[at] == u64::from(sender))
+                };
+                arms.iter().position(fits).map(|arm| arm as u32)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn taker_of(self, event: &Event) -> Option<u32> {
+        self.taker(event.message()?, event.sender())
+    }
+}
+
+/// For the agent that gathers from thousands in an order of its own.
+#[derive(Default)]
+struct Index {
+    by_type: BTreeSet<(u32, Event)>,
+    by_sender: BTreeSet<(u32, u32, Event)>,
+}
+
+impl Index {
+    fn insert(&mut self, event: Event) {
+        let message = event.message().unwrap_or_default();
+        self.by_type.insert((message, event));
+        self.by_sender.insert((message, event.sender(), event));
+    }
+
+    fn first(&self, message: u32, from: Option<u32>) -> Option<Event> {
+        let Some(from) = from else {
+            let found = self.by_type.range((message, Event::default())..).next();
+            return found.filter(|found| found.0 == message).map(|found| found.1);
+        };
+        let found = self.by_sender.range((message, from, Event::default())..).next()?;
+        ((found.0, found.1) == (message, from)).then_some(found.2)
+    }
+}
+
+/// Its messages are in `line`, in order, or all in `index`.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Mailbox {
+    line: VecDeque<Event>,
+    /// `events_mut` empties it before an agent migrates.
+    #[serde(skip)]
+    index: Option<Box<Index>>,
+}
+
+/// A message that fits, and its handler or arm.
+#[derive(Clone, Copy)]
+pub(crate) struct Found {
+    pub event: Event,
+    pub taker: u32,
+    position: usize,
+}
+
+impl Mailbox {
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.index.as_ref().map_or(self.line.len(), |index| index.by_type.len())
+    }
+
+    /// Adds a message that follows all the others.
+    #[inline(always)]
+    pub(crate) fn push(&mut self, event: Event) {
+        match &mut self.index {
+            None => self.line.push_back(event),
+            Some(index) => index.insert(event),
+        }
+    }
+
+    /// Puts a message back in its place.
+    pub(crate) fn restore(&mut self, event: Event) {
+        match &mut self.index {
+            None => self.line.insert(self.line.partition_point(|other| *other < event), event),
+            Some(index) => index.insert(event),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn find(&mut self, want: Want) -> Option<Found> {
+        let mut near = 0..self.line.len().min(LONG_SEARCH);
+        let found = |position, taker| Found { event: self.line[position], taker, position };
+        let found = match want.sole() {
+            Some(sole) => near.find(|&at| sole.fits(&self.line[at])).map(|at| found(at, 0)),
+            None => near.find_map(|at| Some(found(at, want.taker_of(&self.line[at])?))),
+        };
+        if found.is_some() {
+            return found;
+        }
+        if self.index.is_none() && self.line.len() <= LONG_SEARCH {
+            None
+        } else {
+            self.look_up(want)
+        }
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, want: Want) -> Option<Found> {
+        let index = self.index.get_or_insert_default();
+        self.line.drain(..).for_each(|event| index.insert(event));
+        let event = match want {
+            Want::Handled(handlers) => (0..handlers.len())
+                .filter(|&message| handlers[message].is_some())
+                .filter_map(|message| index.first(message as u32, None))
+                .min(),
+            Want::Arms(arms, frame) => arms
+                .iter()
+                .filter_map(|arm| index.first(arm.message, arm.from.map(|at| frame[at] as u32)))
+                .min(),
+        }?;
+        Some(Found { event, taker: want.taker_of(&event)?, position: 0 })
+    }
+
+    /// The first message of a type that `sender` has sent.
+    pub(crate) fn first_from(&mut self, message: u32, sender: u32) -> Option<Found> {
+        self.find(Want::Arms(&[Arm { message, from: Some(0) }], &[u64::from(sender)]))
+    }
+
+    /// Removes what `find` has just found.
+    #[inline(always)]
+    pub(crate) fn take(&mut self, found: &Found) {
+        if self.index.is_some() {
+            return self.withdraw(found.event);
+        }
+        // So few precede it that `remove`'s call to move them costs more than the moves.
+        (0..found.position).rev().for_each(|at| self.line[at + 1] = self.line[at]);
+        self.line.pop_front();
+    }
+
+    /// Removes the message that was pushed last.
+    pub(crate) fn withdraw(&mut self, event: Event) {
+        let Some(index) = &mut self.index else {
+            self.line.pop_back();
+            return;
+        };
+        let message = event.message().unwrap_or_default();
+        index.by_type.remove(&(message, event));
+        index.by_sender.remove(&(message, event.sender(), event));
+        if index.by_type.is_empty() {
+            self.index = None;
+        }
+    }
+
+    /// In order. The index is given up, since it cannot follow a change to a payload.
+    pub(crate) fn events_mut(&mut self) -> impl Iterator<Item = &mut Event> {
+        if let Some(index) = self.index.take() {
+            self.line.extend(index.by_type.into_iter().map(|(_, event)| event));
+            self.line.make_contiguous().sort_unstable();
+        }
+        self.line.iter_mut()
+    }
+}

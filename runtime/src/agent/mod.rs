@@ -1,0 +1,248 @@
+//! An agent as plain data.
+//!
+//! A model may have millions of agents, so each takes one cache line and the words of its state.
+//! It gets a stack and a mailbox only when it first blocks or has a message wait. No thread or
+//! native stack stands for it, which is why it can be saved, undone and sent to another worker.
+#![allow(unsafe_code)]
+
+#[deny(unsafe_code)]
+mod mailbox;
+
+use std::cell::Cell;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use mailbox::{Found, Mailbox, Sole, Want};
+
+use crate::draw::{Purpose, Stream};
+use crate::event::{Event, Key, tag};
+use crate::instant::Instant;
+use crate::program::{Action, Point, PointId, Program};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Phase {
+    Unborn,
+    /// Between handlers, with no message that it can handle.
+    Idle,
+    /// In `receive` or `select`, with no message that fits. `due` is its timeout.
+    Waiting,
+    /// Idle or waiting, with a message that it takes when it is `due`.
+    Taking,
+    /// It resumes when it is `due`.
+    Ready,
+    Joining,
+    Stopped,
+    Failed,
+}
+
+#[derive(Serialize, Deserialize)]
+#[repr(C, align(64))]
+pub(crate) struct Agent {
+    pub clock: Instant,
+    pub stream: Stream,
+    /// How many messages it has sent.
+    pub sent: u64,
+    /// Where its state's words begin. Null until `place_state`.
+    #[serde(skip, default = "std::ptr::null")]
+    state: *const Cell<u64>,
+    pub extra: Option<Box<Extra>>,
+    pub id: u32,
+    pub kind: u16,
+    pub phase: Phase,
+}
+
+/// What an agent has only once it has blocked, had a message wait, or used the network's options.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Extra {
+    pub registers: Registers,
+    /// Its continuation: for each suspended call, the live variables and then the point.
+    pub stack: Vec<u64>,
+    pub mailbox: Mailbox,
+    pub rare: Option<Box<Rare>>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Registers {
+    pub due: Instant,
+    /// While it is waiting: what for, if its frame need not be read to tell.
+    pub sole: Option<Sole>,
+    /// The frames on its stack.
+    pub frames: u32,
+    pub joined: u32,
+    /// Its count of non-concurrent constraint checks.
+    pub checks: u64,
+    /// When its last message is out.
+    pub transmitter_free: i64,
+    pub network_stream: Option<Stream>,
+}
+
+impl Default for Registers {
+    fn default() -> Self {
+        let due = Instant::NEVER;
+        Registers {
+            due,
+            sole: None,
+            frames: 0,
+            joined: 0,
+            checks: 0,
+            transmitter_free: 0,
+            network_stream: None,
+        }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Rare {
+    /// By target, the arrival of the last message that `fifo` orders.
+    pub last_arrivals: FxHashMap<u32, Instant>,
+    /// By type, the serial below which its messages to itself are cancelled.
+    pub cancelled: FxHashMap<u32, u64>,
+    /// Those who wait for it to stop.
+    pub joiners: Vec<u32>,
+}
+
+impl Agent {
+    pub(crate) const STATE_OFFSET: usize = std::mem::offset_of!(Agent, state);
+
+    pub(crate) fn new(id: u32, kind: u16, stream: Stream) -> Agent {
+        let (clock, state) = (Instant::default(), std::ptr::null());
+        Agent { clock, stream, sent: 0, state, extra: None, id, kind, phase: Phase::Unborn }
+    }
+
+    /// Lends a clock and a random stream to code that belongs to no agent, such as a setting's.
+    pub(crate) fn nobody() -> Agent {
+        Agent::new(0, 0, Stream::new(0, Purpose::Globals, "", 0))
+    }
+
+    /// # Safety
+    /// `words` are as many as the state of its type has, and stay in place while it is used.
+    pub(crate) unsafe fn place_state(&mut self, words: &[Cell<u64>]) {
+        self.state = words.as_ptr();
+    }
+
+    #[inline]
+    pub(crate) fn state(&self, program: &Program) -> &[Cell<u64>] {
+        assert!(!self.state.is_null());
+        let words = program.agents[usize::from(self.kind)].state.words;
+        // SAFETY: by the contract of `place_state`.
+        unsafe { std::slice::from_raw_parts(self.state, words) }
+    }
+
+    #[inline]
+    pub(crate) fn key(&self) -> Key {
+        Key::new(self.clock, self.id)
+    }
+
+    #[inline(always)]
+    pub(crate) fn extra(&mut self) -> &mut Extra {
+        #[cold]
+        #[inline(never)]
+        fn first() -> Box<Extra> {
+            Box::default()
+        }
+        self.extra.get_or_insert_with(first)
+    }
+
+    #[inline]
+    pub(crate) fn checks(&self) -> u64 {
+        self.extra.as_ref().map_or(0, |extra| extra.registers.checks)
+    }
+
+    /// Raises its count of non-concurrent checks, as a message that carries a higher one does.
+    #[inline]
+    pub(crate) fn raise_checks(&mut self, checks: u64) {
+        if checks > self.checks() {
+            self.extra().registers.checks = checks;
+        }
+    }
+
+    pub(crate) fn rare(&mut self) -> &mut Rare {
+        self.extra().rare.get_or_insert_default()
+    }
+
+    #[inline]
+    pub(crate) fn stack(&self) -> &[u64] {
+        self.extra.as_ref().map_or(&[], |extra| &extra.stack)
+    }
+
+    /// What it would take, when it is idle, waiting or taking.
+    #[inline]
+    pub(crate) fn want<'a>(kind: u16, stack: &'a [u64], program: &'a Program) -> Want<'a> {
+        match frames(stack, program).next() {
+            Some((_, Point { action: Action::Wait { arms, .. }, .. }, words)) => {
+                Want::Arms(arms, words)
+            }
+            _ => Want::Handled(&program.agents[usize::from(kind)].handlers),
+        }
+    }
+
+    /// Whether a wake-up for this instant is still wanted.
+    #[inline]
+    fn is_due(&self, at: Instant) -> bool {
+        match self.phase {
+            Phase::Unborn => true,
+            Phase::Waiting | Phase::Taking | Phase::Ready => {
+                self.extra.as_ref().is_some_and(|extra| extra.registers.due == at)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether an event for it can do nothing: a cancelled timer, or a timeout that is over.
+    #[inline(always)]
+    pub(crate) fn ignores(&self, event: &Event) -> bool {
+        let Some(message) = event.message() else {
+            return event.tag() == tag::WAKE && !self.is_due(event.instant());
+        };
+        let rare = self.extra.as_ref().and_then(|extra| extra.rare.as_ref());
+        rare.filter(|_| event.sender() == self.id)
+            .and_then(|rare| rare.cancelled.get(&message))
+            .is_some_and(|&below| event.serial() < below)
+    }
+
+    /// Whether the event would begin a step, if it ran now.
+    pub(crate) fn would_wake(&self, event: &Event, program: &Program) -> bool {
+        let takes = |message| {
+            let want = Agent::want(self.kind, self.stack(), program);
+            matches!(self.phase, Phase::Idle | Phase::Waiting)
+                && want.taker(message, event.sender()).is_some()
+        };
+        !self.ignores(event) && event.message().is_none_or(takes)
+    }
+
+    /// Visits each reference in its state, its frames and its mailbox, always in the same order.
+    pub(crate) fn each_reference(&mut self, program: &Program, mut visit: impl FnMut(&mut u64)) {
+        let state = self.state(program);
+        for &at in &program.agents[usize::from(self.kind)].state.references {
+            let mut word = state[at].get();
+            visit(&mut word);
+            state[at].set(word);
+        }
+        let Some(extra) = &mut self.extra else { return };
+        let mut stack = &mut extra.stack[..];
+        while let Some((id, below)) = stack.split_last_mut() {
+            let point = &program.points[*id as usize];
+            let (rest, frame) = below.split_at_mut(below.len() - point.frame_words);
+            point.frame_references.iter().for_each(|&at| visit(&mut frame[at]));
+            stack = rest;
+        }
+        let mail = extra.mailbox.events_mut().filter(|it| it.holds_reference(&program.messages));
+        mail.for_each(|event| visit(&mut event.payload));
+    }
+}
+
+/// The frames of a stack, innermost first.
+#[inline]
+pub(crate) fn frames<'a>(
+    mut stack: &'a [u64],
+    program: &'a Program,
+) -> impl Iterator<Item = (PointId, &'a Point, &'a [u64])> {
+    std::iter::from_fn(move || {
+        let (&id, below) = stack.split_last()?;
+        let point = &program.points[id as usize];
+        let (rest, words) = below.split_at(below.len() - point.frame_words);
+        stack = rest;
+        Some((id as PointId, point, words))
+    })
+}

@@ -1,0 +1,116 @@
+//! A worker's pending event set: the events that its agents have yet to run.
+//!
+//! All the logical processes of a worker share one queue, so that the next event is found at the
+//! same cost however many they are. The queue cannot remove an event from its middle. An annulled
+//! event therefore stays in it, and is annihilated when it comes to the front.
+#![allow(unsafe_code)]
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashMap;
+
+use crate::event::{Event, Key};
+use crate::placement::Placement;
+use crate::program::MessageType;
+use crate::queue::Queue;
+
+/// Events that can do nothing are swept from the queue when they may be half of it.
+const FEWEST_TO_SWEEP: usize = 4096;
+
+pub(crate) struct Pending<'w> {
+    pub placement: Placement,
+    /// The worker that it belongs to.
+    pub worker: usize,
+    pub queue: Queue,
+    annulled: BinaryHeap<Reverse<Event>>,
+    /// At most so many queued events are known to do nothing.
+    pub stale: usize,
+    /// No event from here on runs: `until`, or the earliest failure.
+    pub(super) limit: Key,
+    /// Events for other workers' agents. The protocol takes them.
+    pub exports: Vec<Event>,
+    messages: &'w [MessageType],
+}
+
+impl<'w> Pending<'w> {
+    pub(super) fn new(placement: Placement, worker: usize, messages: &'w [MessageType]) -> Self {
+        let (queue, annulled, exports) = Default::default();
+        let limit = Key::NEVER;
+        Pending { placement, worker, queue, annulled, stale: 0, limit, exports, messages }
+    }
+
+    /// The next event, if it lies before the limit.
+    #[inline(always)]
+    pub(crate) fn next(&mut self) -> Option<Event> {
+        let mut event = *self.queue.peek()?;
+        if self.annulled.peek().is_some_and(|annulled| annulled.0.time == event.time) {
+            self.annihilate();
+            event = *self.queue.peek()?;
+        }
+        (event.time < self.limit.time || event.key() < self.limit).then_some(event)
+    }
+
+    pub(crate) fn next_key(&mut self) -> Key {
+        self.next().map_or(Key::NEVER, |event| event.key())
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_local(&self, event: &Event) -> bool {
+        self.placement.address(event.target()).worker() == self.worker
+    }
+
+    #[inline(always)]
+    pub(crate) fn post(&mut self, event: Event) {
+        if self.is_local(&event) { self.queue.push(event) } else { self.exports.push(event) }
+    }
+
+    /// Withdraws an event that is queued, or will be again before `next` is asked.
+    pub(crate) fn annul(&mut self, event: Event) {
+        self.annulled.push(Reverse(event));
+        self.stale += 1;
+    }
+
+    fn annihilate(&mut self) {
+        while let Some(&Reverse(annulled)) = self.annulled.peek()
+            && self.queue.peek() == Some(&annulled)
+        {
+            self.annulled.pop();
+            self.queue.advance();
+            self.stale = self.stale.saturating_sub(1);
+            // SAFETY: it has just left the queue.
+            unsafe { annulled.release(self.messages) };
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn wants_sweeping(&self) -> bool {
+        self.stale > FEWEST_TO_SWEEP && self.stale > self.queue.len() / 2
+    }
+
+    /// Drops the annulled events, and hands over each other one that `takes` wants.
+    pub(crate) fn sweep(&mut self, mut takes: impl FnMut(&Event, &Placement) -> bool) {
+        let mut withdrawn = FxHashMap::<Event, u32>::default();
+        self.annulled.drain().for_each(|event| *withdrawn.entry(event.0).or_default() += 1);
+        self.queue.retain(|event| match withdrawn.get_mut(event) {
+            Some(copies @ 1..) => {
+                *copies -= 1;
+                // SAFETY: it leaves the pending set here.
+                unsafe { event.release(self.messages) };
+                false
+            }
+            _ => !takes(event, &self.placement),
+        });
+        self.stale = 0;
+    }
+}
+
+impl Drop for Pending<'_> {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            self.queue.drain(|event| self.exports.push(*event));
+            // SAFETY: it leaves the pending set here.
+            self.exports.iter().for_each(|event| unsafe { event.release(self.messages) });
+        }
+    }
+}

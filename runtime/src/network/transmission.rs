@@ -1,0 +1,147 @@
+//! The way of a message to another agent over a network that is not constant.
+//!
+//! A `reliable` link sends a lost message again until it arrives. All the attempts are drawn as
+//! the message is sent, so that they need no events of their own.
+
+use super::{Network, Outgoing, Route};
+use crate::agent::Agent;
+use crate::draw::{Purpose, Stream};
+use crate::history::{Log, Undo};
+use crate::instant::Instant;
+use crate::machine::{Failed, Machine};
+use crate::program::{FAILED, slot};
+use crate::routine::nearest;
+use crate::settings::SettingKey;
+use crate::setup::Term;
+
+/// A link that loses so many attempts in a row is taken never to deliver.
+const MOST_ATTEMPTS: u32 = 1_000_000;
+/// A lost message is missed after a round trip, or after so many ns if that takes no time.
+const RETRY_WITHOUT_LATENCY: i64 = 1_000_000;
+
+/// How the network treats one attempt to send a message.
+struct Attempt {
+    transmission: i64,
+    jitter: i64,
+    is_lost: bool,
+}
+
+impl Network<'_> {
+    #[inline(never)]
+    pub(super) fn transmit(
+        &mut self,
+        machine: &mut Machine,
+        agent: &mut Agent,
+        log: &mut impl Log,
+        outgoing: Outgoing,
+        after: Option<i64>,
+    ) -> Result<Route, Failed> {
+        let (world, source, target) = (self.world, agent.id, outgoing.target);
+        let (network, now) = (&world.settings.network, agent.clock.time);
+        let latency = self.latency(machine, source, target)?;
+        if world.problem.is_some() && network.one_latency().is_none() {
+            self.duration(machine, agent, latency as u64, "the latency")?;
+        }
+        let registers = &mut agent.extra.get_or_insert_default().registers;
+        let stream = registers.network_stream.get_or_insert_with(|| {
+            let members = &world.roster.types[usize::from(agent.kind)];
+            let index = source - members.ids.start;
+            Stream::new(world.settings.seed, Purpose::Network, &members.name, index)
+        });
+        self.wire.stream = stream.clone();
+        let mut free = registers.transmitter_free.max(now);
+        let (mut route, mut retrying) = (Route { arrival: None, attempts: 0, lost: 0 }, 0_i64);
+        let jitter = loop {
+            let attempt = self.attempt(machine, source, outgoing, retrying)?;
+            route.attempts += 1;
+            free = free.saturating_add(attempt.transmission);
+            if !attempt.is_lost {
+                break Some(attempt.jitter);
+            }
+            route.lost += 1;
+            if !network.is_reliable {
+                break None;
+            }
+            let round_trip =
+                if latency > 0 { latency.saturating_mul(2) } else { RETRY_WITHOUT_LATENCY };
+            retrying = retrying.saturating_add(network.retry.unwrap_or(round_trip));
+            // The run ends before the next attempt, so the message is still on its way then.
+            if world.settings.until.is_some_and(|until| free.saturating_add(retrying) >= until) {
+                break Some(0);
+            }
+            if route.attempts == MOST_ATTEMPTS {
+                return Err(self.give_up(machine, target));
+            }
+            machine.spend(64)?;
+        };
+        (*stream, registers.transmitter_free) = (self.wire.stream.clone(), free);
+        let Some(jitter) = jitter else { return Ok(route) };
+
+        let parts = [free - now, retrying, latency, jitter, after.unwrap_or(0)];
+        let mut arrival =
+            machine.advanced(agent.clock, parts.into_iter().fold(0, i64::saturating_add))?;
+        let may_overtake = network.is_reliable || !matches!(network.jitter, Term::Constant(_));
+        if network.fifo && after.is_none() && may_overtake {
+            let last = agent.rare().last_arrivals.entry(target).or_default();
+            log.note(Undo::Ordered { target, before: *last });
+            arrival = arrival.max(*last);
+            *last = arrival;
+        }
+        Ok(Route { arrival: Some(arrival), ..route })
+    }
+
+    /// The attempt that is made so many ns after the first.
+    fn attempt(
+        &mut self,
+        machine: &mut Machine,
+        source: u32,
+        outgoing: Outgoing,
+        later: i64,
+    ) -> Result<Attempt, Failed> {
+        let (network, ends) = (&self.world.settings.network, [source, outgoing.target]);
+        self.wire.clock = Instant::at(outgoing.began.saturating_add(later));
+        let mut evaluate = |key, term| self.evaluate(machine, key, term, ends);
+        let bandwidth = f64::from_bits(evaluate(SettingKey::Bandwidth, network.bandwidth)?);
+        let jitter = (evaluate(SettingKey::Jitter, network.jitter)? as i64).max(0);
+        let loss = f64::from_bits(evaluate(SettingKey::Loss, network.loss)?);
+        let transmission = match bandwidth {
+            f64::INFINITY => 0,
+            _ => nearest(outgoing.bytes as f64 * 1e9 / bandwidth).unwrap_or(i64::MAX),
+        };
+        Ok(Attempt { transmission, jitter, is_lost: loss > 0.0 && self.wire.stream.unit() < loss })
+    }
+
+    #[cold]
+    fn give_up(&self, machine: &mut Machine, target: u32) -> Failed {
+        let target = self.world.roster.name(target);
+        machine.fail(format!(
+            "the reliable link to {target} has lost this message {MOST_ATTEMPTS} times in a row, \
+             so the run would never end; lower `loss`, or set `until`"
+        ))
+    }
+
+    #[inline]
+    pub(super) fn evaluate(
+        &mut self,
+        machine: &mut Machine,
+        key: SettingKey,
+        term: Term,
+        ends: [u32; 2],
+    ) -> Result<u64, Failed> {
+        let point = match term {
+            Term::Constant(word) => return Ok(word),
+            Term::Below(count) => return Ok(self.wire.stream.below(count)),
+            Term::PerMessage(point) => point,
+        };
+        // This is the kernel's work, so the sender pays nothing for it.
+        let depth = std::mem::take(&mut machine.depth);
+        machine.io()[slot::VALUES..][..2].copy_from_slice(&ends.map(u64::from));
+        let end = machine.enter(self.code.entry(point), point, &mut self.wire);
+        (machine.depth, machine.checks) = (depth, 0);
+        if end == FAILED {
+            return Err(Failed);
+        }
+        let word = machine.io()[slot::VALUES];
+        key.definition().admit(&[word], false).map(|_| word).map_err(|why| machine.fail(why))
+    }
+}

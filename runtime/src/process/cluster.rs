@@ -1,0 +1,307 @@
+//! The logical processes of one worker, with the kernel and the queue that they share.
+//!
+//! It runs, undoes and commits events as a protocol tells it to. An anti-message between two of its
+//! own processes takes effect at once, so the next event never meets a half-done rollback.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+
+use super::{Loose, Process};
+use crate::agent::Agent;
+use crate::costs::Activity;
+use crate::draw::{Purpose, Stream};
+use crate::event::{Event, Key};
+use crate::history::{Safe, Undo};
+use crate::instant::Instant;
+use crate::kernel::Kernel;
+use crate::machine::Supervisor;
+use crate::placement::{Address, Sampler};
+use crate::prefetch::prefetch;
+use crate::record::Record;
+use crate::value::Object;
+
+/// Every event lies before this.
+const ALL: Key = Key { time: i64::MAX, rest: u64::MAX };
+
+pub(crate) struct Cluster<'w> {
+    pub kernel: Kernel<'w>,
+    pub(super) processes: Vec<Process>,
+    /// Those that may have a history.
+    listed: Vec<usize>,
+    /// The events in all histories, and the bytes that those hold.
+    pub uncommitted: usize,
+    pub saved_bytes: usize,
+    /// Undone events have posted these, which are yet to be withdrawn.
+    cancelled: Vec<Event>,
+    /// Such events that have gone to other workers. The protocol takes them.
+    pub anti_messages: Vec<Event>,
+    /// The protocol takes these too.
+    pub rollbacks: Vec<Rollback>,
+    /// Committed records. Later ones may be in the machine.
+    output: Vec<Record>,
+    pub sampler: Sampler,
+    /// All but its `work`, which the machine counts.
+    pub activity: Activity,
+}
+
+/// One process has undone some events.
+#[derive(Clone, Copy)]
+pub(crate) struct Rollback {
+    pub process: usize,
+    pub events: u32,
+    /// The time of the straggler or the anti-message that caused it.
+    pub time: i64,
+    pub is_by_anti_message: bool,
+}
+
+impl<'w> Cluster<'w> {
+    /// Makes the agents that the kernel's placement gives to its worker.
+    pub(crate) fn new(mut kernel: Kernel<'w>) -> Cluster<'w> {
+        let (world, pending) = (kernel.world, &mut kernel.pending);
+        let mut groups: Vec<Loose> = Vec::new();
+        for (ids, first) in pending.placement.units().filter(|it| it.1.worker() == pending.worker) {
+            groups.resize_with(first.process() + 1, Loose::default);
+            let group = &mut groups[first.process()];
+            group.agents.reserve(ids.len());
+            for id in ids {
+                let kind = world.roster.type_of(id);
+                let (members, seed) = (&world.roster.types[kind], world.settings.seed);
+                let stream =
+                    Stream::new(seed, Purpose::Agent, &members.name, id - members.ids.start);
+                group.agents.push(Agent::new(id, kind as u16, stream));
+                let words = world.program.agents[kind].state.words;
+                group.states.resize(group.states.len() + words, Cell::new(0));
+                pending.queue.push(Event::wake(Instant::default(), id));
+                // No event runs after a halt, so the other agents are never missed.
+                if world.watch.halt().is_some() {
+                    break;
+                }
+            }
+        }
+        Cluster {
+            processes: groups.into_iter().map(|it| Process::new(it, &world.program)).collect(),
+            kernel,
+            listed: Vec::new(),
+            uncommitted: 0,
+            saved_bytes: 0,
+            cancelled: Vec::new(),
+            anti_messages: Vec::new(),
+            rollbacks: Vec::new(),
+            output: Vec::new(),
+            sampler: Sampler::default(),
+            activity: Activity::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn address(&self, id: u32) -> Address {
+        self.kernel.pending.placement.address(id)
+    }
+
+    /// The first agent of each process.
+    pub(crate) fn first_agents(&self) -> impl Iterator<Item = &Agent> {
+        self.processes.iter().map(|process| &process.agents[0])
+    }
+
+    /// Runs the next event for good. Its process has no history.
+    #[inline(always)]
+    pub(crate) fn run(&mut self, event: Event, at: Address, supervisor: &mut dyn Supervisor) {
+        let sampled = self.begin(&event);
+        let agent = &mut self.processes[at.process()].agents[at.slot()];
+        self.kernel.run(agent, event, &mut Safe, supervisor);
+        self.end(event, sampled);
+    }
+
+    /// Runs the next event so that it can be undone.
+    #[inline(always)]
+    pub(crate) fn speculate(&mut self, event: Event, at: Address, supervisor: &mut dyn Supervisor) {
+        let sampled = self.begin(&event);
+        if !self.kernel.machine.records.is_empty() {
+            self.output();
+        }
+        let process = &mut self.processes[at.process()];
+        if !std::mem::replace(&mut process.is_listed, true) {
+            self.listed.push(at.process());
+        }
+        self.saved_bytes += process.speculate(at.slot(), event, &mut self.kernel, supervisor);
+        self.uncommitted += 1;
+        self.activity.saved += 1;
+        self.end(event, sampled);
+    }
+
+    /// Takes the event from the queue. If it is in the sample, gives the work done before it.
+    #[inline(always)]
+    fn begin(&mut self, event: &Event) -> Option<u64> {
+        self.kernel.pending.queue.advance();
+        if let Some(upcoming) = self.kernel.pending.queue.upcoming(8) {
+            let at = self.address(upcoming.target());
+            prefetch(self.processes[at.process()].agents.as_ptr().wrapping_add(at.slot()));
+        }
+        self.activity.events += 1;
+        self.sampler.wants(event).then(|| self.kernel.machine.work_done())
+    }
+
+    #[inline(always)]
+    fn end(&mut self, event: Event, sampled: Option<u64>) {
+        if let Some(before) = sampled {
+            self.sampler.note(event, self.kernel.machine.work_done().wrapping_sub(before), 1.0);
+        }
+        if self.kernel.pending.wants_sweeping() {
+            self.sweep();
+        }
+    }
+
+    /// Drops the queued events that can do nothing.
+    #[cold]
+    pub(super) fn sweep(&mut self) {
+        let (processes, program) = (&mut self.processes, self.kernel.program);
+        self.kernel.pending.sweep(|event, placement| {
+            let at = placement.address(event.target());
+            let Process { agents, history, .. } = &mut processes[at.process()];
+            let is_ignored = agents[at.slot()].ignores(event);
+            match history.marks.back_mut() {
+                _ if !is_ignored => {}
+                // Undoing that event may make this one matter again.
+                Some(latest) => {
+                    latest.undos += 1;
+                    history.undos.push_back(Undo::Swept(*event));
+                }
+                // SAFETY: it leaves the queue here.
+                None => unsafe { event.release(&program.messages) },
+            }
+            is_ignored
+        });
+    }
+
+    /// Whether the event's process has already run a later one.
+    #[inline(always)]
+    pub(crate) fn is_straggler(&self, event: &Event, at: Address) -> bool {
+        self.processes[at.process()].latest().is_some_and(|latest| event.precedes(latest))
+    }
+
+    /// Undoes what a straggler can have affected.
+    pub(crate) fn roll_back(&mut self, straggler: Event, at: Address) {
+        self.undo_while(at.process(), straggler.time, false, |latest| straggler.precedes(latest));
+        self.cascade();
+    }
+
+    /// Undoes the event that has just run.
+    pub(crate) fn take_back(&mut self, event: Event, at: Address) {
+        let mut is_first = true;
+        self.undo_while(at.process(), event.time, false, |_| std::mem::take(&mut is_first));
+        self.cascade();
+    }
+
+    /// Withdraws an event, and undoes it and what it can have affected if it has run.
+    pub(crate) fn cancel(&mut self, event: Event) {
+        self.cancelled.push(event);
+        self.cascade();
+    }
+
+    /// Undoes every event from `bound` on, and commits the others.
+    pub(crate) fn settle(&mut self, bound: Key) {
+        for process in self.listed.clone() {
+            self.undo_while(process, bound.time, false, |latest| latest.key() >= bound);
+        }
+        self.cascade();
+        self.collect_fossils(ALL);
+    }
+
+    fn cascade(&mut self) {
+        while let Some(event) = self.cancelled.pop() {
+            let at = self.address(event.target());
+            if at.worker() == self.kernel.pending.worker {
+                self.undo_while(at.process(), event.time, true, |latest| !latest.precedes(&event));
+                self.kernel.pending.annul(event);
+            } else {
+                self.anti_messages.push(event);
+            }
+        }
+    }
+
+    #[inline]
+    fn undo_while(
+        &mut self,
+        process: usize,
+        time: i64,
+        is_by_anti_message: bool,
+        mut is_wrong: impl FnMut(&Event) -> bool,
+    ) {
+        let mut events = 0;
+        while self.processes[process].latest().is_some_and(&mut is_wrong) {
+            self.undo_latest(process);
+            events += 1;
+        }
+        if events > 0 {
+            self.rollbacks.push(Rollback { process, events, time, is_by_anti_message });
+        }
+    }
+
+    #[inline(never)]
+    fn undo_latest(&mut self, process: usize) {
+        let first = self.cancelled.len();
+        let mark = self.processes[process].undo_latest(&mut self.kernel, &mut self.cancelled);
+        // What it posted to its own agent lies later in the same history, so has been undone. It
+        // must not go by `cascade`, where a wake-up would pass for an equal one that ran before.
+        let is_own = |posted: &mut Event| posted.target() == mark.event.target();
+        self.cancelled.extract_if(first.., is_own).for_each(|it| self.kernel.pending.annul(it));
+        let [.., work] = mark.added;
+        self.uncommitted -= 1;
+        self.saved_bytes -= mark.bytes as usize;
+        self.activity.undone += 1;
+        self.activity.undone_work = self.activity.undone_work.wrapping_add(work);
+        if self.sampler.wants(&mark.event) {
+            self.sampler.note(mark.event, work, -1.0);
+        }
+    }
+
+    /// Commits a process's whole history, as it must before it runs an event for good.
+    #[inline(always)]
+    pub(crate) fn commit_process(&mut self, process: usize) {
+        if self.processes[process].latest().is_some() {
+            self.commit(process, ALL);
+        }
+    }
+
+    /// Commits every event before `bound`.
+    pub(crate) fn collect_fossils(&mut self, bound: Key) {
+        let mut listed = std::mem::take(&mut self.listed);
+        listed.retain(|&at| {
+            self.commit(at, bound);
+            let process = &mut self.processes[at];
+            process.is_listed = process.latest().is_some();
+            process.is_listed
+        });
+        self.listed = listed;
+    }
+
+    #[inline(never)]
+    fn commit(&mut self, process: usize, bound: Key) {
+        let (history, kernel) = (&mut self.processes[process].history, &mut self.kernel);
+        let (events, bytes) = history.commit(bound, &mut kernel.machine, kernel.program);
+        (self.uncommitted, self.saved_bytes) =
+            (self.uncommitted - events, self.saved_bytes - bytes);
+    }
+
+    /// The committed records, for the caller to take. Each agent's are in program order.
+    pub(crate) fn output(&mut self) -> &mut Vec<Record> {
+        self.output.append(&mut self.kernel.machine.records);
+        &mut self.output
+    }
+
+    pub(super) fn agents(&self) -> impl Iterator<Item = &Agent> {
+        self.processes.iter().flat_map(|process| &process.agents)
+    }
+}
+
+impl Drop for Cluster<'_> {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            self.collect_fossils(ALL);
+            for agent in self.processes.iter_mut().flat_map(|process| &mut process.agents) {
+                // SAFETY: the agent holds the reference, and is dropped next.
+                agent.each_reference(self.kernel.program, |word| unsafe { Object::release(*word) });
+            }
+        }
+    }
+}

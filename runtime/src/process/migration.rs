@@ -1,0 +1,116 @@
+//! Moving agents, with their values and their pending events, to another worker.
+//!
+//! It happens while no process has a history and no event is on its way, so there is nothing else
+//! to move. Every cluster is then cut into processes anew.
+#![allow(unsafe_code)]
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Cluster, Loose, Process};
+use crate::event::Event;
+use crate::placement::Placement;
+use crate::program::Program;
+use crate::value::{Object, wire};
+
+/// What one worker hands to another.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Migrants {
+    /// One for each unit of the placement.
+    units: Vec<Loose>,
+    events: Vec<Event>,
+    /// The objects that the agents and events refer to, and how many references there are.
+    objects: Vec<u64>,
+    references: usize,
+}
+
+impl Migrants {
+    pub(crate) fn agents(&self) -> usize {
+        self.units.iter().map(|unit| unit.agents.len()).sum()
+    }
+
+    /// Its agents and events.
+    pub(crate) fn items(&self) -> usize {
+        self.agents() + self.events.len()
+    }
+
+    fn each_reference(&mut self, program: &Program, mut visit: impl FnMut(&mut u64)) {
+        for unit in &mut self.units {
+            let mut process = Process::new(std::mem::take(unit), program);
+            process.agents.iter_mut().for_each(|agent| agent.each_reference(program, &mut visit));
+            *unit = Loose { agents: process.agents, states: process._states };
+        }
+        let events = self.events.iter_mut().filter(|it| it.holds_reference(&program.messages));
+        events.for_each(|event| visit(&mut event.payload));
+    }
+
+    /// Exchanges its references for plain words.
+    fn pack(&mut self, program: &Program) {
+        let mut roots = Vec::new();
+        // Zero still passes for a reference, so that `each_reference` finds the same places again.
+        self.each_reference(program, |word| roots.push(std::mem::take(word)));
+        // SAFETY: the agents and events held these.
+        unsafe { wire::encode(&roots, &mut self.objects) };
+        self.references = roots.len();
+        // SAFETY: they no longer do.
+        roots.into_iter().for_each(|word| unsafe { Object::release(word) });
+    }
+}
+
+impl Cluster<'_> {
+    /// Takes on a new placement, and gives up all its agents, by the worker that they go to. Those
+    /// that stay are among them, and come back by `immigrate`.
+    pub(crate) fn emigrate(&mut self, placement: Placement) -> BTreeMap<usize, Migrants> {
+        let (program, pending) = (self.kernel.program, &mut self.kernel.pending);
+        let (mut groups, me) = (BTreeMap::<usize, Migrants>::new(), pending.worker);
+        pending.placement = placement;
+        pending.sweep(|event, placement| {
+            let worker = placement.address(event.target()).worker();
+            if worker != me {
+                groups.entry(worker).or_default().events.push(*event);
+            }
+            worker != me
+        });
+        for Process { agents, _states: states, .. } in self.processes.drain(..) {
+            let (mut agents, mut states) = (agents.into_iter(), states.into_iter());
+            while let Some(first) = agents.as_slice().first().map(|agent| agent.id) {
+                let ids = pending.placement.ids(pending.placement.unit(first));
+                let agents = Vec::from_iter(agents.by_ref().take(ids.len()));
+                let words =
+                    agents.iter().map(|it| program.agents[usize::from(it.kind)].state.words);
+                let states = states.by_ref().take(words.sum()).collect();
+                let group = groups.entry(pending.placement.address(first).worker()).or_default();
+                group.units.push(Loose { agents, states });
+            }
+        }
+        groups.iter_mut().filter(|group| *group.0 != me).for_each(|group| group.1.pack(program));
+        groups
+    }
+
+    /// Takes in all the agents that the placement gives to this worker.
+    pub(crate) fn immigrate(&mut self, groups: impl IntoIterator<Item = Migrants>) {
+        let (kernel, mut units) = (&mut self.kernel, Vec::new());
+        for mut group in groups {
+            if group.references > 0 {
+                let (heap, layouts) = (&kernel.machine.heap, &kernel.program.layouts);
+                let objects = std::mem::take(&mut group.objects);
+                let mut decoder = wire::Decoder::new(&objects, heap, layouts);
+                // SAFETY: `pack` has encoded them, in this order.
+                group.each_reference(kernel.program, |word| *word = unsafe { decoder.value() });
+            }
+            kernel.pending.stale += group.events.len();
+            group.events.into_iter().for_each(|event| kernel.pending.queue.push(event));
+            units.append(&mut group.units);
+        }
+        units.sort_unstable_by_key(|unit| unit.agents[0].id);
+        let mut groups: Vec<Loose> = Vec::new();
+        for mut unit in units {
+            let process = kernel.pending.placement.address(unit.agents[0].id).process();
+            groups.resize_with(process + 1, Loose::default);
+            groups[process].agents.append(&mut unit.agents);
+            groups[process].states.append(&mut unit.states);
+        }
+        self.processes = groups.into_iter().map(|it| Process::new(it, kernel.program)).collect();
+    }
+}

@@ -1,0 +1,162 @@
+//! Running a world's events on one or more workers, under a synchronisation protocol.
+//!
+//! Every protocol is a `Protocol` that drives the same `Worker`, so they share the placement, the
+//! rounds of global virtual time, the transports and the end of a run, and differ only in which
+//! events they run. The sequential protocol is the case of one worker.
+
+mod balance;
+mod closing;
+pub(crate) mod collector;
+mod conservative;
+mod delivery;
+mod exchange;
+mod frame;
+mod gvt;
+mod lookahead;
+mod optimistic;
+mod probabilistic;
+pub(crate) mod results;
+mod sequential;
+mod transport;
+mod worker;
+
+use std::time::Instant;
+
+pub use gvt::Report;
+pub use transport::{Activity, Fabric, Reduction, Threads, Transport, cores};
+
+use crate::costs::Costs;
+use crate::kernel::{Dispatch, Kernel};
+use crate::outcome::Trouble;
+use crate::placement::{Placement, Sampler};
+use crate::process::Cluster;
+use crate::settings::{self, Cores, Placing};
+use balance::{Balancer, regroup};
+use collector::Collector;
+use delivery::Delivery;
+use exchange::Exchange;
+use gvt::Stop;
+use optimistic::{NoBrake, TimeWarp};
+use probabilistic::Forecaster;
+use results::Results;
+use worker::{Protocol, Worker};
+
+/// What a worker runs under the present placement.
+fn protocol(worker: &Worker) -> Box<dyn Protocol> {
+    match worker.exchange.world.settings.protocol {
+        _ if worker.exchange.is_alone() => Box::new(sequential::Sequential),
+        settings::Protocol::Sequential => Box::new(sequential::Sequential),
+        settings::Protocol::Conservative => Box::new(conservative::Conservative),
+        settings::Protocol::Optimistic => Box::new(TimeWarp::new(NoBrake, worker)),
+        settings::Protocol::Probabilistic => {
+            Box::new(TimeWarp::new(Forecaster::new(worker), worker))
+        }
+    }
+}
+
+/// What all the workers of a run begin with.
+struct Start<'w> {
+    dispatch: &'w Dispatch<'w>,
+    placement: Placement,
+    workers: usize,
+    /// So many of them begin with agents.
+    active: usize,
+    /// So many can run at once.
+    cores: usize,
+    folds: bool,
+    traces: bool,
+}
+
+/// Runs this rank's workers, of which there are `threads`. With `processors` they are emulated.
+pub(crate) fn run<'w>(
+    dispatch: &'w Dispatch<'w>,
+    stack_bytes: usize,
+    (fabric, threads): (&'w dyn Fabric, usize),
+    collector: Collector<'w>,
+) -> Result<Results<'w>, Trouble> {
+    let (world, workers) = (dispatch.world, threads * fabric.ranks());
+    let settings = &world.settings;
+    let is_emulated = settings.is_emulated();
+    let cores = if is_emulated { workers } else { fabric.cores().saturating_mul(fabric.ranks()) };
+    let folds = settings.protocol == settings::Protocol::Probabilistic
+        && settings.placement == Placing::Adaptive;
+    // More workers than cores never pay. Among ranks, the first workers are not spread over them.
+    let is_capped = folds && fabric.ranks() == 1 && settings.cores == Cores::Auto;
+    let active = if is_capped { workers.min(cores) } else { workers };
+    let (placement, traces) =
+        (Placement::blocks(world, active, workers), collector.observer.traces());
+    let start = &Start { dispatch, placement, workers, active, cores, folds, traces };
+
+    let mut collector = (fabric.rank() == 0).then_some(collector);
+    let tasks = (fabric.rank() * threads..).take(threads).map(|me| {
+        let collector = collector.take();
+        move |transport: Box<dyn Transport + 'w>| start.work(me, transport, collector)
+    });
+    let mut results = if is_emulated {
+        let (tasks, costs) = (Vec::from_iter(tasks), Costs::of(settings));
+        world.watch.over_one(0, || transport::emulate(tasks, costs, stack_bytes))??
+    } else {
+        let tasks =
+            tasks.zip(fabric.connect(threads)).map(|(task, transport)| move || task(transport));
+        world.watch.over(stack_bytes, tasks, |ready| fabric.agree(ready))?
+    };
+    Ok(results.swap_remove(0))
+}
+
+impl<'w> Start<'w> {
+    fn work(
+        &self,
+        me: usize,
+        transport: Box<dyn Transport + 'w>,
+        collector: Option<Collector<'w>>,
+    ) -> Results<'w> {
+        let world = self.dispatch.world;
+        let mut cluster =
+            Cluster::new(Kernel::new(self.dispatch, self.placement.clone(), me, self.traces));
+        let adapts = self.workers > 1 && world.settings.placement != Placing::Blocks;
+        if adapts {
+            cluster.sampler = Sampler::new(balance::FEWEST_SAMPLED);
+        }
+        let may_cancel = world.settings.protocol.speculates();
+        let delivery = Delivery::new(transport, &world.program, [me, self.workers], may_cancel);
+        let exchange = Exchange::new(world, delivery, collector);
+        let mut worker = Worker::new(cluster, exchange, self.cores, self.traces);
+        worker.take_up_placement(self.active);
+        let shares_cores = worker.exchange.shares_cores;
+
+        let began = Instant::now();
+        let balancer = (adapts && me == 0).then(|| Balancer::new(&mut worker, self.folds));
+        run_to_the_end(&mut worker, balancer);
+        let (run_seconds, transport_ns) = (began.elapsed().as_secs_f64(), worker.now());
+        let results = closing::close(&mut worker);
+        if world.is_last_run {
+            // The process is about to end, which frees the agents far sooner.
+            std::mem::forget(worker.cluster);
+        }
+        Results { run_seconds, transport_ns, shares_cores, ..results }
+    }
+}
+
+fn run_to_the_end(worker: &mut Worker, mut balancer: Option<Balancer>) {
+    let (mut protocol, mut plan) = (protocol(worker), None);
+    loop {
+        if worker.exchange.delivery.me >= worker.exchange.active {
+            if !regroup::sleep(worker) {
+                return;
+            }
+            protocol = self::protocol(worker);
+        }
+        balancer.iter_mut().for_each(|balancer| balancer.tend(worker));
+        balance::attend(worker, &mut plan, balancer.as_mut());
+        match worker.exchange.gvt.stop {
+            None => protocol.advance(worker),
+            Some(Stop::PauseCalled) => worker.await_round(),
+            Some(Stop::Paused) => {
+                regroup::regroup(worker, plan.take().expect("a plan comes before its pause"));
+                balancer.iter_mut().for_each(|balancer| balancer.note_migration(worker));
+                protocol = self::protocol(worker);
+            }
+            Some(Stop::Ended(_)) => return,
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! A worker: a cluster of logical processes, and its exchange with the other workers.
+//!
+//! A protocol decides which events run and when the worker waits. All that happens between those
+//! events is the same under every protocol, and is here.
+
+use super::exchange::{Exchange, PATIENCE};
+use super::frame::{Note, Progress};
+use super::gvt::Gvt;
+use super::lookahead::Lookahead;
+use crate::event::{Event, Key};
+use crate::observer::Sample;
+use crate::placement::Address;
+use crate::process::Cluster;
+use crate::settings::Cores;
+
+/// Fossils are collected when so many events have been saved since the last time, or so many ns
+/// have passed. That also visits each process, so it should not happen for every few events.
+const FOSSIL_EVENTS: u64 = 256;
+const FOSSIL_NS: u64 = 1_000_000;
+/// Samples begin this far apart, and thin out as the run goes on.
+const SAMPLE_NS: u64 = 100_000;
+
+/// A way to decide which events a worker runs. It is made anew for each placement.
+pub(crate) trait Protocol {
+    /// Runs some events, synchronises the worker, and waits if there is nothing to do. It returns
+    /// as soon as it can once the rounds have a `Stop`.
+    fn advance(&mut self, worker: &mut Worker);
+}
+
+pub(crate) struct Worker<'w> {
+    pub cluster: Cluster<'w>,
+    pub exchange: Exchange<'w>,
+    lookahead: Lookahead,
+    /// How many workers can run at once.
+    cores: usize,
+    /// Fossils have been collected up to this key, when so many events were saved, at this time.
+    collected: (Key, u64, u64),
+    /// When the next sample is due, if the observer wants them.
+    next_sample: Option<u64>,
+}
+
+impl<'w> Worker<'w> {
+    pub(crate) fn new(
+        cluster: Cluster<'w>,
+        exchange: Exchange<'w>,
+        cores: usize,
+        traces: bool,
+    ) -> Self {
+        let next_sample = (traces && exchange.delivery.workers() > 1).then_some(0);
+        let (lookahead, collected) = Default::default();
+        Worker { cluster, exchange, lookahead, cores, collected, next_sample }
+    }
+
+    /// Begins to work under the cluster's placement, as one of so many active workers.
+    pub(crate) fn take_up_placement(&mut self, active: usize) {
+        let exchange = &mut self.exchange;
+        exchange.active = active;
+        exchange.shares_cores = match exchange.world.settings.cores {
+            Cores::Auto => active > self.cores,
+            pinned => pinned == Cores::Shared,
+        };
+        self.lookahead = Lookahead::new(&self.cluster.kernel);
+        self.collected.0 = Key::default();
+        let latency = exchange.world.settings.network.one_latency();
+        let (value, lookahead) = (exchange.gvt.value, latency.unwrap_or(0));
+        let safe = if active == 1 { Key::NEVER } else { value.horizon(lookahead) };
+        exchange.gvt = Gvt { value, safe, lookahead, ..Gvt::default() };
+        exchange.standing.lookahead = lookahead;
+    }
+
+    /// Runs the next event for good.
+    #[inline(always)]
+    pub(crate) fn run(&mut self, event: Event, at: Address) {
+        self.cluster.run(event, at, &mut self.exchange);
+        self.export();
+    }
+
+    /// Hands the events that have been posted to other workers to the delivery.
+    #[inline(always)]
+    pub(crate) fn export(&mut self) {
+        let pending = &mut self.cluster.kernel.pending;
+        if !pending.exports.is_empty() {
+            self.cluster.activity.messages += pending.exports.len() as u64;
+            self.exchange.counts.remote_events += pending.exports.len() as u64;
+            self.exchange.delivery.export(pending);
+        }
+    }
+
+    /// After a rollback, and before any event that could send the same messages again.
+    pub(crate) fn export_anti_messages(&mut self) {
+        let Cluster { anti_messages, activity, kernel, .. } = &mut self.cluster;
+        activity.messages += anti_messages.len() as u64;
+        self.exchange.counts.anti_messages += anti_messages.len() as u64;
+        for event in anti_messages.drain(..) {
+            let worker = kernel.pending.placement.address(event.target()).worker();
+            self.exchange.delivery.post_anti_message(worker, event);
+        }
+    }
+
+    pub(crate) fn now(&mut self) -> u64 {
+        self.exchange.activity = self.cluster.activity;
+        self.exchange.activity.work = self.cluster.kernel.machine.work_done();
+        self.exchange.account();
+        self.exchange.now()
+    }
+
+    pub(crate) fn progress(&mut self) -> Progress {
+        let now_ns = self.now();
+        Progress { now_ns, waiting_ns: self.exchange.waiting_ns, activity: self.exchange.activity }
+    }
+
+    pub(crate) fn deliver(&mut self) {
+        self.exchange.has_listened = false;
+        self.exchange.delivery.deliver(&mut self.cluster, self.exchange.gvt.value);
+        self.export_anti_messages();
+    }
+
+    /// Takes in what has come, commits, sends and reports. Gives whether anything has come.
+    pub(crate) fn synchronise(&mut self) -> bool {
+        let now = self.now();
+        let mut has_news = self.exchange.listen();
+        self.deliver();
+        let (_, saved, at) = self.collected;
+        if self.cluster.activity.saved >= saved + FOSSIL_EVENTS || now >= at + FOSSIL_NS {
+            self.collect_fossils(now);
+        }
+        if !self.exchange.gvt.may_report() {
+            self.exchange.flush();
+            return has_news;
+        }
+        let Worker { cluster, exchange, .. } = self;
+        exchange.show(cluster.output());
+        let shown = if cluster.uncommitted > 0 { self.collected.0 } else { Key::NEVER };
+        (exchange.standing.shown, exchange.standing.failed) = (shown, cluster.kernel.failed_at());
+        exchange.standing.lookahead =
+            self.lookahead.search(&mut cluster.kernel, cluster.activity.events);
+        exchange.report(cluster.kernel.pending.next_key(), false);
+        // A report from within a step cannot speak for what has run since.
+        exchange.standing.shown = shown.min(exchange.gvt.value);
+        // The last to report has the result at once.
+        if exchange.listen() {
+            self.deliver();
+            has_news = true;
+        }
+        has_news
+    }
+
+    /// Synchronises until a round that this worker has joined since its last event is complete.
+    pub(crate) fn await_round(&mut self) {
+        let mut has_reported = false;
+        while !has_reported || self.exchange.gvt.is_open {
+            let may_report = self.exchange.gvt.may_report();
+            if may_report {
+                self.synchronise();
+            } else if !self.exchange.gvt.is_open {
+                break;
+            } else if self.exchange.listen() {
+                self.deliver();
+            } else {
+                self.exchange.wait(PATIENCE);
+            }
+            has_reported |= may_report;
+        }
+    }
+
+    /// Nothing before this can be undone, once all that has come is delivered.
+    pub(crate) fn irrevocable(&mut self) -> Key {
+        self.exchange.gvt.safe.min(self.cluster.kernel.pending.next_key())
+    }
+
+    pub(crate) fn collect_fossils(&mut self, now: u64) {
+        let bound = self.irrevocable();
+        if bound != self.collected.0 {
+            self.cluster.collect_fossils(bound);
+        }
+        self.collected = (bound, self.cluster.activity.saved, now);
+    }
+
+    /// Tells the observer how this worker stands, if that is due.
+    pub(crate) fn sample(&mut self, forecast: impl FnOnce() -> Option<(i64, i64)>) {
+        let Some(due) = self.next_sample else { return };
+        let (now, local) = (self.now(), self.cluster.kernel.pending.next_key());
+        let exchange = &mut self.exchange;
+        if now < due || local == Key::NEVER || exchange.gvt.value == Key::NEVER {
+            return;
+        }
+        self.next_sample = Some(now + SAMPLE_NS.max(now / 500));
+        let sample = Sample {
+            worker: exchange.delivery.me as u32,
+            wall_seconds: now as f64 * 1e-9,
+            local_time: local.time,
+            gvt: exchange.gvt.value.time,
+            rollbacks: exchange.counts.rollbacks,
+            rolled_back_events: self.cluster.activity.undone,
+            forecast: forecast(),
+        };
+        exchange.delivery.tell(0, Note::Sample(sample));
+    }
+}
