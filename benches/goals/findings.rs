@@ -1,4 +1,4 @@
-//! What a group found: rows held against their goals, further tables, and bars for the plot.
+//! What a group found: rows held against their goals, further tables, and what is plotted.
 
 use std::fmt::{self, Display};
 
@@ -64,12 +64,22 @@ pub struct Bar {
     pub value: f64,
 }
 
+/// A predicted speed-up.
+#[derive(Serialize, Deserialize)]
+pub struct Point {
+    pub workload: String,
+    pub protocol: String,
+    pub processors: u32,
+    pub speedup: f64,
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Findings {
     pub group: String,
     pub rows: Vec<Vec<String>>,
     pub tables: Vec<Table>,
     pub bars: Vec<Bar>,
+    pub points: Vec<Point>,
 }
 
 impl Findings {
@@ -99,6 +109,11 @@ impl Findings {
     pub fn table(&mut self, caption: &str, header: &[&str], mut rows: Vec<Vec<String>>) {
         rows.insert(0, header.iter().map(|&title| title.into()).collect());
         self.tables.push(Table { caption: caption.into(), rows });
+    }
+
+    pub fn point(&mut self, workload: &str, protocol: &str, processors: u32, speedup: f64) {
+        let [workload, protocol] = [workload, protocol].map(String::from);
+        self.points.push(Point { workload, protocol, processors, speedup });
     }
 
     pub fn bar(&mut self, panel: &str, workload: &str, runner: &str, value: f64) {

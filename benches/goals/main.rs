@@ -34,12 +34,12 @@ struct Cli {
     #[arg(value_parser = PossibleValuesParser::new(groups::ALL.map(|(name, _)| name)))]
     groups: Vec<String>,
     /// Runs of each side
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     repeats: u32,
     /// Leave out ns-3, NeXosim and SimPy, which take most of the `phold` group's time
     #[arg(long)]
     no_peers: bool,
-    /// Rewrite docs/performance.md and its plot; groups left out keep their last figures
+    /// Rewrite the figures and plots in docs/; groups left out keep their last figures
     #[arg(long)]
     write: bool,
     /// Only check that everything runs and agrees, at sizes whose figures mean nothing
@@ -92,5 +92,5 @@ fn measure(cli: &Cli) -> Fallible {
     if !failed.is_empty() {
         return Err(format!("these groups failed: {}", failed.join(", ")).into());
     }
-    if cli.write { page::rewrite(&lab) } else { Ok(()) }
+    if cli.write { page::rewrite(&lab, &measured) } else { Ok(()) }
 }

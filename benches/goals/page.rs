@@ -1,7 +1,7 @@
 //! The findings as Markdown, and their place in the manual.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use sysinfo::{CpuRefreshKind, System};
 
@@ -9,15 +9,16 @@ use crate::findings::{COLUMNS, Findings};
 use crate::lab::{Lab, cache, repository};
 use crate::{Fallible, groups, plot};
 
-const PAGE: &str = "docs/performance.md";
-const PLOT: &str = "docs/images/performance.svg";
 const BEGIN: &str = "<!-- The goals program rewrites what follows. -->\n";
 const END: &str = "<!-- The goals program stops here. -->\n";
 
 pub fn markdown(all: &[Findings]) -> Fallible<String> {
     let rows = all.iter().flat_map(|findings| findings.rows.iter().cloned());
     let rows: Vec<_> = [COLUMNS.map(String::from).into()].into_iter().chain(rows).collect();
-    let mut text = format!("Measured on {}.\n\n{}", hardware()?, table(&rows));
+    let mut text = match rows.len() {
+        1 => String::new(),
+        _ => format!("\nMeasured on {}.\n\n{}", hardware()?, table(&rows)),
+    };
     for further in all.iter().flat_map(|findings| &findings.tables) {
         text += &format!("\n{}\n\n{}", further.caption, table(&further.rows));
     }
@@ -53,22 +54,34 @@ pub fn keep(lab: &Lab, all: &[Findings]) -> Fallible {
     for findings in all {
         fs::write(kept(lab, &findings.group)?, serde_json::to_string(findings)?)?;
     }
-    plot::draw(all, &kept(lab, "plot")?.with_extension("svg"))
+    plot::draw_bars(all, &kept(lab, "performance")?.with_extension("svg"))?;
+    plot::draw_curves(all, &kept(lab, "protocols")?.with_extension("svg"))
 }
 
-pub fn rewrite(lab: &Lab) -> Fallible {
-    let read = |&(group, _): &(&str, _)| -> Fallible<Findings> {
-        let text = fs::read_to_string(kept(lab, group)?);
-        let text = text.map_err(|error| format!("`{group}` has yet to be measured: {error}"))?;
-        Ok(serde_json::from_str(&text)?)
-    };
-    let all: Vec<_> = groups::ALL.iter().map(read).collect::<Fallible<_>>()?;
-    let page = fs::read_to_string(repository().join(PAGE))?;
-    let ((before, _), (_, after)) = (page.split_once(BEGIN).zip(page.split_once(END)))
-        .ok_or_else(|| format!("{PAGE} has lost the comments around its figures"))?;
-    let picture =
-        "![Events a second on PHOLD, and each protocol's speed-up](images/performance.svg)";
-    let page = format!("{before}{BEGIN}\n{picture}\n\n{}\n{END}{after}", markdown(&all)?);
-    fs::write(repository().join(PAGE), page)?;
-    plot::draw(&all, &repository().join(PLOT))
+/// Rewrites the pages that hold the groups just measured.
+pub fn rewrite(lab: &Lab, measured: &[Findings]) -> Fallible {
+    let (study, goals): (Vec<_>, Vec<_>) = groups::ALL.map(|it| it.0).into_iter().partition(|&it| it == groups::STUDY);
+    let bars: fn(&[Findings], &Path) -> Fallible = plot::draw_bars;
+    for (name, groups, draw, caption) in [
+        ("performance", goals, bars, "Events a second on PHOLD, and each protocol's speed-up"),
+        ("protocols", study, plot::draw_curves, "Predicted speed-up against processors"),
+    ] {
+        if !measured.iter().any(|findings| groups.contains(&findings.group.as_str())) {
+            continue;
+        }
+        let read = |&group: &&str| -> Fallible<Findings> {
+            let text = fs::read_to_string(kept(lab, group)?);
+            let text = text.map_err(|error| format!("`{group}` has yet to be measured: {error}"))?;
+            Ok(serde_json::from_str(&text)?)
+        };
+        let all: Vec<_> = groups.iter().map(read).collect::<Fallible<_>>()?;
+        let path = repository().join(format!("docs/{name}.md"));
+        let page = fs::read_to_string(&path)?;
+        let ((before, _), (_, after)) = (page.split_once(BEGIN).zip(page.split_once(END)))
+            .ok_or_else(|| format!("docs/{name}.md has lost the comments around its figures"))?;
+        let figures = format!("![{caption}](images/{name}.svg)\n{}", markdown(&all)?);
+        fs::write(path, format!("{before}{BEGIN}\n{figures}\n{END}{after}"))?;
+        draw(&all, &repository().join(format!("docs/images/{name}.svg")))?;
+    }
+    Ok(())
 }

@@ -138,20 +138,11 @@ impl Sample {
 pub struct Runs(pub Vec<Sample>);
 
 impl Runs {
-    /// On a quiet machine, noise only ever slows a run.
-    pub fn best(&self) -> &Sample {
-        self.by_pace()[self.0.len() - 1]
-    }
-
-    /// Where the scheduler's choices are what is measured, the best run would hide them.
+    /// The run of median speed.
     pub fn typical(&self) -> &Sample {
-        self.by_pace()[(self.0.len() - 1) / 2]
-    }
-
-    fn by_pace(&self) -> Vec<&Sample> {
         let mut samples: Vec<_> = self.0.iter().collect();
         samples.sort_by(|a, b| a.pace().total_cmp(&b.pace()));
-        samples
+        samples[(samples.len() - 1) / 2]
     }
 
     pub fn median(&self, figure: impl Fn(&Sample) -> f64) -> f64 {

@@ -13,7 +13,7 @@ pub fn prediction(lab: &Lab, findings: &mut Findings) -> Fallible {
     let pair = lab.model("benches/goals/models/pair.dcop").set("work", lab.sized(500_000));
     let real = pair.flag("clock", "free").under("conservative", 2);
     let [predicted, real] = lab.race_of([pair.flag("clock", "cpu"), real])?;
-    let (predicted, real) = (predicted.best(), real.best());
+    let (predicted, real) = (predicted.typical(), real.typical());
     let [ours, theirs] = [predicted, real].map(|sample| sample.0["result"]["output"].clone());
     let [ours, theirs] = [ours, theirs].map(|lines| {
         // Which agent ends first depends on the clock.

@@ -11,7 +11,7 @@ pub fn sieve(lab: &Lab, findings: &mut Findings) -> Fallible {
     let by_hand = lab.by_hand("sieve").with([limit, repeats].map(|size| size.to_string()));
     let runs = lab.race_of([sieve.clone(), sieve.flag("engine", "interp"), by_hand])?;
     require_one_result(&runs[..2])?;
-    let [compiled, interpreted, rust] = runs.each_ref().map(|runs| runs.best());
+    let [compiled, interpreted, rust] = runs.each_ref().map(|runs| runs.typical());
     require_same("output", compiled.0["result"]["output"].clone(), rust.0["output"].clone())?;
     let what = "`sieve.dcop`: interpreted run time over compiled";
     findings.ratio(what, [interpreted.millis(), compiled.millis()], "ms", AtLeast(10.0));
@@ -25,7 +25,7 @@ pub fn dpop(lab: &Lab, findings: &mut Findings) -> Fallible {
     let Some(graph) = super::graph(name, findings) else { return Ok(()) };
     let dpop = lab.model("dpop").flag("problem", &graph).flag("colors", 4);
     let runs = lab.race_of([dpop, lab.by_hand("dpop").with([&graph])])?;
-    let [ours, rust] = runs.each_ref().map(|runs| runs.best());
+    let [ours, rust] = runs.each_ref().map(|runs| runs.typical());
     for (field, pointer) in [
         ("/cost", "/result/solution/cost"),
         ("/depth_sum", "/result/metrics/pseudotree.depth/sum"),

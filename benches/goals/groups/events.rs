@@ -58,8 +58,8 @@ pub fn phold(lab: &Lab, findings: &mut Findings) -> Fallible {
             }),
         );
         let runs = lab.race(&sides)?;
-        require_same("events", runs[0].best().events(), runs[1].best().events())?;
-        let rates: Vec<_> = runs.iter().map(|runs| runs.best().millions_a_second()).collect();
+        require_same("events", runs[0].typical().events(), runs[1].typical().events())?;
+        let rates: Vec<_> = runs.iter().map(|runs| runs.typical().millions_a_second()).collect();
 
         let what = format!("{name}: speed over the bucket queue by hand");
         findings.ratio(what, [rates[0], rates[1]], RATE, AtLeast(0.4));
@@ -93,7 +93,7 @@ pub fn dsa(lab: &Lab, findings: &mut Findings) -> Fallible {
     let dsa = lab.model("dsa").flag("problem", graph).flag("colors", 5);
     let dsa = dsa.set("rounds", lab.sized(2000));
     let runs = lab.race_of([dsa.flag("clock", "ops"), dsa.flag("clock", "cpu"), A.heap(lab)])?;
-    let [ops, cpu, heap] = runs.each_ref().map(|runs| runs.best());
+    let [ops, cpu, heap] = runs.each_ref().map(|runs| runs.typical());
     let what = "DSA on `DSJC125.1.col`, `ops` clock: messages over the `BinaryHeap`'s events on A";
     let rates = [ops.millions_a_second(), heap.millions_a_second()];
     findings.ratio(what, rates, "million a second", AtLeast(0.5));

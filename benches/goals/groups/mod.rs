@@ -2,6 +2,7 @@
 
 mod clock;
 mod compiled;
+mod emulation;
 mod events;
 mod protocols;
 mod size;
@@ -12,23 +13,29 @@ use crate::lab::Lab;
 
 type Group = fn(&Lab, &mut Findings) -> Fallible;
 
-pub const ALL: [(&str, Group); 15] = [
+pub const ALL: [(&str, Group); 18] = [
     ("phold", events::phold),
     ("sieve", compiled::sieve),
     ("dsa", events::dsa),
     ("dpop", compiled::dpop),
     ("parallel", protocols::parallel),
     ("probabilistic", protocols::probabilistic),
+    ("untuned", protocols::untuned),
     ("tuning", protocols::tuning),
     ("crowded", protocols::crowded),
     ("mpi", protocols::mpi),
+    ("processors", emulation::processors),
     ("prediction", clock::prediction),
     ("clock", clock::workers),
     ("fidelity", clock::fidelity),
     ("startup", size::startup),
     ("scale", size::scale),
     ("memory", size::memory),
+    (STUDY, emulation::study),
 ];
+
+/// The one group whose figures go to `docs/protocols.md`.
+pub const STUDY: &str = "study";
 
 const PARALLEL: [&str; 3] = ["conservative", "optimistic", "probabilistic"];
 

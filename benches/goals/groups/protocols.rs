@@ -40,7 +40,7 @@ pub fn parallel(lab: &Lab, findings: &mut Findings) -> Fallible {
         let runs = race(lab, &model, &protocols, 2)?;
         for (&(protocol, least), parallel) in goals.iter().zip(&runs[1..]) {
             let what = format!("{name}: {protocol} speed-up on 2 threads");
-            hold_speedup(findings, what, [parallel.best(), runs[0].best()], least);
+            hold_speedup(findings, what, [parallel.typical(), runs[0].typical()], least);
         }
     }
     Ok(())
@@ -61,8 +61,7 @@ pub fn probabilistic(lab: &Lab, findings: &mut Findings) -> Fallible {
     let mut table = Vec::new();
     for (name, model) in workloads {
         let runs = race(lab, &model, &PARALLEL, 2)?;
-        let pick = if name == PINNED { Runs::typical } else { Runs::best };
-        let [sequential, conservative, optimistic, ours] = [0, 1, 2, 3].map(|at| pick(&runs[at]));
+        let [sequential, conservative, optimistic, ours] = [0, 1, 2, 3].map(|at| runs[at].typical());
         let better =
             if optimistic.pace() > conservative.pace() { optimistic } else { conservative };
         let what = format!("{name}: speed over the better of the other two");
@@ -77,9 +76,9 @@ pub fn probabilistic(lab: &Lab, findings: &mut Findings) -> Fallible {
         }
         let mut row = vec![name.to_owned()];
         for (protocol, runs) in PARALLEL.iter().zip(&runs[1..]) {
-            let (workload, speedup) = (name.replace('`', ""), pick(runs).speedup(sequential));
+            let (workload, speedup) = (name.replace('`', ""), runs.typical().speedup(sequential));
             findings.bar("Speed-up over sequential, two threads", &workload, protocol, speedup);
-            row.push(speedup_and_undone(pick(runs), sequential));
+            row.push(speedup_and_undone(runs.typical(), sequential));
         }
         table.push(row);
     }
@@ -88,44 +87,48 @@ pub fn probabilistic(lab: &Lab, findings: &mut Findings) -> Fallible {
     Ok(())
 }
 
+/// Models as users write them, with no setting changed.
+pub fn untuned(lab: &Lab, findings: &mut Findings) -> Fallible {
+    let own = |name: &str| format!("benches/goals/models/{name}.dcop");
+    let workloads = [
+        ("`routers`", lab.until("routers", 10), 1.4),
+        ("`pairs`", lab.until(&own("pairs"), 160_000), 1.4),
+        ("`skew`", lab.until(&own("skew"), 4000), 1.4),
+        ("`pcs` with hand-off", lab.until("pcs", 36_000).set("handoff", "5s"), 1.4),
+        ("`pcs`", lab.until("pcs", 36_000), 1.25),
+        ("`link`", lab.until(&own("link"), 6000), 1.25),
+        ("`rally`", lab.model(&own("rally")).set("strokes", lab.sized(1_000_000)), 0.85),
+        ("`mm1`", lab.model("mm1").set("customers", lab.sized(1_000_000)), 0.85),
+    ];
+    let mut table = Vec::new();
+    for (name, model, least) in workloads {
+        let runs = race(lab, &model, &PARALLEL, 2)?;
+        let [sequential, conservative, optimistic, ours] = [0, 1, 2, 3].map(|at| runs[at].typical());
+        hold_speedup(findings, format!("{name}: probabilistic speed-up on 2 threads"), [ours, sequential], least);
+        let better = if optimistic.pace() > conservative.pace() { optimistic } else { conservative };
+        let what = format!("{name}: speed over the better of the other two");
+        hold_speedup(findings, what, [ours, better], 0.9);
+        let speedups = [conservative, optimistic].map(|it| number(it.speedup(sequential)));
+        table.push([&[name.to_owned()][..], &speedups].concat());
+    }
+    let caption = "The classic protocols' speed-up on two threads, on the `untuned` models:";
+    findings.table(caption, &[&[""], &PARALLEL[..2]].concat(), table);
+    Ok(())
+}
+
 fn speedup_and_undone(sample: &Sample, sequential: &Sample) -> String {
     format!("{} ({})", number(sample.speedup(sequential)), sample.undone())
 }
 
 pub fn tuning(lab: &Lab, findings: &mut Findings) -> Fallible {
-    const SETTINGS: [(&str, &str); 9] = [
-        ("advance", "adaptive"),
-        ("advance", "0"),
-        ("advance", "0.1"),
-        ("advance", "0.5"),
-        ("advance", "0.9"),
-        ("advance", "1"),
-        ("window", "2"),
-        ("window", "8"),
-        ("window", "256"),
-    ];
-    let mut table = SETTINGS.map(|(flag, value)| vec![format!("`--{flag} {value}`")]);
-    for (name, seconds) in [("repair", 1500), ("tides", 200)] {
-        let model = lab.until(name, seconds);
-        let parallel = model.under("probabilistic", 2);
-        let tuned = SETTINGS.map(|(flag, value)| parallel.flag(flag, value));
-        let runs = lab.race(&[&[model], &tuned[..]].concat())?;
-        require_one_result(&runs)?;
-        for ((&(flag, value), row), tuned) in SETTINGS.iter().zip(&mut table).zip(&runs[1..]) {
-            row.push(speedup_and_undone(tuned.best(), runs[0].best()));
-            let p = value.parse::<f64>().ok().filter(|&p| flag == "advance" && 0.0 < p && p < 1.0);
-            if let Some(p) = p.filter(|_| name == "repair") {
-                let total = |pointer| tuned.0.iter().map(|it| it.figure(pointer)).sum::<f64>();
-                let won = total("/execution/advances/past_forecast");
-                let draws = won + total("/execution/advances/declined");
-                let what = format!("`repair`, `--advance {p}`: the share of draws won");
-                findings.ratio(what, [won, draws], "draws", Between(p - 0.02, p + 0.02));
-            }
-        }
+    let model = lab.until("repair", 1500).under("probabilistic", 2).flag("placement", "blocks");
+    for advance in [0.1, 0.5, 0.9] {
+        let sample = model.flag("advance", advance).run()?;
+        let won = sample.figure("/execution/advances/past_forecast");
+        let draws = won + sample.figure("/execution/advances/declined");
+        let what = format!("`repair`, `--advance {advance}`: the share of draws won");
+        findings.ratio(what, [won, draws], "draws", Between(advance - 0.02, advance + 0.02));
     }
-    let caption = "The probabilistic protocol with one setting changed; the first row is the \
-                   default, with a window of 32. Speed-up over sequential, and the events undone:";
-    findings.table(caption, &["", "`repair`", "`tides`"], table.into());
     Ok(())
 }
 
@@ -159,6 +162,6 @@ pub fn mpi(lab: &Lab, findings: &mut Findings) -> Fallible {
         run_of(&dcopc, "phold").set("work", 250).set("horizon", format!("{}s", lab.sized(35)));
     let runs = lab.race_of([on_ranks(&model), model])?;
     require_one_result(&runs)?;
-    hold_speedup(findings, what, runs.each_ref().map(Runs::best), 1.5);
+    hold_speedup(findings, what, runs.each_ref().map(Runs::typical), 1.5);
     Ok(())
 }

@@ -19,11 +19,9 @@ pub fn startup(lab: &Lab, findings: &mut Findings) -> Fallible {
             names.push(name);
         }
     }
-    let least = |samples: &[Sample]| {
-        samples.iter().map(|it| it.figure("/execution/compile_s") * 1e3).fold(f64::MAX, f64::min)
-    };
+    let millis = |sample: &Sample| sample.figure("/execution/compile_s") * 1e3;
     let runs = lab.race(&sides)?;
-    let mut times: Vec<_> = runs.iter().map(|runs| least(&runs.0)).zip(names).collect();
+    let mut times: Vec<_> = runs.iter().map(|runs| runs.median(millis)).zip(names).collect();
     times.sort_by(|a, b| a.0.total_cmp(&b.0));
     let (slowest, name) = times.last().ok_or("there are no models")?;
     let from =
