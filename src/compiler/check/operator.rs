@@ -1,7 +1,7 @@
 //! Types the operators.
 
 use super::checker::Checker;
-use super::types::{is_open, join, list_of, optional_depth};
+use super::types::{is_open, join, list_of, optional, optional_depth};
 use crate::compiler::diagnostic::{Diagnostic, Span};
 use crate::compiler::syntax::ast::{self, Operator};
 use crate::compiler::typed::*;
@@ -107,7 +107,12 @@ impl<'a> Checker<'a> {
         }
         let (left, payload) = self.optional_value(left, "`??`")?;
         let stays_optional = optional_depth(&right.ty) > optional_depth(&payload);
-        let ty = if stays_optional { left.ty.clone() } else { payload };
+        let ty = match stays_optional {
+            // The payload may yet prove to be an optional, and would then be the result itself.
+            true if payload.is_unknown() => optional(self.unknown_type()),
+            true => left.ty.clone(),
+            false => payload,
+        };
         let right = self.convert(right, &ty, &"the fallback")?;
         Some((ExprKind::Coalesce(Box::new(left), Box::new(right)), ty))
     }

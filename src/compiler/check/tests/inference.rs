@@ -37,6 +37,7 @@ fn a_type_is_the_least_that_takes_all_that_is_put_in_it() {
         ("var x = none; var y = [];", ["x = y[0];", "y = [1, none];"], "int?"),
         ("var x = none; var y = {};", ["x = y.get(1);", "y = {1: 1, 2: none};"], "int??"),
         ("var x = none; var y = none;", ["y = x; x = 1;", "y = {1: x}.get(1);"], "int?"),
+        ("var x = none;", ["x! = x ?? none;", "x = 1;"], "int??"),
         ("var x = []; var y = x;", ["y.push(1);", "y.push(0.5);"], "[float]"),
         ("var x = []; var y = [];", ["for e in y { x.push(e.to); }", "y = [Edge(1)];"], "[int]"),
         ("var x = []; var y = none;", ["if let e = y { x += [e]; }", "y = self;"], "[agent]"),
