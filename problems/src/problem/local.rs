@@ -5,7 +5,7 @@ use super::relation::{Relation, Tuple};
 use crate::table::{Budget, Pacer, TableError, View, in_domain, look_up};
 
 /// A constraint, seen from one of its variables.
-pub(super) enum Link {
+pub(super) enum Incidence {
     /// Its costs start here in the pool.
     Unary {
         row: usize,
@@ -39,16 +39,16 @@ impl Problem {
                 }
             }
             neighbors.sort_unstable();
-            let links: Vec<Link> =
-                constraints.iter().map(|&c| self.link(variable, c, &neighbors)).collect();
-            self.links.push(links);
+            let incidences: Vec<Incidence> =
+                constraints.iter().map(|&c| self.incidence(variable, c, &neighbors)).collect();
+            self.incidences.push(incidences);
             self.neighbors.push(neighbors.drain(..));
         }
     }
 
-    fn link(&self, variable: u32, constraint: u32, neighbors: &[u32]) -> Link {
+    fn incidence(&self, variable: u32, constraint: u32, neighbors: &[u32]) -> Incidence {
         match (self.relation(constraint as usize), self.scope(constraint as usize)) {
-            (Relation::Flat(flat), [_]) => Link::Unary { row: flat.start },
+            (Relation::Flat(flat), [_]) => Incidence::Unary { row: flat.start },
             (Relation::Flat(flat), &[first, second]) => {
                 let (other, rows) = if variable == second {
                     (first, flat.start)
@@ -56,9 +56,9 @@ impl Problem {
                     (second, flat.start + flat.cells)
                 };
                 let rank = neighbors.partition_point(|&neighbor| neighbor < other) as u32;
-                Link::Binary { other, size: self.sizes[other as usize], rank, rows }
+                Incidence::Binary { other, size: self.sizes[other as usize], rank, rows }
             }
-            _ => Link::General { constraint },
+            _ => Incidence::General { constraint },
         }
     }
 
@@ -74,10 +74,10 @@ impl Problem {
         debug_assert_eq!(sums.len(), self.domain(variable));
         let mut pacer = Pacer::new(budget);
         let mut counted = 0;
-        for link in &self.links[variable] {
-            let row = match *link {
-                Link::Unary { row } => row,
-                Link::Binary { other, size, rank, rows } => {
+        for incidence in &self.incidences[variable] {
+            let row = match *incidence {
+                Incidence::Unary { row } => row,
+                Incidence::Binary { other, size, rank, rows } => {
                     // Most views hold just the neighbours, and then no search is needed.
                     let value = match view.get(rank as usize) {
                         Some(&[found, value]) if found == i64::from(other) => Some(value),
@@ -86,7 +86,7 @@ impl Problem {
                     let Some(value) = value else { continue };
                     rows + in_domain(value, other, size)? as usize * sums.len()
                 }
-                Link::General { constraint } => {
+                Incidence::General { constraint } => {
                     counted += u64::from(self.add_general(
                         constraint as usize,
                         variable,
@@ -108,13 +108,13 @@ impl Problem {
     /// Brings the rows that `local_costs` would read into the cache.
     pub fn fetch_local_costs(&self, variable: usize, view: &View) {
         let values = self.domain(variable);
-        let rows = self.links[variable].iter().filter_map(|link| match *link {
-            Link::Unary { row } => Some(row),
-            Link::Binary { other, size, rows, .. } => {
+        let rows = self.incidences[variable].iter().filter_map(|incidence| match *incidence {
+            Incidence::Unary { row } => Some(row),
+            Incidence::Binary { other, size, rows, .. } => {
                 let value = in_domain(look_up(view, other)?, other, size).ok()?;
                 Some(rows + value as usize * values)
             }
-            Link::General { .. } => None,
+            Incidence::General { .. } => None,
         });
         let costs = rows.flat_map(|row| &self.pool[row..row + values]);
         std::hint::black_box(costs.fold(0, |bits, cost| bits ^ cost.to_bits()));

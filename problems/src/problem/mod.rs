@@ -27,7 +27,7 @@ pub use dense::Dense;
 pub use domain::{Domain, Value};
 pub use function::{Cost, CostFunction, Objective, next_tuple};
 use lists::Lists;
-use local::Link;
+use local::Incidence;
 use relation::{Relation, Tuple};
 pub use scale::Scale;
 pub use tracker::{Move, Solution, Tracker};
@@ -58,7 +58,7 @@ pub struct Problem {
     pool: Vec<f64>,
     constraints_on: Lists<u32>,
     neighbors: Lists<u32>,
-    links: Lists<Link>,
+    incidences: Lists<Incidence>,
 }
 
 impl Problem {
@@ -79,7 +79,7 @@ impl Problem {
             pool: Vec::new(),
             constraints_on: Lists::default(),
             neighbors: Lists::default(),
-            links: Lists::default(),
+            incidences: Lists::default(),
         }
     }
 
