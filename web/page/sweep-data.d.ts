@@ -1,4 +1,4 @@
-// The JSON inside a sweep's page, as src/sweep/means.rs writes it. Times are in ns.
+// The JSON inside a sweep's page, as src/experiment/sweep/means.rs writes it. Times are in ns.
 
 interface Estimate {
   mean: number;
