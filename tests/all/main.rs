@@ -9,6 +9,7 @@ mod editing;
 mod layers;
 mod library;
 mod limits;
+mod links;
 mod manual;
 mod oracle;
 mod problems;

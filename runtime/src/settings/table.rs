@@ -5,7 +5,7 @@
 //! order of the rows, so a row may be added anywhere but two must never change places.
 
 use super::declare::{choices, resolved, settings};
-use super::definition::Evaluation::PerMessage;
+use super::definition::Evaluation::{PerLink, PerMessage};
 use super::definition::Range::{NotNegative, Positive, Probability, UpTo};
 use super::definition::{Column, Definition};
 use super::value::{Advance, Kind, Type, Value, Window};
@@ -32,8 +32,11 @@ settings! {
     /// The seed of all random draws
     Seed seed: i64 = 1, { block: SIMULATION, column: Column::None }
 
-    /// The constant part of every message's delay
-    Latency latency: Time = 0, { block: NETWORK, range: NotNegative }
+    /// The constant part of a message's delay, which may differ between links
+    Latency latency: Time = 0, {
+        block: NETWORK, range: NotNegative, evaluation: PerLink,
+        flag_doc: Some("The constant part of every message's delay")
+    }
     /// A further delay, evaluated for each message
     Jitter jitter: Time = 0, {
         block: NETWORK, evaluation: PerMessage,

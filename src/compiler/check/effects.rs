@@ -47,6 +47,7 @@ const SHOWN_CALLS: usize = 6;
 pub enum Context {
     Global,
     ConstantSetting(SettingKey),
+    LinkSetting(SettingKey),
     MessageSetting(SettingKey),
     Initialiser(StateId),
     Finish,
@@ -66,8 +67,10 @@ impl Context {
             Effect::Reports | Effect::UsesSelf => {
                 !matches!(self, Self::Initialiser(_) | Self::Finish)
             }
-            Effect::ReadsClock => matches!(self, Self::Global | Self::ConstantSetting(_)),
-            Effect::Draws => matches!(self, Self::ConstantSetting(_)),
+            Effect::ReadsClock => {
+                matches!(self, Self::Global | Self::ConstantSetting(_) | Self::LinkSetting(_))
+            }
+            Effect::Draws => matches!(self, Self::ConstantSetting(_) | Self::LinkSetting(_)),
             Effect::Endpoint => false,
         }
     }
@@ -83,12 +86,19 @@ impl Context {
             Self::ConstantSetting(key) => (
                 format!("`{}`", key.name()),
                 "this setting is a constant, computed before any agent runs",
-                match (key, effect) {
-                    (SettingKey::Latency, Effect::Draws | Effect::ReadsClock) => {
+                match effect {
+                    Effect::Draws => "to draw it once, do so in a global: `let value = …;`",
+                    _ => "use only params and globals",
+                },
+            ),
+            Self::LinkSetting(key) => (
+                format!("`{}`", key.name()),
+                "this setting may differ between links, but is constant on each",
+                match effect {
+                    Effect::Draws | Effect::ReadsClock => {
                         "put the part that varies in `jitter`, which is evaluated for each message"
                     }
-                    (_, Effect::Draws) => "to draw it once, do so in a global: `let value = …;`",
-                    _ => "use only params and globals",
+                    _ => "use only `source`, `target`, params and globals",
                 },
             ),
             Self::MessageSetting(key) => (

@@ -143,7 +143,8 @@ impl<'a> Checker<'a> {
         });
         self.in_function(function, |this| {
             let context = match definition.evaluation {
-                Evaluation::Once | Evaluation::PerLink => Context::ConstantSetting(key),
+                Evaluation::Once => Context::ConstantSetting(key),
+                Evaluation::PerLink => Context::LinkSetting(key),
                 Evaluation::PerMessage => Context::MessageSetting(key),
             };
             if definition.evaluation != Evaluation::Once {

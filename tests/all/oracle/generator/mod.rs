@@ -217,7 +217,17 @@ impl Generator {
             &["", "", "op_time: 20us,", "op_time: 1ms,"],
         ];
         let network = [
-            &["", "", "latency: 1ms,", "latency: 1ms,", "latency: 2ns,"][..],
+            &[
+                "",
+                "",
+                "",
+                "latency: 1ms,",
+                "latency: 1ms,",
+                "latency: 2ns,",
+                "latency: if source.id / 2 == target.id / 2 { 2ns } else { 1ms },",
+                "latency: (source.id + 2 * target.index) % 3 * 1ms,",
+                "latency: (3 + source.id - target.id) * 500us,",
+            ][..],
             &[
                 "",
                 "",

@@ -32,8 +32,8 @@ enum State {
     Idle,
     /// The arms, and when the timeout expires.
     Waiting(Vec<(StructId, Option<usize>)>, Option<Instant>),
-    /// For whom, and when the request arrives.
-    Joining(usize, Instant),
+    /// For whom, when the request arrives, and the latency of the way back.
+    Joining(usize, Instant, i64),
     Stopped,
 }
 
@@ -61,9 +61,10 @@ struct Simulation<'a> {
     agents: Vec<Process<'a>>,
     op_time: i64,
     until: i64,
-    latency: i64,
+    /// `None` if it depends on the link.
+    one_latency: Option<i64>,
     is_fifo: bool,
-    /// On reliable links.
+    is_reliable: bool,
     retry: Option<i64>,
     /// Whether every message arrives, and takes no time.
     is_instant: bool,
@@ -92,7 +93,10 @@ pub fn simulate(world: &World, seed: i64) -> Result<Figures, Error> {
         last_arrivals: BTreeMap::new(),
     });
     let nobody = Mind::new(0, Stream::new(seed, Purpose::Globals, "", 0));
-    let constant = |key| world.setting(key, &nobody, &[]).map_err(|it| it.into_error(None, 0));
+    let constant = |key| {
+        let ends = vec![Value::Unit; if key == SettingKey::Latency { 2 } else { 0 }];
+        world.setting(key, &nobody, &ends).map_err(|it| it.into_error(None, 0))
+    };
     let int =
         |key, default| constant(key).map(|it| if it == Value::Unit { default } else { it.int() });
     let flags = &world.request.overrides;
@@ -101,8 +105,12 @@ pub fn simulate(world: &World, seed: i64) -> Result<Figures, Error> {
         Clock::Free => 0,
         clock => panic!("the `{}` clock has no one result", clock.word()),
     };
-    let latency = flags.latency.unwrap_or(int(SettingKey::Latency, 0)?);
-    let retry = int(SettingKey::Retry, if latency > 0 { 2 * latency } else { 1_000_000 })?;
+    let is_per_link = |it: &Setting| it.key == SettingKey::Latency && it.per_message;
+    let one_latency = match flags.latency {
+        None if world.model.settings.iter().any(is_per_link) => None,
+        None => Some(int(SettingKey::Latency, 0)?),
+        given => given,
+    };
     let is_harmless = |setting: &Setting| {
         let value = || world.setting(setting.key, &nobody, &[Value::Unit, Value::Unit]).ok();
         let is =
@@ -119,9 +127,10 @@ pub fn simulate(world: &World, seed: i64) -> Result<Figures, Error> {
         agents: agents.collect(),
         op_time,
         until: flags.until.unwrap_or(int(SettingKey::Until, i64::MAX)?),
-        latency,
-        retry: (constant(SettingKey::Reliable)? == Value::Bool(true)).then_some(retry),
-        is_instant: latency == 0 && world.model.settings.iter().all(is_harmless),
+        one_latency,
+        is_reliable: constant(SettingKey::Reliable)? == Value::Bool(true),
+        retry: Some(int(SettingKey::Retry, 0)?).filter(|&retry| retry > 0),
+        is_instant: one_latency == Some(0) && world.model.settings.iter().all(is_harmless),
         is_fifo: constant(SettingKey::Fifo)? != Value::Bool(false),
         steps: 0,
         messages: Messages::default(),
@@ -157,12 +166,35 @@ impl Simulation<'_> {
             State::Asleep(waking) => Some(waking),
             State::Idle => arrival(),
             State::Waiting(_, timeout) => arrival().into_iter().chain(timeout).min(),
-            State::Joining(other, request) => {
+            State::Joining(other, request, back) => {
                 let other = &self.agents[other];
-                let reply = advanced(request.max(other.clock), &[self.latency]);
+                let reply = advanced(request.max(other.clock), &[back]);
                 matches!(other.state, State::Stopped).then(|| reply.unwrap_or((i64::MAX, 0)))
             }
             State::Stopped => None,
+        }
+    }
+
+    fn latency(&self, source: usize, target: usize) -> Result<i64, Failure> {
+        if let Some(latency) = self.one_latency {
+            return Ok(latency);
+        }
+        let (mind, ends) = (&self.agents[source].network, [source, target].map(Value::Agent));
+        match self.world.setting(SettingKey::Latency, mind, &ends)?.int() {
+            ..0 => Err("`latency` must be".into()),
+            latency => Ok(latency),
+        }
+    }
+
+    /// The time that every message takes at least, where that says how long a cost must last.
+    fn least_delay(&self) -> Option<i64> {
+        self.one_latency.filter(|_| !self.is_instant)
+    }
+
+    /// Where there is no such time, the shortest wait stands in for it.
+    fn note_wait(&self, id: usize, ns: i64) {
+        if ns > 0 && self.least_delay().is_none() {
+            self.world.moves.borrow_mut().push((self.agents[id].clock.0, id, Move::Wait(ns)));
         }
     }
 
@@ -180,7 +212,7 @@ impl Simulation<'_> {
                 }
             }
         };
-        let delay = (!self.is_instant).then_some(self.latency);
+        let delay = self.least_delay();
         let mut tracker = self.world.request.problem.as_deref().map(|it| Tracker::new(it, delay));
         self.track(&mut tracker);
         tracker.iter_mut().for_each(|tracker| tracker.end(time, status == Status::Until));
@@ -264,12 +296,8 @@ impl Simulation<'_> {
 
     fn take_effect(&mut self, id: usize, pause: Pause) -> Result<State, Failure> {
         let clock = self.agents[id].clock;
-        if let Pause::Send(_, _, Some(ns @ 1..))
-        | Pause::Sleep(ns @ 1..)
-        | Pause::Wait(_, Some(ns @ 1..)) = pause
-            && self.is_instant
-        {
-            self.world.moves.borrow_mut().push((clock.0, id, Move::Wait(ns)));
+        if let Pause::Send(_, _, Some(ns)) | Pause::Sleep(ns) | Pause::Wait(_, Some(ns)) = pause {
+            self.note_wait(id, ns);
         }
         Ok(match pause {
             Pause::Send(message, target, after) => {
@@ -281,7 +309,10 @@ impl Simulation<'_> {
                 State::Waiting(arms, timeout.map(|it| advanced(clock, &[it])).transpose()?)
             }
             Pause::Pending => State::Ready,
-            Pause::Join(other) => State::Joining(other, advanced(clock, &[self.latency])?),
+            Pause::Join(other) => {
+                let back = self.latency(other, id)?;
+                State::Joining(other, advanced(clock, &[self.latency(id, other)?])?, back)
+            }
             Pause::Stop => State::Stopped,
         })
     }
@@ -326,6 +357,8 @@ impl Simulation<'_> {
         bytes: u64,
         after: Option<i64>,
     ) -> Result<(Option<Instant>, u64, u64), Failure> {
+        let latency = self.latency(source, target)?;
+        self.note_wait(source, latency);
         let (world, agent) = (self.world, &mut self.agents[source]);
         let ends = [source, target].map(Value::Agent);
         let (mut attempts, mut lost, mut retrying) = (0, 0, 0);
@@ -353,14 +386,16 @@ impl Simulation<'_> {
                 break jitter;
             }
             lost += 1;
-            let Some(retry) = self.retry else { return Ok((None, attempts, lost)) };
-            retrying += retry;
+            if !self.is_reliable {
+                return Ok((None, attempts, lost));
+            }
+            retrying += self.retry.unwrap_or(if latency > 0 { 2 * latency } else { 1_000_000 });
             if agent.transmitting_until + retrying >= self.until {
                 break 0;
             }
         };
         let transmission = agent.transmitting_until - agent.clock.0;
-        let parts = [transmission, retrying, self.latency, jitter, after.unwrap_or(0)];
+        let parts = [transmission, retrying, latency, jitter, after.unwrap_or(0)];
         let mut arrival = advanced(agent.clock, &parts)?;
         if self.is_fifo && after.is_none() {
             let previous = agent.last_arrivals.entry(target).or_default();
@@ -380,7 +415,7 @@ impl Simulation<'_> {
             };
             let waits_for = match &agent.state {
                 State::Waiting(arms, _) => arms.iter().map(awaited).collect(),
-                State::Joining(other, _) => vec![Awaited::Stop(*other as u32)],
+                State::Joining(other, ..) => vec![Awaited::Stop(*other as u32)],
                 _ => return None,
             };
             Some((agent.mind.id as u32, agent.site, waits_for))
