@@ -46,6 +46,8 @@ pub static ALL: &[Bundled] = bundle! {
     simulation/phold
     simulation/repair
     simulation/tides
+    simulation/pcs
+    simulation/routers
 };
 
 /// The groups in the order of their listing, with their headings.

@@ -201,6 +201,17 @@ test("a parallel run has its workers", async () => {
   await sound(opened);
 });
 
+test("emulated processors each have a row, and their times are called predictions", async () => {
+  const opened = await report("phold --run --protocol probabilistic --processors 8 --set lps=32 --set horizon=20s");
+  const shown = await opened.page.evaluate(() => {
+    const workers = document.querySelector("#workers");
+    return { rows: workers?.querySelectorAll("tbody tr").length, text: workers?.textContent ?? "" };
+  });
+  assert.equal(shown.rows, 8);
+  assert.ok(shown.text.includes("predicted waiting") && shown.text.includes("predicted wall time"), shown.text);
+  await sound(opened);
+});
+
 test("runs without steps, time or an end still have a page", async () => {
   /** @type {[string, number][]} */
   const cases = [

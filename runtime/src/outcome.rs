@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::metric::Summary;
-use crate::settings::{Clock, Protocol};
+use crate::settings::{Clock, Placing, Protocol};
 use dcop_problems::problem::Solution;
 
 /// A place in the model's source. The compiler knows which.
@@ -113,6 +113,7 @@ pub enum Awaited {
 #[derive(Clone, Debug)]
 pub struct Execution {
     pub protocol: Protocol,
+    pub placement: Placing,
     pub clock: Clock,
     pub seed: i64,
     /// The least latency between two workers under the last placement, as far as it was known.
@@ -120,6 +121,8 @@ pub struct Execution {
     /// In each rank.
     pub threads: usize,
     pub ranks: usize,
+    /// How many threads of this rank can run at once.
+    pub cores: usize,
     /// Wall time from the first step to the last commit.
     pub run_seconds: f64,
     /// The workers' CPU time, waiting included.
@@ -148,7 +151,9 @@ pub struct Prediction {
 pub struct WorkerCounts {
     pub events: u64,
     pub rolled_back_events: u64,
+    /// The time without work, and the part of that for which it was folded away.
     pub waiting_seconds: f64,
+    pub folded_seconds: f64,
     /// At the end of the run.
     pub agents: u32,
 }

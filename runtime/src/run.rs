@@ -39,11 +39,13 @@ impl Run {
 fn planned(settings: &Constants) -> Execution {
     Execution {
         protocol: settings.protocol,
+        placement: settings.placement,
         clock: settings.clock,
         seed: settings.seed,
         lookahead: settings.latency,
         threads: 1,
         ranks: 1,
+        cores: 1,
         run_seconds: 0.0,
         cpu_seconds: 0.0,
         work: 0,
@@ -70,7 +72,7 @@ pub fn run(
     observer.begin(&world.roster, &names, settings.until);
     let tracker =
         world.problem.as_deref().map(|it| Tracker::new(it, settings.network.least_delay()));
-    execution.ranks = fabric.ranks();
+    (execution.ranks, execution.cores) = (fabric.ranks(), fabric.cores());
     let dispatch = Dispatch::new(world, code, timed);
     let results = if let Some(message) = misfit(world, execution.ranks) {
         let trouble = Trouble { status: Status::Error, message: message.into(), chain: Vec::new() };

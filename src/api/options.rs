@@ -49,8 +49,8 @@ impl Options {
     }
 
     /// Gives any setting a value, written as for its flag: `setting("window", "2ms")`. The names
-    /// are those in a model's `simulation`, `network` and `sync` blocks, and `threads`. Of two
-    /// values for one setting, the later counts.
+    /// are those in a model's `simulation`, `network` and `sync` blocks, and those of the other
+    /// flags that are settings, such as `link_time`. Of two values for one, the later counts.
     pub fn setting(mut self, name: &str, value: impl ToString) -> Options {
         self.settings.retain(|(earlier, _)| earlier != name);
         self.settings.push((name.into(), value.to_string()));
@@ -119,6 +119,12 @@ impl Options {
     /// The workers of a parallel protocol; by default, as many as there are cores.
     pub fn threads(self, threads: usize) -> Options {
         self.setting("threads", threads)
+    }
+
+    /// Emulates so many workers on one thread, for a
+    /// [predicted speed-up](crate::Results::predicted_speedup).
+    pub fn processors(self, processors: usize) -> Options {
+        self.setting("processors", processors)
     }
 
     /// Ends the run after so much wall time.

@@ -50,6 +50,8 @@ pub struct Results {
     pub blocked: Vec<String>,
     /// Present if the run had a problem.
     pub solution: Option<Solution>,
+    /// What the machine model predicts, if the run was on emulated processors.
+    pub predicted_speedup: Option<f64>,
     json: String,
 }
 
@@ -122,6 +124,7 @@ impl Results {
             metrics: outcome.metrics.iter().map(metric).collect(),
             blocked: outcome.blocked.iter().map(|it| ended.run.roster.name(it.agent)).collect(),
             solution,
+            predicted_speedup: ended.run.execution.prediction.map(|it| it.speedup),
             json: json.expect("every key in the results is a string"),
         }
     }

@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(value_hint = ValueHint::FilePath)]
     model: PathBuf,
     /// Compare the four protocols, not the two engines
-    #[arg(long, conflicts_with = "protocol")]
+    #[arg(long, conflicts_with_all = ["protocol", "processors"])]
     protocols: bool,
     /// Runs of each [default: 3, and up to 15 of a quick model]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]

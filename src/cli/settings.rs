@@ -1,6 +1,6 @@
 //! The flags of the settings, which are made from the runtime's table when the command starts.
 //!
-//! A setting's row gives its flag a name, a line of help and a parser, so nothing here names one.
+//! A setting's row gives its flag a name, a line of help and a parser, so a new row needs no code here.
 //! All but `--seed` take a list, of which only a sweep allows more than one value.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -58,7 +58,10 @@ fn flag(key: SettingKey) -> Arg {
         Some(_) => flag.help(help).help_heading("Settings, in place of the model's own"),
         None => {
             let default = definition.described_default();
-            flag.help(format!("{help} [default: {default}]")).help_heading("Execution")
+            let is_emulation = key == SettingKey::Processors || key.is_machine_cost();
+            let heading =
+                if is_emulation { "Machine model, for a prediction" } else { "Execution" };
+            flag.help(format!("{help} [default: {default}]")).help_heading(heading)
         }
     };
     if definition.is_swept() { flag.value_delimiter(',').action(ArgAction::Append) } else { flag }

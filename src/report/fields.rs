@@ -8,11 +8,11 @@
 //! be the same however a run is executed.
 
 use dcop_problems::problem::Solution;
-use dcop_runtime::outcome::{Failure, Traffic};
+use dcop_runtime::outcome::{Failure, Prediction, Traffic, WorkerCounts};
 use serde_json::{Value, json};
 
 use super::datum::Datum;
-use super::{Ended, status_word, words};
+use super::{Ended, parallel, status_word, words};
 use crate::setup::memory;
 
 /// A spreadsheet's cell holds 32,767 characters.
@@ -27,15 +27,21 @@ pub struct Field {
     pub column: Option<&'static str>,
     /// What the column holds. It is `read`, unless the JSON's form does not suit a cell.
     pub cell: Reader,
+    /// Whether a sequential run leaves its cell empty.
+    pub is_parallel: bool,
 }
 
 const fn field(path: &'static str, read: Reader) -> Field {
-    Field { path, read, column: None, cell: read }
+    Field { path, read, column: None, cell: read, is_parallel: false }
 }
 
 impl Field {
     const fn column(self, name: &'static str) -> Field {
         Field { column: Some(name), ..self }
+    }
+
+    const fn parallel_column(self, name: &'static str) -> Field {
+        Field { is_parallel: true, ..self.column(name) }
     }
 
     const fn column_with(self, name: &'static str, cell: Reader) -> Field {
@@ -93,13 +99,49 @@ pub const FIELDS: &[Field] = &[
     field("execution.cpu_s", |it| it.run.execution.cpu_seconds.into()),
     field("execution.peak_rss_bytes", |_| memory::peak().into()),
     field("execution.work_ns", |it| it.run.execution.work.into()),
-    field("execution.events", |it| it.run.execution.sync.events.into()),
-    field("execution.waiting_s", |it| it.run.execution.sync.waiting_seconds.into()),
+    field("execution.events", |it| it.run.execution.sync.events.into()).parallel_column("events"),
+    field("execution.waiting_s", |it| parallel::all_waiting_seconds(&it.run.execution).into())
+        .parallel_column("waiting_s"),
+    field("execution.folded_s", |it| it.run.execution.sync.folded_seconds.into())
+        .parallel_column("folded_s"),
     field("execution.rollbacks", |it| it.run.execution.sync.rollbacks.into()).column("rollbacks"),
-    field("execution.rolled_back_events", |it| it.run.execution.sync.rolled_back_events.into()),
-    field("execution.anti_messages", |it| it.run.execution.sync.anti_messages.into()),
-    field("execution.gvt_rounds", |it| it.run.execution.sync.gvt_rounds.into()),
-    field("execution.advances", |it| json!(it.run.execution.sync.advances).into()),
+    field("execution.rolled_back_events", |it| it.run.execution.sync.rolled_back_events.into())
+        .parallel_column("rolled_back_events"),
+    field("execution.remote_events", |it| it.run.execution.sync.remote_events.into())
+        .parallel_column("remote_events"),
+    field("execution.anti_messages", |it| it.run.execution.sync.anti_messages.into())
+        .parallel_column("anti_messages"),
+    field("execution.gvt_rounds", |it| it.run.execution.sync.gvt_rounds.into())
+        .parallel_column("gvt_rounds"),
+    field("execution.advances.safe", |it| it.run.execution.sync.advances.safe.into())
+        .parallel_column("advances_safe"),
+    field("execution.advances.within_forecast", |it| {
+        it.run.execution.sync.advances.within_forecast.into()
+    })
+    .parallel_column("advances_within_forecast"),
+    field("execution.advances.past_forecast", |it| {
+        it.run.execution.sync.advances.past_forecast.into()
+    })
+    .parallel_column("advances_past_forecast"),
+    field("execution.advances.declined", |it| it.run.execution.sync.advances.declined.into())
+        .parallel_column("advances_declined"),
+    field("execution.lookahead_ns", |it| parallel::lookahead(&it.run.execution).into())
+        .parallel_column("lookahead_ns"),
+    field("execution.placement", |it| it.run.execution.placement.word().into()),
+    field("execution.migrations", |it| it.run.execution.sync.migrations.into())
+        .parallel_column("migrations"),
+    field("execution.migrated_agents", |it| it.run.execution.sync.migrated_agents.into())
+        .parallel_column("migrated_agents"),
+    field("execution.cores", |it| it.run.execution.cores.into()),
+    field("execution.shares_cores", |it| it.run.execution.shares_cores.into())
+        .parallel_column("shares_cores"),
+    field("execution.workers", workers)
+        .column_with("workers", |it| it.run.execution.workers.len().into()),
+    field("execution.processors", |it| predicted(it, |_| it.run.execution.workers.len())),
+    field("execution.predicted_s", |it| predicted(it, |it| it.seconds))
+        .parallel_column("predicted_s"),
+    field("execution.predicted_speedup", |it| predicted(it, |it| it.speedup))
+        .parallel_column("predicted_speedup"),
     field("execution.warnings", |it| json!(it.request.warnings).into()),
     field("execution.skipped_on_finish", |it| it.has_skipped_on_finish().into()),
 ];
@@ -110,6 +152,23 @@ fn solved<'a, T: Into<Datum<'a>>>(ended: Ended<'a>, read: fn(&'a Solution) -> T)
 
 fn failed<'a, T: Into<Datum<'a>>>(ended: Ended<'a>, read: fn(Ended, &Failure) -> T) -> Datum<'a> {
     Datum::if_any(ended.run.outcome.failure.as_ref().map(|failure| read(ended, failure)))
+}
+
+fn predicted<'a, T: Into<Datum<'a>>>(ended: Ended, read: impl Fn(Prediction) -> T) -> Datum<'a> {
+    ended.run.execution.prediction.map(read).into()
+}
+
+fn workers(ended: Ended<'_>) -> Datum<'_> {
+    let worker = |it: &WorkerCounts| {
+        json!({
+            "events": it.events,
+            "rolled_back_events": it.rolled_back_events,
+            "waiting_s": parallel::waiting_seconds(it),
+            "folded_s": it.folded_seconds,
+            "agents": it.agents,
+        })
+    };
+    Value::from_iter(ended.run.execution.workers.iter().map(worker)).into()
 }
 
 fn blocked(ended: Ended<'_>) -> Datum<'_> {

@@ -5,10 +5,10 @@ use dcop_problems::problem::{Objective, Solution};
 use dcop_runtime::instant::Time;
 use dcop_runtime::metric::Number;
 use dcop_runtime::outcome::{Metric, Status};
-use dcop_runtime::settings::{Clock, Protocol};
+use dcop_runtime::settings::Clock;
 
 use super::words::{self, count, counted};
-use super::{Ended, hints};
+use super::{Ended, parallel};
 use crate::driver::Engine;
 
 const TYPES_SHOWN: usize = 8;
@@ -36,10 +36,13 @@ impl Summary {
                 format!("{} in all, NCCC {}", count(solution.checks), count(solution.nccc));
             sections.push(("checks", vec![effort]));
         }
+        let workers = parallel::worker_table(&ended.run.execution, parallel::WORKERS_LISTED);
         sections.extend([
             ("blocked", ended.blocked_lines()),
             ("execution", execution(ended)),
-            ("parallel", parallel(ended)),
+            ("parallel", parallel::protocol_lines(ended)),
+            ("workers", words::columns(&workers, 1)),
+            ("prediction", parallel::prediction_lines(&ended.run.execution)),
             ("warning", ended.request.warnings.clone()),
             ("hint", ended.hints()),
         ]);
@@ -205,43 +208,4 @@ fn execution(ended: Ended) -> Vec<String> {
         line += &format!(" ({} steps a second)", words::number(rate));
     }
     vec![line]
-}
-
-fn parallel(Ended { run, .. }: Ended) -> Vec<String> {
-    let execution = &run.execution;
-    let sync = &execution.sync;
-    if execution.protocol == Protocol::Sequential {
-        return Vec::new();
-    }
-    let mut workers = counted(execution.threads as u64, "thread");
-    if execution.ranks > 1 {
-        workers += &format!(" in each of {} ranks", execution.ranks);
-    }
-    let mut lines = vec![format!(
-        "{} on {workers}, waiting {} of the time; {}",
-        execution.protocol.word(),
-        words::percent(hints::waiting_share(execution)),
-        counted(sync.gvt_rounds, "GVT round")
-    )];
-    if execution.protocol != Protocol::Conservative {
-        lines.push(format!(
-            "efficiency {}: {} undid {} of {}, with {}",
-            words::percent(hints::efficiency(sync)),
-            counted(sync.rollbacks, "rollback"),
-            count(sync.rolled_back_events),
-            counted(sync.events, "event"),
-            counted(sync.anti_messages, "anti-message")
-        ));
-    }
-    if execution.protocol == Protocol::Probabilistic {
-        let advances = &sync.advances;
-        lines.push(format!(
-            "advances: {} safe, {} within the forecast, {} past it, {} declined",
-            count(advances.safe),
-            count(advances.within_forecast),
-            count(advances.past_forecast),
-            count(advances.declined)
-        ));
-    }
-    lines
 }

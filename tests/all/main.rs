@@ -12,6 +12,7 @@ mod limits;
 mod links;
 mod manual;
 mod oracle;
+mod parallel_runs;
 mod problems;
 mod protocols;
 mod reports;

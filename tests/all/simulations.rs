@@ -65,3 +65,55 @@ fn phold_keeps_its_population() {
     assert_eq!(run["result"]["status"], "until");
     assert_eq!(run["result"]["messages"]["unread"], 32 * 16);
 }
+
+/// The result of a run with these params.
+fn result_with(model: &str, params: &str) -> Value {
+    let flags = Vec::from_iter(params.split(' ').flat_map(|param| ["--set", param]));
+    run_json(model, &flags)["result"].take()
+}
+
+#[track_caller]
+fn assert_mean(result: &Value, metric: &str, expected: f64, tolerance: f64) {
+    let mean = number(&result["metrics"][metric]["mean"]);
+    assert!((mean / expected - 1.0).abs() < tolerance, "{metric}: {mean} against {expected}");
+}
+
+/// The stationary distribution of M/M/c/K.
+fn distribution(load: f64, servers: u32, capacity: u32) -> Vec<f64> {
+    let weight = |n| (1..=n).map(|k: u32| load / f64::from(k.min(servers))).product::<f64>();
+    let total: f64 = (0..=capacity).map(weight).sum();
+    (0..=capacity).map(|n| weight(n) / total).collect()
+}
+
+#[test]
+fn cells_block_as_many_calls_as_erlang_says() {
+    let erlang_b = |load| distribution(load, 10, 10)[10];
+    let still = result_with("pcs", "side=8 residence=10000h");
+    assert_mean(&still, "blocked", erlang_b(180.0 / 25.0), 0.08);
+
+    // A call stays in a cell for 112.5s, and three in eight then move on.
+    let refined = |blocked: f64, _| erlang_b(112.5 / 25.0 / (1.0 - 0.375 * (1.0 - blocked)));
+    let fixed_point = (0..100).fold(0.0, refined);
+    let moving = result_with("pcs", "side=8");
+    assert_mean(&moving, "blocked", fixed_point, 0.08);
+    assert_mean(&moving, "dropped", fixed_point, 0.12);
+    let printed = format!("Erlang B {:.5}, fixed point {fixed_point:.5}", erlang_b(7.2));
+    assert_eq!(moving["output"][0], printed);
+}
+
+#[test]
+fn routers_hold_lose_and_delay_packets_as_queueing_theory_says() {
+    let alone = result_with("routers", "side=4 leave=1.0 between=625us capacity=5 horizon=8s");
+    let states = distribution(1.6, 2, 5);
+    assert_mean(&alone, "lost", states[5], 0.05);
+    let population = states.iter().zip(0..).map(|(share, n)| share * f64::from(n)).sum();
+    assert_mean(&alone, "population", population, 0.02);
+
+    // Four visits a packet make the same load. Cobham's waits follow from the chance of waiting.
+    let network = result_with("routers", "side=4 horizon=12s");
+    let residual_ns = distribution(1.6, 2, 200)[2..].iter().sum::<f64>() * 1e6 / 2.0;
+    let wait_high = residual_ns / (1.0 - 0.3 * 0.8);
+    assert_mean(&network, "utilisation", 0.8, 0.02);
+    assert_mean(&network, "wait_high", wait_high, 0.05);
+    assert_mean(&network, "wait_low", wait_high / (1.0 - 0.8), 0.12);
+}

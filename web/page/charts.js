@@ -155,9 +155,10 @@ export function agentUsage(data) {
 }
 
 /** @param {RunData} data */
-export function workerPlots({ workers }) {
+export function workerPlots({ workers, isPredicted }) {
   const all = workers.flat().sort((a, b) => a.wall - b.wall);
-  const x = { label: "wall time", min: 0, max: all[all.length - 1].wall, isTime: true, exact: true };
+  const clock = isPredicted ? "predicted wall time" : "wall time";
+  const x = { label: clock, min: 0, max: all[all.length - 1].wall, isTime: true, exact: true };
   const pens = workers.map((_, worker) => ({ ...nthPen(worker), width: 1.25, label: `worker ${worker}` }));
   const keys = pens.slice(0, WORKERS_NAMED);
   /** @type {(samples: Sample[], read: (sample: Sample) => number | null) => Point[]} */

@@ -87,5 +87,9 @@ interface RunData {
   /** `spent` is computing, sleeping, blocked, idle and stopped, as means over `agents`. */
   usage: { name: string; agents: number; spent: number[]; steps: number }[];
   workers: Sample[][];
+  /** The headings and a row for each worker, if there are too many for the summary. */
+  workerTable: string[][] | null;
+  /** Whether the workers were emulated, so that a sample's `wall` is predicted time. */
+  isPredicted: boolean;
   output: { lines: string[]; printed: number };
 }

@@ -2,7 +2,7 @@
 
 import { agentUsage, costCurve, histogram, workerPlots } from "./charts.js";
 import { criticalPath } from "./critical.js";
-import { gallery, html, pageData, section } from "./elements.js";
+import { gallery, html, pageData, section, table } from "./elements.js";
 import { counted } from "./format.js";
 import { Sequence } from "./sequence.js";
 
@@ -13,6 +13,10 @@ const facts = run.summary.flatMap(([label, lines]) => [
   html("dt", {}, label),
   html("dd", { class: label }, lines.join("\n")),
 ]);
+const workers = [
+  run.workers.length > 0 && gallery(...workerPlots(run)),
+  run.workerTable && table(run.workerTable[0], run.workerTable.slice(1), 1),
+];
 const { lines: printedLines, printed } = run.output;
 const unprinted =
   printed > printedLines.length && `Left out: the last ${counted(printed - printedLines.length, "line")}.`;
@@ -29,7 +33,7 @@ document.body.append(
     hasSteps && section("Critical path", ...criticalPath(run)),
     results.length > 0 && section("Results", gallery(...results)),
     hasSteps && section("Agents", gallery(...agentUsage(run))),
-    run.workers.length > 0 && section("Workers", gallery(...workerPlots(run))),
+    workers.some(Boolean) && section("Workers", ...workers),
     printed > 0 && section("Output", html("pre", {}, printedLines.join("\n")), html("p", {}, unprinted)),
   ),
 );

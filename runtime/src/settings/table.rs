@@ -148,6 +148,13 @@ choices! {
     }
 }
 
+impl SettingKey {
+    /// Whether it is a cost in the machine model. Those are the rows after `Processors`.
+    pub fn is_machine_cost(self) -> bool {
+        self > SettingKey::Processors
+    }
+}
+
 impl Protocol {
     /// Whether it runs events that it may have to undo.
     pub(crate) fn speculates(self) -> bool {

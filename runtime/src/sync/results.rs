@@ -100,6 +100,7 @@ impl Results<'_> {
                 events: counts.events,
                 rolled_back_events: counts.rolled_back_events,
                 waiting_seconds: counts.waiting_seconds,
+                folded_seconds: counts.folded_seconds,
                 agents: tally.agents,
             });
         }

@@ -58,7 +58,8 @@ impl Sweep {
         job: Option<&Job>,
         listen: Listener,
     ) -> Result<SweepTable, Error> {
-        plan.replaced_settings().into_iter().for_each(|warning| listen(Warning(warning)));
+        let warnings = plan.replaced_settings().into_iter().chain(plan.idle_flags());
+        warnings.for_each(|warning| listen(Warning(warning)));
         let opened = self.csv.as_deref().map(|path| self.open(plan, path, listen));
         let (mut file, sheet) = opened.transpose()?.unzip();
         let mut sheet = sheet.unwrap_or_else(|| plan.empty_sheet());

@@ -96,7 +96,14 @@ impl Sweep {
             return Err(Error::Input("--problem is given, but no model reads a problem".into()));
         }
         let settings = self.read_settings().map_err(Error::Input)?;
-        if settings.is_parallel() && !settings.0.contains_key(&SettingKey::Threads) {
+        let threads = settings.0.get(&SettingKey::Threads);
+        let is_emulated = settings.0.contains_key(&SettingKey::Processors);
+        if is_emulated && threads.is_some_and(|counts| counts[..] != [Value::Int(1)]) {
+            let why = "a run emulates its --processors on one thread, so leave out --threads; \
+                       --jobs says how many runs go at a time";
+            return Err(Error::Input(why.into()));
+        }
+        if settings.is_parallel() && threads.is_none() && !is_emulated {
             let warning = "in a sweep, a protocol has one thread unless --threads gives it more";
             listen(Warning(warning.into()));
         }

@@ -245,15 +245,25 @@ fn measures(columns: &Columns, rows: &[&Row], is_maximised: bool) -> Vec<Measure
     }
     measures.iter_mut().for_each(|result| result.is_amount = false);
     let is_parallel = |row: &&Row| !["", "sequential"].contains(&columns.cell(row, "protocol"));
-    let is_parallel = rows.iter().any(is_parallel);
+    let is_emulated = |row: &&Row| !columns.cell(row, "predicted_speedup").is_empty();
+    // An emulation's wall time says nothing about the protocol.
+    let has_threads = rows.iter().any(|row| is_parallel(row) && !is_emulated(row));
     measures.extend([
         measure("simulated time", "simulated_time_ns", true, true),
         measure("messages", "messages", false, true),
         measure("bytes", "bytes", false, false),
         measure("NCCC", "nccc", false, true),
-        measure("wall time", "run_s", true, is_parallel),
+        measure("wall time", "run_s", true, has_threads),
     ]);
-    measures.extend(is_parallel.then(|| measure("rollbacks", "rollbacks", false, true)));
+    if rows.iter().any(is_parallel) {
+        measures.extend([
+            measure("predicted speed-up", "predicted_speedup", false, true),
+            measure("rollbacks", "rollbacks", false, true),
+            measure("events undone", "rolled_back_events", false, false),
+            measure("GVT rounds", "gvt_rounds", false, false),
+            measure("migrations", "migrations", false, false),
+        ]);
+    }
     measures
 }
 

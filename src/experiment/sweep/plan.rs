@@ -7,6 +7,8 @@ use std::collections::{BTreeSet, HashSet};
 use std::hash::Hasher;
 use std::sync::Arc;
 
+use dcop_runtime::settings::SettingKey;
+
 use super::columns::{self, Columns, Layout};
 use super::factor::{Factor, Level};
 use super::problems::{Instance, ProblemSet, Reading};
@@ -14,7 +16,7 @@ use super::sheet::Sheet;
 use crate::compiler::diagnostic::FileId;
 use crate::compiler::syntax::token::{self, Kind};
 use crate::driver::Request;
-use crate::report::words;
+use crate::report::{hints, words};
 use crate::setup::{CheckedModel, params};
 
 /// Every row is held in memory, for the means.
@@ -164,6 +166,24 @@ impl Plan {
             self.design.models[variant.model].replaced_settings(&self.request_of(variant).overrides)
         };
         self.variants.iter().flat_map(of_variant).collect()
+    }
+
+    /// The hints about flags that have no effect on any run.
+    pub fn idle_flags(&self) -> Vec<String> {
+        let of_variant = |variant: &Variant| {
+            let flags = self.request_of(variant).overrides;
+            let own = &self.design.models[variant.model].compiled.model().settings;
+            // Only a run tells which protocol a model has chosen.
+            if flags.protocol.is_none() && own.iter().any(|it| it.key == SettingKey::Protocol) {
+                return Vec::new();
+            }
+            hints::idle_flags(&flags, flags.or_defaults().protocol)
+        };
+        let common = |mut all: Vec<String>, own: Vec<String>| {
+            all.retain(|hint| own.contains(hint));
+            all
+        };
+        self.variants.iter().map(of_variant).reduce(common).unwrap_or_default()
     }
 
     /// Whether the fingerprint has seen all of a model's files.

@@ -5,6 +5,7 @@
 
 use dcop_problems::problem::Solution;
 use dcop_runtime::metric::Summary;
+use dcop_runtime::settings::Protocol;
 
 use super::cells::{of_datum, or_empty, text, truth};
 use super::columns::{CONTEXT, CURVE, Columns, FORMAT, LEADING, Row, figure_columns};
@@ -93,7 +94,8 @@ pub fn of(plan: &Plan, run: usize, ended: Result<Ended, &Unread>) -> Row {
 }
 
 fn results(cells: &mut Cells, plan: &Plan, ended: Ended) {
-    for field in FIELDS {
+    let is_parallel = ended.run.execution.protocol != Protocol::Sequential;
+    for field in FIELDS.iter().filter(|field| is_parallel || !field.is_parallel) {
         if let Some(at) = field.column.and_then(|column| cells.columns.position(column)) {
             cells.cells[at] = of_datum((field.cell)(ended));
         }

@@ -12,7 +12,7 @@ use super::sequence::Sequence;
 use super::usage::Usage;
 use super::workers::Workers;
 use crate::report::summary::Summary;
-use crate::report::{Ended, words};
+use crate::report::{Ended, parallel, words};
 
 const LINES_KEPT: usize = 500;
 const LINE_CHARS: usize = 300;
@@ -76,6 +76,7 @@ impl Recorder {
         // Agent `i` of the first type stands for variable `i`, if their numbers agree.
         let first_type = run.roster.types.first().map(|members| members.ids.len());
         let variables = request.problem.as_deref().filter(|it| first_type == Some(it.variables()));
+        let is_abridged = run.execution.workers.len() > parallel::WORKERS_LISTED;
         json!({
             "title": model.short_name(),
             "headline": summary.headline,
@@ -93,6 +94,8 @@ impl Recorder {
             "metrics": run.outcome.metrics.iter().map(histogram).collect::<Value>(),
             "usage": self.usage.data(&run.roster, run.outcome.simulated_time),
             "workers": self.workers.data(),
+            "workerTable": is_abridged.then(|| parallel::worker_table(&run.execution, usize::MAX)),
+            "isPredicted": run.execution.prediction.is_some(),
             "output": { "lines": self.lines, "printed": self.lines_printed },
         })
     }

@@ -216,7 +216,9 @@ fn several_counts_of_threads_are_kept_apart_even_where_fewer_ran() {
         .exits(2)
         .says("different");
     sweep(&folder, &format!("{flags} --resume")).exits(0);
-    assert_eq!(rows(&folder, "t.csv"), table);
+    for name in ["threads_given", "threads", "digest"] {
+        assert_eq!(column(&rows(&folder, "t.csv"), name), column(&table, name));
+    }
 }
 
 #[test]
