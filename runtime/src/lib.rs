@@ -10,6 +10,8 @@ pub mod draw;
 pub mod engine;
 mod event;
 pub mod fault;
+#[cfg(test)]
+mod fixture;
 mod history;
 pub mod instant;
 mod kernel;

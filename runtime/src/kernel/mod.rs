@@ -9,6 +9,8 @@ mod dispatch;
 mod ending;
 mod pending;
 mod step;
+#[cfg(test)]
+mod tests;
 mod timing;
 mod trace;
 mod waiting;

@@ -8,6 +8,8 @@
 mod cluster;
 mod ending;
 mod migration;
+#[cfg(test)]
+mod tests;
 mod undo;
 
 use std::cell::Cell;

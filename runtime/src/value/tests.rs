@@ -1,5 +1,5 @@
-//! Values without a compiler: sharing, freeing, maps, the wire, and the walks over a value.
-//! Every test ends by checking that no object is left.
+//! Values without a compiler: sharing, freeing, maps, the wire, the journal, and the walks over
+//! a value. Every test ends by checking that no object is left.
 #![allow(unsafe_code)]
 
 use std::cmp::Ordering;
@@ -246,5 +246,66 @@ fn no_walk_unfolds_a_value_that_shares_its_parts() {
         assert!(words < 2000, "{words}");
         assert_eq!(compare(copy.value(), doubled.value()), Ordering::Equal);
         assert_eq!((copy.digest(), size(copy.value())), (doubled.digest(), 9 << 50));
+    });
+}
+
+/// Sets, inserts and removes the first in a long list of lists, as a speculative event does.
+/// Gives the journal of those three changes.
+fn journalled(types: &Types, heap: &mut Heap, rows: &mut Variable) -> Journal {
+    let (address, new) = (rows.1, types.ints(heap, &[-1]));
+    let mut removed = Variable(&types.list, [0]);
+    heap.begin_epoch(true);
+    rows.list().remove(heap, 0, &mut removed.1).unwrap();
+    rows.list().insert(heap, 2, new.value()).unwrap();
+    rows.list().open(heap, 1).unwrap();
+    // SAFETY: the element is open, and exchanges its reference with the variable.
+    std::mem::swap(&mut unsafe { Object::from_word(rows.1[0]).items_mut() }[1], &mut removed.1[0]);
+    heap.end_epoch();
+    assert_eq!(rows.1, address, "the list was copied");
+    let mut journal = Journal::default();
+    assert_eq!(journal.append(&mut heap.journal), 3);
+    journal
+}
+
+/// `[[0], [1], [2], ...]`, with room for one more.
+fn rows<'a>(types: &'a Types, heap: &mut Heap) -> Variable<'a> {
+    let mut rows = Unique::list(heap, &types.list, 101).unwrap();
+    (0..100).for_each(|at| rows.push(types.ints(heap, &[at]).value()));
+    Variable(&types.list, [rows.into_word()])
+}
+
+#[test]
+fn a_journal_undoes_its_latest_changes_and_commits_its_earliest() {
+    let beginnings = [
+        "[[0], [1], [2], [3], ",
+        "[[1], [2], [3], [4], ",
+        "[[1], [2], [-1], [3], ",
+        "[[1], [0], [-1], [3], ",
+    ];
+    for (kept, beginning) in beginnings.into_iter().enumerate() {
+        with_heap(|types, heap| {
+            let mut rows = rows(types, heap);
+            let mut journal = journalled(types, heap, &mut rows);
+            // SAFETY: nothing is borrowed from any object.
+            unsafe {
+                journal.commit(kept);
+                journal.undo(3 - kept);
+            }
+            let shown = rows.shown();
+            assert!(shown.starts_with(beginning) && shown.ends_with("[98], [99]]"), "{shown}");
+            assert!(journal.is_empty() && heap.is_writable(rows.list().get()));
+        });
+    }
+}
+
+#[test]
+fn a_journal_keeps_its_list_alive_until_it_commits() {
+    with_heap(|types, heap| {
+        let mut rows = rows(types, heap);
+        let mut journal = journalled(types, heap, &mut rows);
+        drop(rows);
+        assert!(!cfg!(debug_assertions) || types.layouts.live_objects() > 100);
+        // SAFETY: nothing is borrowed from any object.
+        unsafe { journal.commit(3) };
     });
 }

@@ -6,7 +6,7 @@ use dcop_runtime::instant::Time;
 use dcop_runtime::settings::{Clock, Protocol};
 
 use super::report::Report;
-use super::subject::{SEQUENTIAL, Subject, every_way};
+use super::subject::{SEQUENTIAL, Schedule, Subject, every_way};
 use crate::protocols::agreement::SHORT;
 use crate::protocols::in_repository;
 use dcopc::bundled;
@@ -62,7 +62,7 @@ fn run(subject: &Subject, text: &str, turn: usize) -> Result<Report, String> {
     };
     match text.contains("\n//! slow") {
         true => {
-            subject.agreed(expected, &[SEQUENTIAL[0], (Engine::Jit, Protocol::Optimistic, 2, None)])
+            subject.agreed(expected, &[SEQUENTIAL[0], (Engine::Jit, Protocol::Optimistic, 2, Schedule::Free)])
         }
         false => subject.agreed(expected, &every_way(turn)),
     }
@@ -145,7 +145,7 @@ fn the_literal_loop_agrees_with_the_kernel_on_the_bundled_models() {
 /// `.ci/valgrind.sh` runs this one, so it leaves out the slow reference and interpreter.
 #[test]
 fn compiled_conformance_programs_leak_nothing_and_survive_rollbacks() {
-    let ways = [SEQUENTIAL[1], (Engine::Jit, Protocol::Optimistic, 2, Some(0))];
+    let ways = [SEQUENTIAL[1], (Engine::Jit, Protocol::Optimistic, 2, Schedule::Seeded(0))];
     for (name, _, subject) in programs("tests/conformance") {
         subject.agreed(None, &ways).unwrap_or_else(|fault| panic!("{name}: {fault}"));
     }

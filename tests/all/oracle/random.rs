@@ -7,11 +7,12 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
+use dcop_runtime::outcome::SyncCounts;
 use dcop_runtime::settings::Clock;
 use dcop_runtime::sync::cores;
 
 use super::generator::generate;
-use super::subject::{Subject, every_way};
+use super::subject::{Schedule, Subject, every_way};
 use dcopc::driver::{Engine, compiler_thread};
 
 /// The reference's work on one model. A model that needs more is passed over.
@@ -24,7 +25,7 @@ struct Tally {
     had_an_error: usize,
     too_long: usize,
     steps: u64,
-    undone_events: u64,
+    sync: SyncCounts,
 }
 
 /// Compiling takes longest, so the JIT sees one clock, and each compilation serves two seeds.
@@ -40,7 +41,7 @@ fn judge(mut subject: Subject, seed: i64, tally: &Mutex<Tally>) -> Result<(), St
         let mut ways = every_way(seed as usize / 10 + turn);
         ways.retain(|&(engine, _, _, schedule)| match turn {
             0 => true,
-            1 => engine == Engine::Jit && schedule.is_some(),
+            1 => engine == Engine::Jit && schedule != Schedule::Free,
             _ => engine == Engine::Interp,
         });
         let agreed = catch_unwind(AssertUnwindSafe(|| subject.agreed(Some(expected), &ways)));
@@ -53,7 +54,7 @@ fn judge(mut subject: Subject, seed: i64, tally: &Mutex<Tally>) -> Result<(), St
             Err(_) => tally.had_an_error += 1,
         }
     }
-    tally.lock().unwrap().undone_events += subject.undone.get();
+    tally.lock().unwrap().sync += subject.counts.get();
     Ok(())
 }
 
@@ -111,8 +112,11 @@ fn random_models_give_the_references_result() {
     let tally = std::mem::take(&mut *tally.lock().unwrap());
     eprintln!("seeds {:?}: {tally:?}", seeds());
     // Otherwise the generator has stopped reaching much.
-    let (count, Tally { ended, had_an_error, undone_events, .. }) = (seeds().count(), tally);
-    assert!(count < 100 || (ended > count && had_an_error > count / 20 && undone_events > 1000));
+    let (count, Tally { ended, had_an_error, sync, .. }) = (seeds().count(), tally);
+    if count >= 100 {
+        assert!(ended > count && had_an_error > count / 20 && sync.rolled_back_events > 1000);
+        assert!(sync.migrations > count as u64 && sync.folded_seconds > 0.0 && sync.cascades > 100);
+    }
 }
 
 /// Empty strings have no bytes, but a list of them that doubles still fills the memory.

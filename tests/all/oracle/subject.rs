@@ -5,50 +5,68 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use dcop_problems::problem::Problem;
+use dcop_runtime::outcome::SyncCounts;
+use dcop_runtime::settings::Placing;
 use dcop_runtime::settings::Protocol::{self, Conservative, Optimistic, Probabilistic, Sequential};
 use dcop_runtime::sync::Fabric;
 
+use self::Schedule::{Emulated, Erratic, Free, Seeded};
 use super::report::Report;
 use crate::protocols::scheduler::Scheduler;
-use crate::protocols::{Shown, in_repository};
+use crate::protocols::{Shown, in_repository, shuffle_slow_processors};
 use dcop_problems::formats;
 use dcopc::driver::Engine::{self, Interp, Jit};
 use dcopc::driver::{Argument, Request};
 use dcopc::setup::{CheckedModel, Source, params};
 
-/// An engine, a protocol, a number of threads, and the seed of their schedule unless they run freely.
-pub type Way = (Engine, Protocol, usize, Option<u64>);
+/// An engine, a protocol, a number of workers, and what decides their turns.
+pub type Way = (Engine, Protocol, usize, Schedule);
 
-pub const SEQUENTIAL: [Way; 2] = [(Interp, Sequential, 1, None), (Jit, Sequential, 1, None)];
+/// The numbers are seeds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Schedule {
+    Free,
+    Seeded(u64),
+    /// With random migrations, as is the next.
+    Erratic(u64),
+    Emulated(u64),
+}
+
+pub const SEQUENTIAL: [Way; 2] = [(Interp, Sequential, 1, Free), (Jit, Sequential, 1, Free)];
 
 /// Each engine under each protocol. `turn` varies the threads and their schedules.
 pub fn every_way(turn: usize) -> Vec<Way> {
     let [a, b, c] = [0, 1, 2].map(|at| [2, 3, 2, 4, 8][(turn + at) % 5]);
-    let schedule = |at| Some(8 * turn as u64 + at);
+    let seed = |at| 8 * turn as u64 + at;
     let parallel = [
-        (Interp, Conservative, a, schedule(0)),
-        (Jit, Conservative, b, None),
-        (Interp, Optimistic, c, schedule(1)),
-        (Jit, Optimistic, a, schedule(2)),
-        (Jit, Optimistic, b, schedule(3)),
-        (Jit, Optimistic, 1 + turn % 3, None),
-        (Interp, Probabilistic, a, None),
-        (Jit, Probabilistic, c, schedule(4)),
+        (Interp, Conservative, a, Seeded(seed(0))),
+        (Jit, Conservative, b, Free),
+        (Interp, Optimistic, c, Seeded(seed(1))),
+        (Jit, Optimistic, a, Seeded(seed(2))),
+        (Jit, Optimistic, b, Seeded(seed(3))),
+        (Jit, Optimistic, 1 + turn % 3, Free),
+        (Interp, Probabilistic, a, Free),
+        (Jit, Probabilistic, c, Seeded(seed(4))),
+        (Jit, [Optimistic, Probabilistic][turn % 2], 3, Erratic(seed(5))),
+        (Jit, Conservative, c, Emulated(seed(0))),
+        (Jit, Optimistic, b, Emulated(seed(1))),
+        (Interp, Optimistic, a, Emulated(seed(2))),
+        (Interp, Probabilistic, c, Emulated(seed(3))),
     ];
     [&SEQUENTIAL[..], &parallel].concat()
 }
 
 /// For every model that uses `problem`. Variable `v` has `2 + v % 2` values.
 static PROBLEM: LazyLock<Arc<Problem>> = LazyLock::new(|| {
-    let loaded = formats::load(&[in_repository("tests/programs/problem.wcsp")], None, None);
+    let loaded = formats::load(&[in_repository("tests/programs/problem.wcsp")], None, Free);
     Arc::new(loaded.unwrap().problem)
 });
 
 pub struct Subject {
     pub model: CheckedModel,
     pub request: Request,
-    /// The events that its runs have rolled back.
-    pub undone: Cell<u64>,
+    /// Of all its runs.
+    pub counts: Cell<SyncCounts>,
 }
 
 impl Subject {
@@ -64,7 +82,7 @@ impl Subject {
         request.limits.timeout = Some(Duration::from_secs(120));
         // Speculation past an error may double a value without end.
         request.limits.memory = Some(3 << 30);
-        Ok(Subject { model, request, undone: Cell::new(0) })
+        Ok(Subject { model, request, counts: Cell::default() })
     }
 
     pub fn of_text(text: &str) -> Result<Subject, String> {
@@ -89,10 +107,24 @@ impl Subject {
             let mut request = Request { engine, ..self.request.clone() };
             (request.overrides.protocol, request.overrides.threads) =
                 (Some(protocol), Some(threads));
-            let (mut shown, scheduler) = (Shown::default(), schedule.map(Scheduler::new));
+            let scheduler = match schedule {
+                Free => None,
+                Seeded(seed) => Some(Scheduler::new(seed)),
+                Erratic(seed) => {
+                    request.overrides.placement = Some(Placing::Shuffled);
+                    Some(Scheduler::erratic(seed))
+                }
+                Emulated(seed) => {
+                    shuffle_slow_processors(&mut request.overrides, threads, seed);
+                    None
+                }
+            };
+            let mut shown = Shown::default();
             let fabric = scheduler.as_ref().map(|scheduler| scheduler as &dyn Fabric);
             let run = compiled.run_over(fabric, &request, &mut shown);
-            self.undone.update(|events| events + run.execution.sync.rolled_back_events);
+            let mut counts = run.execution.sync;
+            counts += self.counts.get();
+            self.counts.set(counts);
 
             let (digest, leaked) = (run.outcome.digest, compiled.live_objects() - objects);
             let report = Report::of(compiled, shown.lines, run.outcome);

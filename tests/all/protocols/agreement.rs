@@ -1,4 +1,5 @@
-//! Every model of the project gives one result, on real threads and on seeded schedules.
+//! Every model of the project gives one result, on real threads, seeded schedules and
+//! emulated processors.
 
 use std::collections::HashMap;
 
@@ -6,7 +7,7 @@ use dcop_runtime::observer::{Cause, Ending};
 use dcop_runtime::settings::Clock;
 
 use super::scheduler::Scheduler;
-use super::{PARALLEL, Trial, in_repository};
+use super::{PARALLEL, Trial, in_repository, shuffle_slow_processors};
 use dcopc::bundled;
 use dcopc::setup::Source;
 
@@ -70,6 +71,10 @@ fn agree(sources: impl Iterator<Item = Source>, clock: Clock) {
             }
             trial.run(protocol, 3, Some(&Scheduler::new(seed))).agrees_with(&expected, &name);
         }
+        shuffle_slow_processors(&mut trial.request.overrides, 4, seed);
+        for protocol in PARALLEL {
+            trial.run(protocol, 1, None).agrees_with(&expected, &format!("{name}, shuffled"));
+        }
     }
 }
 
@@ -97,7 +102,13 @@ fn under_the_cpu_clock_runs_are_causal_and_dsa_ends_alike() {
     let expected = trial.sequential().outcome.solution.unwrap();
     for protocol in PARALLEL {
         let scheduler = Scheduler::new(1);
-        for ran in [trial.run(protocol, 2, None), trial.run(protocol, 3, Some(&scheduler))] {
+        let real = [trial.run(protocol, 2, None), trial.run(protocol, 3, Some(&scheduler))];
+        let plain = trial.request.overrides.clone();
+        shuffle_slow_processors(&mut trial.request.overrides, 3, 1);
+        let emulated = trial.run(protocol, 1, None);
+        assert!(emulated.execution.sync.migrations > 0);
+        trial.request.overrides = plain;
+        for ran in real.into_iter().chain([emulated]) {
             assert_eq!(ran.outcome.solution.unwrap().assignment, expected.assignment);
             let (mut arrivals, mut free_from) = (HashMap::new(), HashMap::new());
             assert!(ran.shown.steps.is_sorted_by_key(|step| (step.start, step.agent)));

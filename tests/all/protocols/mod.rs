@@ -1,6 +1,8 @@
 //! The parallel protocols, held to the sequential one.
 
 pub mod agreement;
+mod emulation;
+mod migration;
 mod rollback;
 pub mod scheduler;
 
@@ -8,8 +10,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use dcop_runtime::observer::{Observer, Step};
-use dcop_runtime::outcome::{Execution, Outcome, Status};
-use dcop_runtime::settings::Protocol;
+use dcop_runtime::outcome::{Execution, Outcome, Status, SyncCounts};
+use dcop_runtime::settings::{Overrides, Placing, Protocol};
 use dcop_runtime::sync::Fabric;
 
 use dcop_problems::formats;
@@ -21,6 +23,20 @@ const PARALLEL: [Protocol; 3] =
 
 pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// Emulated processors so slow that a few events fill the time between two shuffles. `turn`
+/// varies how many events a link takes.
+pub fn shuffle_slow_processors(overrides: &mut Overrides, processors: usize, turn: u64) {
+    (overrides.processors, overrides.placement) = (Some(processors), Some(Placing::Shuffled));
+    overrides.event_time = Some(20_000);
+    overrides.link_time = Some([200, 15_000, 70_000][turn as usize % 3]);
+}
+
+fn total(runs: impl IntoIterator<Item = SyncCounts>) -> SyncCounts {
+    let mut total = SyncCounts::default();
+    runs.into_iter().for_each(|run| total += run);
+    total
 }
 
 #[derive(Default)]

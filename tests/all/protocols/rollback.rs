@@ -5,7 +5,7 @@ use dcop_runtime::outcome::SyncCounts;
 use dcop_runtime::settings::{Advance, Forecast, Protocol, Window};
 
 use super::scheduler::Scheduler;
-use super::{Trial, in_repository};
+use super::{Trial, in_repository, total};
 use dcopc::setup::Source;
 
 /// The counts of each of some seeded runs, all of which agree with the sequential one.
@@ -17,12 +17,6 @@ fn scheduled(trial: &Trial, protocol: Protocol, threads: usize, seeds: u64) -> V
             .agrees_with(&expected, &format!("seed {seed}"))
     };
     (0..seeds).map(|seed| run(seed).sync).collect()
-}
-
-fn total(runs: Vec<SyncCounts>) -> SyncCounts {
-    let mut total = SyncCounts::default();
-    runs.into_iter().for_each(|run| total += run);
-    total
 }
 
 #[test]
@@ -206,4 +200,22 @@ fn an_agents_own_sync_block_holds_for_it_alone_until_a_flag_overrides_it() {
     assert!(counts.declined > 0 && counts.past_forecast > 0, "{counts:?}");
     cautious.request.overrides.advance = Some(Advance::Probability(1.0));
     assert_eq!(advances(&cautious).declined, 0);
+}
+
+#[test]
+fn an_undone_failure_does_not_end_the_run_during_a_long_step() {
+    let trial = Trial::of_text(
+        "simulation { clock: free }
+         message Keep;
+         fn spin(turns: int) -> int { var x = 0; for i in 0..turns { x = x ^ i; } return x; }
+         agent Source { on start { print(spin(300_000)); sleep 1ms; send Keep to Victim; } }
+         agent Victim {
+             on start {
+                 select { on Keep { } timeout 2ms { assert false; } }
+                 sleep 5ms;
+                 print(spin(3_000_000));
+             }
+         }",
+    );
+    assert!(total(scheduled(&trial, Protocol::Optimistic, 2, 12)).rollbacks > 0);
 }

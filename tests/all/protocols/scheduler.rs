@@ -13,7 +13,13 @@ pub struct Scheduler {
     state: Mutex<State>,
     handed_over: Condvar,
     reduction: Reduction,
+    is_erratic: bool,
 }
+
+/// An erratic clock leaps by this and an eighth of its time, which is when the next shuffle is
+/// due, until it has reached `LAST_LEAP_NS`.
+const LEAP_NS: u64 = 400_000;
+const LAST_LEAP_NS: u64 = 100_000_000;
 
 /// Words, after the look from which they can be seen.
 type Batch = (u64, Vec<u64>);
@@ -34,6 +40,8 @@ struct Endpoint<'a> {
     scheduler: &'a Scheduler,
     me: usize,
     now: u64,
+    /// It receives nothing before this look.
+    stalled_until: u64,
 }
 
 impl Scheduler {
@@ -45,7 +53,13 @@ impl Scheduler {
             state: Mutex::new(state),
             handed_over: Condvar::new(),
             reduction: Reduction::default(),
+            is_erratic: false,
         }
+    }
+
+    /// Its clocks leap, so that even a short run migrates often, and workers stall at barriers.
+    pub fn erratic(seed: u64) -> Scheduler {
+        Scheduler { is_erratic: true, ..Scheduler::new(seed) }
     }
 }
 
@@ -60,7 +74,8 @@ impl Fabric for Scheduler {
         state.turn = state.below(threads as u64) as usize;
         state.channels = vec![vec![VecDeque::new(); threads]; threads];
         state.rounds = vec![None; threads];
-        (0..threads).map(|me| Box::new(Endpoint { scheduler: self, me, now: 0 }) as _).collect()
+        let endpoint = |me| Endpoint { scheduler: self, me, now: 0, stalled_until: 0 };
+        (0..threads).map(|me| Box::new(endpoint(me)) as _).collect()
     }
 }
 
@@ -96,6 +111,9 @@ impl Transport for Endpoint<'_> {
 
     fn contribute(&mut self, report: Report, participants: usize) {
         let mut state = self.await_turn();
+        if self.scheduler.is_erratic && report == Report::IDLE && state.below(8) == 0 {
+            self.stalled_until = state.looks + state.below(300);
+        }
         let Some(round) = self.scheduler.reduction.contribute(report, participants) else { return };
         for worker in 0..participants {
             let latest = state.channels[worker].iter().flatten().map(|batch| batch.0).max();
@@ -112,6 +130,9 @@ impl Transport for Endpoint<'_> {
         }
         state.looks += 1;
         let looks = state.looks;
+        if looks < self.stalled_until {
+            return;
+        }
         for channel in &mut state.channels[self.me] {
             while let Some((_, words)) = channel.pop_front_if(|(due, _)| *due < looks) {
                 into.extend(words);
@@ -128,7 +149,11 @@ impl Transport for Endpoint<'_> {
     }
 
     fn now(&mut self) -> u64 {
-        self.now += self.await_turn().below(6_000);
+        let mut state = self.await_turn();
+        self.now += state.below(6_000);
+        if self.scheduler.is_erratic && self.now < LAST_LEAP_NS && state.below(24) == 0 {
+            self.now += LEAP_NS + self.now / 8;
+        }
         self.now
     }
 }

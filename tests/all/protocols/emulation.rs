@@ -1,0 +1,114 @@
+//! Emulated processors. Their runs repeat exactly, so they also show what the placement does.
+
+use dcop_runtime::outcome::Execution;
+use dcop_runtime::settings::{Forecast, Placing, Protocol};
+
+use super::migration::GOSSIP;
+use super::{PARALLEL, Trial};
+use crate::support::Folder;
+use dcopc::driver::Engine;
+
+/// Runs it twice. Both agree with the sequential run, and with each other in every figure.
+fn emulated(trial: &mut Trial, protocol: Protocol, processors: usize) -> Execution {
+    trial.request.overrides.processors = Some(processors);
+    let (expected, name) = (trial.sequential(), format!("{processors} processors"));
+    let [first, second] =
+        [(); 2].map(|()| trial.run(protocol, 1, None).agrees_with(&expected, &name));
+    assert_eq!(
+        (first.sync, first.prediction.unwrap(), &first.workers),
+        (second.sync, second.prediction.unwrap(), &second.workers),
+        "{protocol:?} on {name}"
+    );
+    assert_eq!(first.workers.len(), processors);
+    first
+}
+
+fn speedup(execution: &Execution) -> f64 {
+    execution.prediction.unwrap().speedup
+}
+
+#[test]
+fn every_protocol_repeats_exactly_on_up_to_256_processors() {
+    let mut trial = Trial::of_text(GOSSIP).with("nodes", "256").with("horizon", "4ms");
+    for protocol in PARALLEL {
+        for (processors, engine) in [(1, Engine::Jit), (7, Engine::Interp), (256, Engine::Jit)] {
+            trial.request.engine = engine;
+            let speedup = speedup(&emulated(&mut trial, protocol, processors));
+            assert!(speedup > 0.0 && speedup <= processors as f64, "{speedup}");
+        }
+    }
+}
+
+#[test]
+fn arima_forecasts_in_a_run_that_migrates() {
+    let mut trial = Trial::of_text(GOSSIP).with("horizon", "200ms");
+    super::shuffle_slow_processors(&mut trial.request.overrides, 3, 1);
+    let [arima, mean] = [Forecast::Arima, Forecast::Mean].map(|forecast| {
+        trial.request.overrides.forecast = Some(forecast);
+        emulated(&mut trial, Protocol::Probabilistic, 3).sync
+    });
+    assert!(arima.migrations > 0 && arima.advances.within_forecast > 0, "{arima:?}");
+    assert_ne!(arima.advances, mean.advances);
+}
+
+#[test]
+fn pairs_that_begin_apart_end_up_together() {
+    let mut trial = Trial::of_text(
+        "simulation { clock: free, until: 2000s }
+         message Ball;
+         agent Client[64] {
+             on start { send Ball to Server[self.index] after exponential(1s); }
+             on Ball { send Ball to sender after exponential(1s); }
+         }
+         agent Server[64] { on Ball { send Ball to sender after exponential(1s); } }",
+    );
+    let execution = emulated(&mut trial, Protocol::Optimistic, 2);
+    assert!(execution.sync.remote_events < execution.sync.events / 5, "{execution:?}");
+    assert!(execution.workers.iter().all(|it| (48..=80).contains(&it.agents)), "{execution:?}");
+}
+
+#[test]
+fn a_load_that_begins_on_one_processor_is_evened_out() {
+    let mut trial = Trial::of_text(
+        "simulation { clock: free, until: 50s }
+         network { latency: 1s }
+         message Tick;
+         agent Node[100] {
+             on start { if self.index < 50 { send Tick to self; } }
+             on Tick { send Tick to self after 10ms; }
+         }",
+    );
+    for protocol in PARALLEL {
+        let [blocks, adaptive] = [Placing::Blocks, Placing::Adaptive].map(|placement| {
+            trial.request.overrides.placement = Some(placement);
+            speedup(&emulated(&mut trial, protocol, 2))
+        });
+        assert!(blocks <= 1.0 && adaptive > 1.3 * blocks, "{protocol:?}: {blocks}, {adaptive}");
+    }
+}
+
+/// It is long enough for the watch to beat, which must not show in an emulated run.
+#[test]
+fn a_rally_folds_onto_one_processor() {
+    let mut trial = Trial::of_text(
+        "simulation { clock: free }
+         network { latency: 1ms }
+         message Ball;
+         agent Player[2] {
+             on start {
+                 if self.index == 0 { send Ball to Player[1]; }
+                 for _ in 0..200_000 { select { on Ball { send Ball to sender; } timeout 1h { stop; } } }
+             }
+         }",
+    );
+    let execution = emulated(&mut trial, Protocol::Probabilistic, 2);
+    assert_eq!(Vec::from_iter(execution.workers.iter().map(|it| it.agents)), [2, 0]);
+    assert!(speedup(&execution) > 0.7, "{execution:?}");
+}
+
+/// A processor's clock would stand still in a loop, so no other could ever undo an endless one.
+#[test]
+fn a_loop_must_take_time() {
+    let flags = ["--protocol", "optimistic", "--processors", "2", "--loop-time", "0s"];
+    Folder::with_model("agent A { }").run(&flags).exits(2).says("--loop-time");
+}
