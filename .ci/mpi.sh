@@ -74,6 +74,11 @@ agrees repair --set horizon=50s
 agrees tides --set horizon=10s
 agrees ../workloads/ledger.dcop --set horizon=20s --set cells=1024
 agrees ../workloads/sieve.dcop --set limit=20_000 --clock ops
+# Agents migrate and ranks fold away. From four ranks on, a round needs markers.
+counts=(3 5)
+agrees "${dsa[@]}" --placement shuffled
+agrees tides --set horizon=10s --placement shuffled
+agrees ../workloads/ledger.dcop --set horizon=20s --set cells=1024 --placement shuffled --threads 2
 counts=(2)
 agrees "${dsa[@]}" --threads 2
 agrees "$scratch/bulk.dcop"
@@ -111,6 +116,7 @@ ends 2 "cannot write" -n 2 "${endless[@]}" --report "$scratch/absent/page.html"
 ends 3 "by zero" -n 3 "${run[@]}" failure.dcop
 ends 3 "memory limit" -n 1 "${endless[@]}" : -n 1 "${endless[@]}" --max-memory 1MiB
 ends 124 "timed out" -n 3 "${endless[@]}" --timeout 200ms
+ends 124 "timed out" -n 3 "${endless[@]}" --timeout 200ms --placement shuffled
 
 # Rank 1 gets a signal once rank 0 has printed, which shows that the run has begun.
 cat >"$scratch/endless.dcop" <<'END'

@@ -6,8 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 
-use dcop_runtime::outcome::{Outcome, Status};
-use dcop_runtime::settings::Protocol;
+use dcop_runtime::outcome::Status;
+use dcop_runtime::run::Run;
+use dcop_runtime::settings::{Placing, Protocol};
 
 use super::communicator::Connection;
 use super::job::Affinity;
@@ -49,7 +50,11 @@ impl Connection for Channels {
 
 /// Ranks 0 and 1 share eight cores of one host, and rank 2 has two of another.
 fn on_three_ranks<T: Send>(act: impl Fn(&Job, usize) -> T + Sync) -> Vec<T> {
-    let (senders, receivers): (Vec<_>, Vec<_>) = (0..3).map(|_| mpsc::channel()).unzip();
+    on_ranks(3, act)
+}
+
+fn on_ranks<T: Send>(ranks: usize, act: impl Fn(&Job, usize) -> T + Sync) -> Vec<T> {
+    let (senders, receivers): (Vec<_>, Vec<_>) = (0..ranks).map(|_| mpsc::channel()).unzip();
     std::thread::scope(|scope| {
         let start = |(rank, receiver)| {
             let (connection, act) = (Channels { rank, senders: senders.clone(), receiver }, &act);
@@ -69,10 +74,10 @@ fn model(text: &str) -> CheckedModel {
         .unwrap()
 }
 
-fn run(job: &Job, model: &CheckedModel, protocol: Protocol, mut request: Request) -> Outcome {
+fn run(job: &Job, model: &CheckedModel, protocol: Protocol, mut request: Request) -> Run {
     (request.overrides.protocol, request.overrides.threads) = (Some(protocol), Some(2));
     job.share_interrupt(&request.limits.interrupt).unwrap();
-    model.compiled.run_over(Some(job), &request, &mut Silent).outcome
+    model.compiled.run_over(Some(job), &request, &mut Silent)
 }
 
 const GOSSIP: &str = "simulation { clock: free, until: 40ms }
@@ -92,8 +97,41 @@ fn threads_in_ranks_give_the_sequential_outcome() {
     let expected = model.compiled.run(&Request::default(), &mut Silent).outcome;
     assert!(expected.messages.sent > 100);
     for protocol in [Protocol::Conservative, Protocol::Optimistic, Protocol::Probabilistic] {
-        let outcomes = on_three_ranks(|job, _| run(job, &model, protocol, Request::default()));
-        assert_eq!(outcomes[0], expected, "{protocol:?}");
+        let runs = on_three_ranks(|job, _| run(job, &model, protocol, Request::default()));
+        assert_eq!(runs[0].outcome, expected, "{protocol:?}");
+    }
+}
+
+/// Among four ranks or more, some send events to one that their reports do not go to.
+#[test]
+fn agents_migrate_and_workers_fold_across_ranks() {
+    let model = model(&GOSSIP.replace("40ms", "300ms"));
+    let expected = model.compiled.run(&Request::default(), &mut Silent).outcome;
+    let mut request = Request::default();
+    request.overrides.placement = Some(Placing::Shuffled);
+    let mut folded_seconds = 0.0;
+    for protocol in [Protocol::Conservative, Protocol::Optimistic, Protocol::Probabilistic] {
+        for ranks in [3, 5] {
+            let runs = on_ranks(ranks, |job, _| run(job, &model, protocol, request.clone()));
+            assert_eq!(runs[0].outcome, expected, "{protocol:?} on {ranks} ranks");
+            assert!(runs[0].execution.sync.migrated_agents > 0);
+            folded_seconds += runs[0].execution.sync.folded_seconds;
+        }
+    }
+    assert!(folded_seconds > 0.0);
+}
+
+#[test]
+fn a_limit_on_a_rank_that_may_be_folded_away_ends_the_run_on_all() {
+    let model = model(&GOSSIP.replace("40ms", "1000h").replace(" + [self.index]", ""));
+    for placement in [Placing::Adaptive, Placing::Shuffled] {
+        let statuses = on_three_ranks(|job, rank| {
+            let mut request = Request::default();
+            request.overrides.placement = Some(placement);
+            request.limits.timeout = (rank == 2).then_some(Duration::from_millis(300));
+            run(job, &model, Protocol::Probabilistic, request).outcome.status
+        });
+        assert_eq!(statuses, [Status::Timeout; 3]);
     }
 }
 
@@ -112,7 +150,7 @@ fn a_limit_or_an_interrupt_on_one_rank_ends_an_endless_set_up_on_all() {
                 (2, _) => request.limits.interrupt.store(true, Relaxed),
                 _ => {}
             }
-            run(job, &model, Protocol::Optimistic, request).status
+            run(job, &model, Protocol::Optimistic, request).outcome.status
         });
         assert_eq!(statuses, [status; 3]);
     }

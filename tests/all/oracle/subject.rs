@@ -58,7 +58,7 @@ pub fn every_way(turn: usize) -> Vec<Way> {
 
 /// For every model that uses `problem`. Variable `v` has `2 + v % 2` values.
 static PROBLEM: LazyLock<Arc<Problem>> = LazyLock::new(|| {
-    let loaded = formats::load(&[in_repository("tests/programs/problem.wcsp")], None, Free);
+    let loaded = formats::load(&[in_repository("tests/programs/problem.wcsp")], None, None);
     Arc::new(loaded.unwrap().problem)
 });
 

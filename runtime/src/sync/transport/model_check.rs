@@ -1,18 +1,26 @@
-//! The inbox and the rounds under loom, which tries every interleaving with up to three preemptions.
+//! The transport between threads and the rounds of GVT under loom, which tries every interleaving
+//! with up to three preemptions.
+#![allow(clippy::duplicate_mod)]
 
 use std::time::Duration;
 
 use loom::sync::{self, Arc};
 
-use super::frame::{self, Frame};
-use super::rounds::{Report, Rounds};
+use super::{Fabric, Report, Transport};
 use crate::event::{Event, Key, tag};
+use crate::sync::frame::{self, Frame};
+use crate::sync::gvt::{Gvt, Stop};
 
-// The very source of the real inbox, which here finds loom's primitives under `super::sync`.
-#[allow(clippy::duplicate_mod)]
+// The very sources of the real ones, which here find loom's primitives under `super::sync`.
 #[path = "inbox.rs"]
 mod inbox;
+#[path = "reduction.rs"]
+mod reduction;
+#[path = "threads.rs"]
+mod threads;
 use inbox::Inbox;
+use reduction::Reduction;
+use threads::Threads;
 
 fn check(model: impl Fn() + Sync + Send + 'static) {
     let mut checker = loom::model::Builder::new();
@@ -48,67 +56,119 @@ fn batches_arrive_whole_in_order_and_wake_their_reader() {
     });
 }
 
-/// Passes one event to and fro until `LAST`, reporting whenever it may. Returns the times it ran.
-fn worker(me: usize, inboxes: &[Inbox; 2], waits_for_rounds: bool) -> Vec<i64> {
-    const LAST: i64 = 3;
-    let at = |time| Key { time, rest: 0 };
-    let (mut rounds, mut gvt, mut ran) = (Rounds::new(me, 2), Key::default(), Vec::new());
-    let mut next = (me == 0).then(|| at(1));
-    loop {
-        let mut out = Vec::new();
-        if let Some(key) =
-            next.take_if(|key| !waits_for_rounds || (*key == gvt && rounds.may_report()))
-        {
-            assert!(key >= gvt, "an event lies before the GVT");
-            ran.push(key.time);
-            if key.time < LAST {
-                frame::write_event(
-                    &Event::new(at(key.time + 1), 0, 0, tag::WAKE, 0),
-                    &[],
-                    &mut out,
-                );
-                rounds.note_sent(at(key.time + 1));
-            }
-        }
-        if rounds.may_report() {
-            let floor = next.unwrap_or(Key::NEVER);
-            let report =
-                rounds.report(Report { floor, failed: Key::NEVER, shown: gvt, halts: false });
-            frame::write_report(&report, &mut out);
-        }
-        if !out.is_empty() {
-            inboxes[1 - me].put(&out);
-        }
-        let mut round = rounds.complete();
-        if round.is_none() {
-            let words = next_words(&inboxes[me]);
-            let mut words = &words[..];
-            while let Some(frame) = frame::read(&mut words, &[]) {
-                match frame {
-                    Frame::Event(event, _) => next = Some(event.key()),
-                    Frame::Report(report) => rounds.accept(1 - me, report),
-                    _ => unreachable!(),
-                }
-            }
-            round = rounds.complete();
-        }
-        match round {
-            Some(round) if round.is_final() => return ran,
-            Some(round) => gvt = round.gvt(),
-            None => {}
+/// Runs `work` for each of so many workers, and gives what they return.
+fn on_threads<T: Send + 'static>(
+    count: usize,
+    work: impl Fn(usize, &mut dyn Transport) -> T + Copy + Send + 'static,
+) -> Vec<T> {
+    let mut ends = Threads.connect(count).into_iter().enumerate();
+    let (_, mut first) = ends.next().unwrap();
+    let others =
+        Vec::from_iter(ends.map(|(me, mut end)| loom::thread::spawn(move || work(me, &mut *end))));
+    let first = work(0, &mut *first);
+    std::iter::once(first).chain(others.into_iter().map(|it| it.join().unwrap())).collect()
+}
+
+fn at(time: i64) -> Key {
+    Key { time, rest: 0 }
+}
+
+fn send(transport: &mut dyn Transport, to: usize, key: Key) {
+    let mut words = Vec::new();
+    // SAFETY: a wake-up holds no reference.
+    #[allow(unsafe_code)]
+    unsafe {
+        frame::write_event(&Event::new(key, 0, 0, tag::WAKE, 0), &[], &mut words)
+    };
+    transport.send(to, &words);
+}
+
+/// Waits, and gives the key of an event and the result of a round, if they have come.
+fn receive(transport: &mut dyn Transport) -> (Option<Key>, Option<Report>) {
+    let (mut words, mut key, mut round) = (Vec::new(), None, None);
+    transport.wait(Duration::MAX, false);
+    transport.receive(&mut words);
+    let mut words = &words[..];
+    while let Some(frame) = frame::read(&mut words, &[]) {
+        match frame {
+            Frame::Event(event, _) => key = Some(event.key()),
+            Frame::Round(report) => round = Some(report),
+            _ => unreachable!(),
         }
     }
+    (key, round)
+}
+
+#[test]
+fn a_round_comes_after_what_was_sent_before_it_whoever_hands_it_out() {
+    check(|| {
+        on_threads(3, |me, transport| {
+            if me == 1 {
+                send(transport, 0, at(9));
+            }
+            transport.contribute(Report { floor: at(5 - me as i64), ..Report::IDLE }, 3);
+            let mut has_event = false;
+            while me == 0 {
+                let (key, round) = receive(transport);
+                has_event |= key.is_some();
+                if let Some(round) = round {
+                    return assert!(has_event && round.gvt() == at(3));
+                }
+            }
+        });
+    });
+}
+
+const LAST: i64 = 3;
+
+/// Two workers pass one event to and fro until `LAST`, and report whenever they may, until the
+/// rounds end or pause them. Gives for each the times that it ran, and the event that it holds.
+fn rally(is_conservative: bool, calls_pause: bool) -> Vec<(Vec<i64>, Option<Key>, Stop)> {
+    on_threads(2, move |me, transport| {
+        let (mut gvt, mut ran, mut least_sent) = (Gvt::default(), Vec::new(), Key::NEVER);
+        let mut next = (me == 0).then(|| at(1));
+        loop {
+            let may_run = |key: &mut Key| gvt.stop.is_none() && (!is_conservative || *key < gvt.safe);
+            if let Some(key) = next.take_if(may_run) {
+                assert!(key >= gvt.value, "an event lies before the GVT");
+                ran.push(key.time);
+                if key.time < LAST {
+                    send(transport, 1 - me, at(key.time + 1));
+                    least_sent = least_sent.min(at(key.time + 1));
+                }
+            }
+            if gvt.may_report() {
+                gvt.is_open = true;
+                let sent = std::mem::replace(&mut least_sent, Key::NEVER);
+                let (floor, calls_pause) = (next.unwrap_or(Key::NEVER).min(sent), calls_pause && me == 0);
+                transport.contribute(Report { floor, lookahead: 1, calls_pause, ..Report::IDLE }, 2);
+            }
+            let (key, round) = receive(transport);
+            next = next.or(key);
+            round.into_iter().for_each(|round| gvt.complete(round));
+            if let Some(stop @ (Stop::Paused | Stop::Ended(_))) = gvt.stop {
+                return (ran, next, stop);
+            }
+        }
+    })
 }
 
 #[test]
 fn no_event_lies_before_the_gvt_and_the_last_round_leaves_none() {
-    for waits_for_rounds in [false, true] {
+    for is_conservative in [false, true] {
         check(move || {
-            let inboxes = Arc::new([Inbox::default(), Inbox::default()]);
-            let theirs = inboxes.clone();
-            let second = loom::thread::spawn(move || worker(1, &theirs, waits_for_rounds));
-            assert_eq!(worker(0, &inboxes, waits_for_rounds), [1, 3]);
-            assert_eq!(second.join().unwrap(), [2]);
+            let ends = rally(is_conservative, false);
+            assert_eq!([&ends[0].0[..], &ends[1].0], [&[1, 3][..], &[2]]);
         });
     }
+}
+
+#[test]
+fn all_pause_at_the_same_round_with_no_event_on_its_way() {
+    check(|| {
+        let ends = rally(false, true);
+        assert_eq!(ends[0].2, ends[1].2);
+        let ran = ends.iter().map(|end| end.0.len() as i64).sum::<i64>();
+        assert_eq!(ends[0].1.or(ends[1].1), (ran < LAST).then(|| at(ran + 1)));
+    });
 }
