@@ -188,7 +188,8 @@ impl Cluster<'_> {
             Message::Wait(patience) => (2, patience),
             Message::Go => (3, 0),
             Message::Relay(route) => {
-                let (heap, int) = (&mut self.kernel.machine.heap, self.kernel.program.layouts.int());
+                let (heap, int) =
+                    (&mut self.kernel.machine.heap, self.kernel.program.layouts.int());
                 let mut list = Unique::list(heap, int, route.len()).unwrap();
                 list.push_zeros(route.len()).copy_from_slice(route);
                 (4, list.into_word())

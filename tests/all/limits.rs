@@ -19,13 +19,14 @@ fn the_memory_limit_covers_events_mailboxes_values_and_agents() {
     }
 }
 
-/// Runs a model in 2 GiB of address space.
+/// Runs a model in so much address space.
 #[cfg(target_os = "linux")]
-fn capped(model: &str, flags: &[&str]) -> Ran {
+fn capped(gib: u32, model: &str, flags: &[&str]) -> Ran {
     let folder = Folder::with_model(model);
     let mut command = std::process::Command::new("sh");
-    let script = "ulimit -v 2097152 && exec \"$0\" model.dcop --run --clock free \"$@\"";
-    command.current_dir(folder.path()).args(["-c", script, env!("CARGO_BIN_EXE_dcopc")]);
+    let script =
+        format!("ulimit -v {} && exec \"$0\" model.dcop --run --clock free \"$@\"", gib << 20);
+    command.current_dir(folder.path()).args(["-c", &script, env!("CARGO_BIN_EXE_dcopc")]);
     Ran::of(command.args(flags))
 }
 
@@ -33,7 +34,7 @@ fn capped(model: &str, flags: &[&str]) -> Ran {
 #[test]
 fn a_cap_on_address_space_ends_a_run_with_a_message() {
     for model in HOARDS {
-        capped(model, &[]).exits(3).says("memory");
+        capped(2, model, &[]).exits(3).says("memory");
     }
 }
 
@@ -47,8 +48,20 @@ fn a_deep_value_is_printed_compared_sent_and_hashed_under_a_cap() {
             var kept = Link(none);
             on Whole(link) { kept = link; print(\"{kept}\".len()); print(kept == chain()); }
         }";
-    let ran = capped(model, &["--protocol", "conservative", "--threads", "2"]).exits(0);
+    let ran = capped(2, model, &["--protocol", "conservative", "--threads", "2"]).exits(0);
     assert_eq!(ran.stdout, format!("{}\ntrue\n", 1_000_001 * "Link(next: )".len() + "none".len()));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn hundreds_of_threads_run_under_a_cap() {
+    let model = "message Hop(path: [int]); agent A[512] {
+        on start { send Hop([]) to self; }
+        on Hop(path) { if path.len() < 3 { send Hop(path + [self.index]) to A[pick(0..512)]; } } }";
+    let flags = ["--protocol", "optimistic", "--threads", "256", "--latency", "1ms", "--json"];
+    let json = capped(4, model, &flags).exits(0).json();
+    assert_eq!(json["execution"]["threads"], 256);
+    assert_eq!(json["result"]["messages"]["sent"], 4 * 512);
 }
 
 #[test]

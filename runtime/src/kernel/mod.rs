@@ -141,6 +141,13 @@ impl<'w> Kernel<'w> {
         self.set_limit();
     }
 
+    /// Gives up all its failures and takes on these, when agents migrate.
+    pub(crate) fn exchange_failures(&mut self, failures: Vec<Failing>) -> Vec<Failing> {
+        let old = std::mem::replace(&mut self.failures, failures);
+        self.set_limit();
+        old
+    }
+
     fn set_limit(&mut self) {
         let until = self.world.settings.until.map_or(Instant::NEVER, Instant::at);
         // An event with the failure's own key may be a straggler that undoes it.

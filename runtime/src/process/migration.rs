@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Cluster, Loose, Process};
 use crate::event::Event;
+use crate::kernel::Failing;
 use crate::placement::Placement;
 use crate::program::Program;
 use crate::value::{Object, wire};
@@ -20,6 +21,8 @@ pub(crate) struct Migrants {
     /// One for each unit of the placement.
     units: Vec<Loose>,
     events: Vec<Event>,
+    /// Those of its agents, which a worker that is folded away could no longer report.
+    failures: Vec<Failing>,
     /// The objects that the agents and events refer to, and how many references there are.
     objects: Vec<u64>,
     references: usize,
@@ -62,8 +65,13 @@ impl Cluster<'_> {
     /// Takes on a new placement, and gives up all its agents, by the worker that they go to. Those
     /// that stay are among them, and come back by `immigrate`.
     pub(crate) fn emigrate(&mut self, placement: Placement) -> BTreeMap<usize, Migrants> {
+        let failures = self.kernel.exchange_failures(Vec::new());
         let (program, pending) = (self.kernel.program, &mut self.kernel.pending);
         let (mut groups, me) = (BTreeMap::<usize, Migrants>::new(), pending.worker);
+        for failing in failures {
+            let worker = placement.address(failing.key.agent()).worker();
+            groups.entry(worker).or_default().failures.push(failing);
+        }
         pending.placement = placement;
         pending.sweep(|event, placement| {
             let worker = placement.address(event.target()).worker();
@@ -90,7 +98,7 @@ impl Cluster<'_> {
 
     /// Takes in all the agents that the placement gives to this worker.
     pub(crate) fn immigrate(&mut self, groups: impl IntoIterator<Item = Migrants>) {
-        let (kernel, mut units) = (&mut self.kernel, Vec::new());
+        let (kernel, mut units, mut failures) = (&mut self.kernel, Vec::new(), Vec::new());
         for mut group in groups {
             if group.references > 0 {
                 let (heap, layouts) = (&kernel.machine.heap, &kernel.program.layouts);
@@ -102,11 +110,15 @@ impl Cluster<'_> {
             kernel.pending.stale += group.events.len();
             group.events.into_iter().for_each(|event| kernel.pending.queue.push(event));
             units.append(&mut group.units);
+            failures.append(&mut group.failures);
         }
+        kernel.exchange_failures(failures);
         units.sort_unstable_by_key(|unit| unit.agents[0].id);
         let mut groups: Vec<Loose> = Vec::new();
         for mut unit in units {
-            let process = kernel.pending.placement.address(unit.agents[0].id).process();
+            let at = kernel.pending.placement.address(unit.agents[0].id);
+            debug_assert_eq!(at.worker(), kernel.pending.worker);
+            let process = at.process();
             groups.resize_with(process + 1, Loose::default);
             groups[process].agents.append(&mut unit.agents);
             groups[process].states.append(&mut unit.states);

@@ -25,7 +25,8 @@ fn migrate(clusters: &mut [Cluster; 2], assignment: [u16; AGENTS as usize]) {
         let placement = kernel.pending.placement.reassigned(kernel.world, &assignment);
         for (to, mut migrants) in cluster.emigrate(placement) {
             if to != from {
-                migrants = postcard::from_bytes(&postcard::to_allocvec(&migrants).unwrap()).unwrap();
+                migrants =
+                    postcard::from_bytes(&postcard::to_allocvec(&migrants).unwrap()).unwrap();
             }
             arrivals[to].push(migrants);
         }
@@ -129,7 +130,10 @@ fn a_failure_migrates_with_its_agent() {
         let failing = clusters[1].post(10, 0, 6, Fail);
         clusters[1].run_until(i64::MAX);
         migrate(clusters, [0; _]);
-        assert_eq!(clusters.each_ref().map(|it| it.kernel.failed_at()), [failing.key(), Key::NEVER]);
+        assert_eq!(
+            clusters.each_ref().map(|it| it.kernel.failed_at()),
+            [failing.key(), Key::NEVER]
+        );
     });
 }
 

@@ -91,7 +91,7 @@ settings! {
     /// What a processor takes for an event, apart from its loops and calls
     EventTime event_time: Time = 30, { range: Positive }
     /// What a processor takes for a turn of a loop, or a call
-    LoopTime loop_time: Time = 1, { range: NotNegative }
+    LoopTime loop_time: Time = 1, { range: Positive }
     /// What a processor takes to save an event's state, and to discard that later
     SaveTime save_time: Time = 25, { range: NotNegative }
     /// What a processor takes to undo an event

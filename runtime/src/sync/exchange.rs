@@ -141,7 +141,9 @@ impl<'w> Exchange<'w> {
             let sent = std::mem::replace(&mut self.delivery.least_sent, Key::NEVER);
             let floor = next.min(sent).min(self.delivery.least_incoming);
             let halts = self.world.watch.halt().is_some();
-            let report = Report { floor, halts, is_in_step, ..self.standing };
+            // No step runs after a failure, so one from before this step may have been undone.
+            let failed = if is_in_step { Key::NEVER } else { self.standing.failed };
+            let report = Report { floor, failed, halts, is_in_step, ..self.standing };
             self.standing.calls_pause = false;
             self.delivery.transport.contribute(report, self.active);
         }

@@ -14,11 +14,13 @@ impl Protocol for Sequential {
     fn advance(&mut self, worker: &mut Worker) {
         let Worker { cluster, exchange, .. } = worker;
         let watch = &*exchange.world.watch;
-        let beats = watch.beats();
+        // Real time must not show in an emulated run.
+        let (beats, heeds_beats) = (watch.beats(), !exchange.world.settings.is_emulated());
         for _ in 0..if watch.halt().is_some() { 0 } else { MOST_EVENTS_IN_A_TURN } {
             let Some(event) = cluster.kernel.pending.next() else { break };
             cluster.run(event, cluster.address(event.target()), exchange);
-            if watch.beats() != beats || cluster.kernel.machine.records.len() >= MOST_HELD {
+            let is_beat = watch.beats() != beats && heeds_beats;
+            if is_beat || cluster.kernel.machine.records.len() >= MOST_HELD {
                 break;
             }
         }

@@ -61,9 +61,10 @@ fn run(subject: &Subject, text: &str, turn: usize) -> Result<Report, String> {
         false => Some(subject.reference(10_000_000).ok_or("the reference has given up")?),
     };
     match text.contains("\n//! slow") {
-        true => {
-            subject.agreed(expected, &[SEQUENTIAL[0], (Engine::Jit, Protocol::Optimistic, 2, Schedule::Free)])
-        }
+        true => subject.agreed(
+            expected,
+            &[SEQUENTIAL[0], (Engine::Jit, Protocol::Optimistic, 2, Schedule::Free)],
+        ),
         false => subject.agreed(expected, &every_way(turn)),
     }
 }

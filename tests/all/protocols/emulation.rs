@@ -40,14 +40,14 @@ fn every_protocol_repeats_exactly_on_up_to_256_processors() {
 }
 
 #[test]
-fn arima_forecasts_in_a_run_that_migrates() {
+fn arima_gives_forecasts_of_its_own_and_the_same_result() {
     let mut trial = Trial::of_text(GOSSIP).with("horizon", "200ms");
-    super::shuffle_slow_processors(&mut trial.request.overrides, 3, 1);
+    trial.request.overrides.placement = Some(Placing::Blocks);
     let [arima, mean] = [Forecast::Arima, Forecast::Mean].map(|forecast| {
         trial.request.overrides.forecast = Some(forecast);
         emulated(&mut trial, Protocol::Probabilistic, 3).sync
     });
-    assert!(arima.migrations > 0 && arima.advances.within_forecast > 0, "{arima:?}");
+    assert!(arima.advances.within_forecast > 100, "{arima:?}");
     assert_ne!(arima.advances, mean.advances);
 }
 
@@ -97,7 +97,7 @@ fn a_rally_folds_onto_one_processor() {
          agent Player[2] {
              on start {
                  if self.index == 0 { send Ball to Player[1]; }
-                 for _ in 0..200_000 { select { on Ball { send Ball to sender; } timeout 1h { stop; } } }
+                 for _ in 0..1_000_000 { select { on Ball { send Ball to sender; } timeout 1h { stop; } } }
              }
          }",
     );

@@ -66,6 +66,18 @@ fn references_survive_migration_folding_and_anti_messages() {
 }
 
 #[test]
+fn a_worker_that_stalls_as_it_folds_keeps_the_agents_of_a_later_placement_for_then() {
+    let mut trial = Trial::of_text(GOSSIP).with("horizon", "20ms");
+    trial.request.overrides.placement = Some(Placing::Shuffled);
+    let expected = trial.sequential();
+    let run = |seed| {
+        let ran = trial.run(Protocol::Optimistic, 5, Some(&Scheduler::erratic(seed)));
+        ran.agrees_with(&expected, &format!("seed {seed}")).sync
+    };
+    assert!(total((0..24).map(run)).migrations > 50);
+}
+
+#[test]
 fn real_threads_migrate_and_fold() {
     let mut trial = Trial::of_text(GOSSIP).with("horizon", "1s");
     trial.request.overrides.placement = Some(Placing::Shuffled);
@@ -143,8 +155,8 @@ fn speculative_errors_and_endless_loops_give_way_to_a_pause() {
 #[test]
 fn the_first_failure_in_on_finish_ends_it_wherever_the_agents_are() {
     let finish = "print(self.index); assert self.index != 5; while self.index > 5 { }";
-    let mut trial = Trial::of_text(&GOSSIP.replace("print(counts.sum());", finish))
-        .with("horizon", "10ms");
+    let mut trial =
+        Trial::of_text(&GOSSIP.replace("print(counts.sum());", finish)).with("horizon", "10ms");
     assert_eq!(trial.sequential().shown.lines.last().unwrap(), "5");
     for protocol in PARALLEL {
         assert!(total(shuffled(&mut trial, protocol, 4, 2)).migrations > 0);

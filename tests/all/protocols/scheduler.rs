@@ -20,6 +20,8 @@ pub struct Scheduler {
 /// due, until it has reached `LAST_LEAP_NS`.
 const LEAP_NS: u64 = 400_000;
 const LAST_LEAP_NS: u64 = 100_000_000;
+/// So many looks without a report end a stall.
+const QUIET_LOOKS: u64 = 64;
 
 /// Words, after the look from which they can be seen.
 type Batch = (u64, Vec<u64>);
@@ -30,6 +32,10 @@ struct State {
     turn: usize,
     /// Counts the workers' looks at their channels.
     looks: u64,
+    /// The look at which a worker last reported.
+    last_report: u64,
+    /// The last worker receives nothing, until the others can get no further without it.
+    is_stalled: bool,
     /// By receiver and sender.
     channels: Vec<Vec<VecDeque<Batch>>>,
     /// By receiver: a round's result, and the look from which it can be seen.
@@ -40,15 +46,22 @@ struct Endpoint<'a> {
     scheduler: &'a Scheduler,
     me: usize,
     now: u64,
-    /// It receives nothing before this look.
-    stalled_until: u64,
 }
 
 impl Scheduler {
     pub fn new(seed: u64) -> Scheduler {
         let draws = SplitMix64::seed_from_u64(seed);
         let (running, channels, rounds) = Default::default();
-        let state = State { draws, running, turn: 0, looks: 0, channels, rounds };
+        let state = State {
+            draws,
+            running,
+            turn: 0,
+            looks: 0,
+            last_report: 0,
+            is_stalled: false,
+            channels,
+            rounds,
+        };
         Scheduler {
             state: Mutex::new(state),
             handed_over: Condvar::new(),
@@ -57,7 +70,7 @@ impl Scheduler {
         }
     }
 
-    /// Its clocks leap, so that even a short run migrates often, and workers stall at barriers.
+    /// Its clocks leap, so that even a short run migrates often, and one worker stalls at barriers.
     pub fn erratic(seed: u64) -> Scheduler {
         Scheduler { is_erratic: true, ..Scheduler::new(seed) }
     }
@@ -74,7 +87,7 @@ impl Fabric for Scheduler {
         state.turn = state.below(threads as u64) as usize;
         state.channels = vec![vec![VecDeque::new(); threads]; threads];
         state.rounds = vec![None; threads];
-        let endpoint = |me| Endpoint { scheduler: self, me, now: 0, stalled_until: 0 };
+        let endpoint = |me| Endpoint { scheduler: self, me, now: 0 };
         (0..threads).map(|me| Box::new(endpoint(me)) as _).collect()
     }
 }
@@ -111,9 +124,9 @@ impl Transport for Endpoint<'_> {
 
     fn contribute(&mut self, report: Report, participants: usize) {
         let mut state = self.await_turn();
-        if self.scheduler.is_erratic && report == Report::IDLE && state.below(8) == 0 {
-            self.stalled_until = state.looks + state.below(300);
-        }
+        let is_last = self.me + 1 == state.running.len();
+        state.is_stalled |= self.scheduler.is_erratic && is_last && report == Report::IDLE;
+        state.last_report = state.looks;
         let Some(round) = self.scheduler.reduction.contribute(report, participants) else { return };
         for worker in 0..participants {
             let latest = state.channels[worker].iter().flatten().map(|batch| batch.0).max();
@@ -130,7 +143,8 @@ impl Transport for Endpoint<'_> {
         }
         state.looks += 1;
         let looks = state.looks;
-        if looks < self.stalled_until {
+        state.is_stalled &= looks < state.last_report + QUIET_LOOKS;
+        if state.is_stalled && self.me + 1 == state.running.len() {
             return;
         }
         for channel in &mut state.channels[self.me] {

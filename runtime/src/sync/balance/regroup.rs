@@ -61,10 +61,11 @@ fn migrate(worker: &mut Worker, plan: &Plan) {
     worker.now();
     let Worker { cluster, exchange, .. } = worker;
     exchange.barrier(plan.active[0].max(plan.active[1]));
-    let mut groups = Vec::new();
+    // Nobody waits for a worker that is folded away, so what it has is for a later placement.
+    let (mut groups, is_active) = (Vec::new(), exchange.delivery.me < plan.active[1]);
     for note in std::mem::take(&mut exchange.delivery.notes) {
         match note {
-            Note::Migrants(migrants) => groups.push(migrants),
+            Note::Migrants(migrants) if is_active => groups.push(migrants),
             other => exchange.delivery.notes.push_back(other),
         }
     }

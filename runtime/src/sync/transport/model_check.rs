@@ -128,7 +128,8 @@ fn rally(is_conservative: bool, calls_pause: bool) -> Vec<(Vec<i64>, Option<Key>
         let (mut gvt, mut ran, mut least_sent) = (Gvt::default(), Vec::new(), Key::NEVER);
         let mut next = (me == 0).then(|| at(1));
         loop {
-            let may_run = |key: &mut Key| gvt.stop.is_none() && (!is_conservative || *key < gvt.safe);
+            let may_run =
+                |key: &mut Key| gvt.stop.is_none() && (!is_conservative || *key < gvt.safe);
             if let Some(key) = next.take_if(may_run) {
                 assert!(key >= gvt.value, "an event lies before the GVT");
                 ran.push(key.time);
@@ -140,8 +141,10 @@ fn rally(is_conservative: bool, calls_pause: bool) -> Vec<(Vec<i64>, Option<Key>
             if gvt.may_report() {
                 gvt.is_open = true;
                 let sent = std::mem::replace(&mut least_sent, Key::NEVER);
-                let (floor, calls_pause) = (next.unwrap_or(Key::NEVER).min(sent), calls_pause && me == 0);
-                transport.contribute(Report { floor, lookahead: 1, calls_pause, ..Report::IDLE }, 2);
+                let (floor, calls_pause) =
+                    (next.unwrap_or(Key::NEVER).min(sent), calls_pause && me == 0);
+                transport
+                    .contribute(Report { floor, lookahead: 1, calls_pause, ..Report::IDLE }, 2);
             }
             let (key, round) = receive(transport);
             next = next.or(key);
