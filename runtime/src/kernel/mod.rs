@@ -9,6 +9,8 @@ mod dispatch;
 mod ending;
 mod pending;
 mod step;
+#[cfg(test)]
+mod tests;
 mod timing;
 mod trace;
 mod waiting;
@@ -137,6 +139,13 @@ impl<'w> Kernel<'w> {
     pub(crate) fn forget_failure(&mut self, key: Key) {
         self.failures.retain(|failing| failing.key != key);
         self.set_limit();
+    }
+
+    /// Gives up all its failures and takes on these, when agents migrate.
+    pub(crate) fn exchange_failures(&mut self, failures: Vec<Failing>) -> Vec<Failing> {
+        let old = std::mem::replace(&mut self.failures, failures);
+        self.set_limit();
+        old
     }
 
     fn set_limit(&mut self) {

@@ -13,7 +13,15 @@ pub struct Scheduler {
     state: Mutex<State>,
     handed_over: Condvar,
     reduction: Reduction,
+    is_erratic: bool,
 }
+
+/// An erratic clock leaps by this and an eighth of its time, which is when the next shuffle is
+/// due, until it has reached `LAST_LEAP_NS`.
+const LEAP_NS: u64 = 400_000;
+const LAST_LEAP_NS: u64 = 100_000_000;
+/// So many looks without a report end a stall.
+const QUIET_LOOKS: u64 = 64;
 
 /// Words, after the look from which they can be seen.
 type Batch = (u64, Vec<u64>);
@@ -24,6 +32,10 @@ struct State {
     turn: usize,
     /// Counts the workers' looks at their channels.
     looks: u64,
+    /// The look at which a worker last reported.
+    last_report: u64,
+    /// The last worker receives nothing, until the others can get no further without it.
+    is_stalled: bool,
     /// By receiver and sender.
     channels: Vec<Vec<VecDeque<Batch>>>,
     /// By receiver: a round's result, and the look from which it can be seen.
@@ -40,12 +52,27 @@ impl Scheduler {
     pub fn new(seed: u64) -> Scheduler {
         let draws = SplitMix64::seed_from_u64(seed);
         let (running, channels, rounds) = Default::default();
-        let state = State { draws, running, turn: 0, looks: 0, channels, rounds };
+        let state = State {
+            draws,
+            running,
+            turn: 0,
+            looks: 0,
+            last_report: 0,
+            is_stalled: false,
+            channels,
+            rounds,
+        };
         Scheduler {
             state: Mutex::new(state),
             handed_over: Condvar::new(),
             reduction: Reduction::default(),
+            is_erratic: false,
         }
+    }
+
+    /// Its clocks leap, so that even a short run migrates often, and one worker stalls at barriers.
+    pub fn erratic(seed: u64) -> Scheduler {
+        Scheduler { is_erratic: true, ..Scheduler::new(seed) }
     }
 }
 
@@ -60,7 +87,8 @@ impl Fabric for Scheduler {
         state.turn = state.below(threads as u64) as usize;
         state.channels = vec![vec![VecDeque::new(); threads]; threads];
         state.rounds = vec![None; threads];
-        (0..threads).map(|me| Box::new(Endpoint { scheduler: self, me, now: 0 }) as _).collect()
+        let endpoint = |me| Endpoint { scheduler: self, me, now: 0 };
+        (0..threads).map(|me| Box::new(endpoint(me)) as _).collect()
     }
 }
 
@@ -96,6 +124,9 @@ impl Transport for Endpoint<'_> {
 
     fn contribute(&mut self, report: Report, participants: usize) {
         let mut state = self.await_turn();
+        let is_last = self.me + 1 == state.running.len();
+        state.is_stalled |= self.scheduler.is_erratic && is_last && report == Report::IDLE;
+        state.last_report = state.looks;
         let Some(round) = self.scheduler.reduction.contribute(report, participants) else { return };
         for worker in 0..participants {
             let latest = state.channels[worker].iter().flatten().map(|batch| batch.0).max();
@@ -112,6 +143,10 @@ impl Transport for Endpoint<'_> {
         }
         state.looks += 1;
         let looks = state.looks;
+        state.is_stalled &= looks < state.last_report + QUIET_LOOKS;
+        if state.is_stalled && self.me + 1 == state.running.len() {
+            return;
+        }
         for channel in &mut state.channels[self.me] {
             while let Some((_, words)) = channel.pop_front_if(|(due, _)| *due < looks) {
                 into.extend(words);
@@ -128,7 +163,11 @@ impl Transport for Endpoint<'_> {
     }
 
     fn now(&mut self) -> u64 {
-        self.now += self.await_turn().below(6_000);
+        let mut state = self.await_turn();
+        self.now += state.below(6_000);
+        if self.scheduler.is_erratic && self.now < LAST_LEAP_NS && state.below(24) == 0 {
+            self.now += LEAP_NS + self.now / 8;
+        }
         self.now
     }
 }
