@@ -60,7 +60,8 @@ pub fn keep(lab: &Lab, all: &[Findings]) -> Fallible {
 
 /// Rewrites the pages that hold the groups just measured.
 pub fn rewrite(lab: &Lab, measured: &[Findings]) -> Fallible {
-    let (study, goals): (Vec<_>, Vec<_>) = groups::ALL.map(|it| it.0).into_iter().partition(|&it| it == groups::STUDY);
+    let (study, goals): (Vec<_>, Vec<_>) =
+        groups::ALL.map(|it| it.0).into_iter().partition(|&it| it == groups::STUDY);
     let bars: fn(&[Findings], &Path) -> Fallible = plot::draw_bars;
     for (name, groups, draw, caption) in [
         ("performance", goals, bars, "Events a second on PHOLD, and each protocol's speed-up"),
@@ -71,7 +72,8 @@ pub fn rewrite(lab: &Lab, measured: &[Findings]) -> Fallible {
         }
         let read = |&group: &&str| -> Fallible<Findings> {
             let text = fs::read_to_string(kept(lab, group)?);
-            let text = text.map_err(|error| format!("`{group}` has yet to be measured: {error}"))?;
+            let text =
+                text.map_err(|error| format!("`{group}` has yet to be measured: {error}"))?;
             Ok(serde_json::from_str(&text)?)
         };
         let all: Vec<_> = groups.iter().map(read).collect::<Fallible<_>>()?;

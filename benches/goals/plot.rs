@@ -82,7 +82,10 @@ pub fn draw_curves(all: &[Findings], path: &Path) -> Fallible {
         return Ok(());
     }
     let place = |point: &&Point| (f64::from(point.processors).log2(), point.speedup.log2());
-    let (least, most) = points.iter().map(place).fold((0.0, 1.0), |(least, most), (_, y)| (y.min(least), y.max(most)));
+    let (least, most) = points
+        .iter()
+        .map(place)
+        .fold((0.0, 1.0), |(least, most), (_, y)| (y.min(least), y.max(most)));
     let canvas = SVGBackend::new(path, (340 * panels.len() as u32, 340)).into_drawing_area();
     canvas.fill(&WHITE)?;
     for (area, points) in canvas.split_evenly((1, panels.len())).iter().zip(panels) {

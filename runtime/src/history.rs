@@ -16,6 +16,7 @@ use crate::instant::Instant;
 use crate::machine::Machine;
 use crate::program::{Point, PointId, Program};
 use crate::record::Record;
+use crate::tape::Tape;
 use crate::value::{Journal, Object};
 
 /// One thing that an event has done.
@@ -23,6 +24,8 @@ use crate::value::{Journal, Object};
 pub(crate) enum Undo {
     Posted(Event),
     Counted(Sending),
+    /// Both of those, for a message of so many bytes that took the kernel's quick path.
+    Sent(u32, Event),
     Checked(u64),
     /// It put a message into the mailbox.
     Queued(Event),
@@ -30,8 +33,7 @@ pub(crate) enum Undo {
     Taken(Event),
     /// Since it ran, an event that its agent ignores was dropped from the queue.
     Swept(Event),
-    /// The words of the state of this type of agent, or of a frame, are saved and pinned.
-    State(u16),
+    /// The words of a frame are saved and pinned.
     Frame(PointId),
     /// The registers are saved, and so much of the stack was never popped.
     Registers(usize),
@@ -64,6 +66,8 @@ pub(crate) struct Mark {
     pub sent: u64,
     pub phase: Phase,
     pub holds_payload: bool,
+    /// The agent's type, if a step has run. Its state is then the first that the event has saved.
+    pub saved_state: Option<u16>,
     /// How many entries it has.
     pub undos: usize,
     /// What it added to the steps, their cost, the messages taken and the machine's work.
@@ -74,10 +78,10 @@ pub(crate) struct Mark {
 
 #[derive(Default)]
 pub(crate) struct History {
-    pub marks: VecDeque<Mark>,
-    pub undos: VecDeque<Undo>,
-    pub words: VecDeque<u64>,
-    pub registers: VecDeque<Registers>,
+    pub marks: Tape<Mark>,
+    pub undos: Tape<Undo>,
+    pub words: Tape<u64>,
+    pub registers: Tape<Registers>,
     pub journal: Journal,
     /// The records that wait for their events to commit.
     pub output: VecDeque<Record>,
@@ -121,19 +125,20 @@ pub(crate) struct Speculative<'h> {
     /// How much of the agent's stack is still as the event found it.
     pub stack_floor: usize,
     pub copies: bool,
+    pub saved_state: Option<u16>,
 }
 
 impl Log for Speculative<'_> {
     #[inline(always)]
     fn note(&mut self, undo: Undo) {
-        self.history.undos.push_back(undo);
+        self.history.undos.push(undo);
     }
 
     #[inline(always)]
     fn save_state(&mut self, agent: &Agent, program: &Program) {
         let references = &program.agents[usize::from(agent.kind)].state.references;
         self.history.save(agent.state(program).iter().map(Cell::get), references);
-        self.note(Undo::State(agent.kind));
+        self.saved_state = Some(agent.kind);
     }
 
     #[inline]
@@ -160,17 +165,23 @@ impl Log for Speculative<'_> {
 }
 
 impl History {
+    /// It grows by what an event saves.
+    #[inline(always)]
+    pub(crate) fn bytes(&self) -> usize {
+        self.undos.end() * size_of::<Undo>() + self.words.end() * size_of::<u64>()
+    }
+
     #[inline(always)]
     fn save(&mut self, words: impl Iterator<Item = u64>, references: &[usize]) {
         let first = self.words.len();
-        words.for_each(|word| self.words.push_back(word));
+        self.words.extend(words);
         for word in references.iter().map(|at| first + at) {
             // SAFETY: the running agent holds the reference.
             self.words[word] = unsafe { Object::pin(self.words[word]) };
         }
     }
 
-    /// Gives back the latest so many saved words, with their pins as references again.
+    /// Gives the latest so many saved words to `take`, with their pins as references again.
     ///
     /// # Safety
     /// They were saved together, with these references.
@@ -178,13 +189,14 @@ impl History {
         &mut self,
         count: usize,
         references: &[usize],
-    ) -> impl Iterator<Item = u64> {
+        take: impl FnOnce(&[u64]),
+    ) {
         let first = self.words.len() - count;
-        for word in references.iter().map(|at| first + at) {
-            // SAFETY: `save` has pinned it.
-            self.words[word] = unsafe { Object::revive(self.words[word]) };
-        }
-        self.words.drain(first..)
+        let words = &mut self.words[first..];
+        // SAFETY: `save` has pinned them.
+        references.iter().for_each(|&at| words[at] = unsafe { Object::revive(words[at]) });
+        take(words);
+        self.words.truncate(first);
     }
 
     /// Takes over what the event that has just run has left in the machine.
@@ -192,14 +204,14 @@ impl History {
     pub(crate) fn take_effects(&mut self, machine: &mut Machine) {
         if !machine.heap.journal.is_empty() {
             let changes = self.journal.append(&mut machine.heap.journal);
-            self.undos.push_back(Undo::Journalled(changes));
+            self.undos.push(Undo::Journalled(changes));
         }
         if !machine.records.is_empty() {
-            self.undos.push_back(Undo::Recorded(machine.records.len()));
+            self.undos.push(Undo::Recorded(machine.records.len()));
             self.output.extend(machine.records.drain(..));
         }
         while let Some((metric, bits)) = machine.held_samples.pop() {
-            self.undos.push_back(Undo::Sampled { metric, bits });
+            self.undos.push(Undo::Sampled { metric, bits });
         }
     }
 
@@ -212,53 +224,51 @@ impl History {
         machine: &mut Machine,
         program: &Program,
     ) -> (usize, usize) {
-        let (mut events, mut undos, mut words, mut bytes) = (0, 0, 0, 0);
+        let (mut undos, mut words) = (&self.undos[..], &self.words[..]);
+        let (mut events, mut registers, mut bytes) = (0, 0, 0);
+        let mut unpin = |count: usize, references: &[usize]| {
+            let saved = words.split_off(..count).expect("they were saved");
+            // SAFETY: `save` has pinned them, and they are forgotten below.
+            references.iter().for_each(|&at| unsafe { Object::unpin(saved[at]) });
+        };
         for mark in self.marks.iter().take_while(|mark| mark.event.key() < bound) {
-            (events, undos, bytes) = (events + 1, undos + mark.undos, bytes + mark.bytes as usize);
+            (events, bytes) = (events + 1, bytes + mark.bytes as usize);
             if mark.holds_payload {
-                // SAFETY: the mark holds a reference, and is dropped below.
+                // SAFETY: the mark holds a reference, and is forgotten below.
                 unsafe { Object::release(mark.event.payload) };
             }
-        }
-        if events == 0 {
-            return (0, 0);
-        }
-        let mut unpin = |count: usize, references: &[usize]| {
-            // SAFETY: `save` has pinned it, and it is dropped below.
-            references.iter().for_each(|at| unsafe { Object::unpin(self.words[words + at]) });
-            words += count;
-        };
-        for undo in self.undos.range(..undos) {
-            match *undo {
-                // SAFETY: the entry holds a reference, and is dropped below.
-                Undo::Taken(event) | Undo::Swept(event) => unsafe {
-                    event.release(&program.messages)
-                },
-                Undo::State(kind) => {
-                    let layout = &program.agents[usize::from(kind)].state;
-                    unpin(layout.words, &layout.references);
+            if let Some(kind) = mark.saved_state {
+                let layout = &program.agents[usize::from(kind)].state;
+                unpin(layout.words, &layout.references);
+            }
+            for undo in undos.split_off(..mark.undos).expect("a mark counts its entries") {
+                match *undo {
+                    // SAFETY: the entry holds a reference, and is forgotten below.
+                    Undo::Taken(event) | Undo::Swept(event) => unsafe {
+                        event.release(&program.messages)
+                    },
+                    Undo::Frame(id) => {
+                        let point = &program.points[id as usize];
+                        unpin(point.frame_words, &point.frame_references);
+                    }
+                    Undo::Registers(_) => registers += 1,
+                    // SAFETY: no step is running.
+                    Undo::Journalled(changes) => unsafe { self.journal.commit(changes) },
+                    Undo::Recorded(count) => machine.records.extend(self.output.drain(..count)),
+                    Undo::Sampled { metric, bits } => {
+                        machine.statistics[metric as usize].record(bits)
+                    }
+                    _ => {}
                 }
-                Undo::Frame(id) => {
-                    let point = &program.points[id as usize];
-                    unpin(point.frame_words, &point.frame_references);
-                }
-                Undo::Registers(_) => _ = self.registers.pop_front(),
-                // SAFETY: no step is running.
-                Undo::Journalled(changes) => unsafe { self.journal.commit(changes) },
-                Undo::Recorded(count) => machine.records.extend(self.output.drain(..count)),
-                Undo::Sampled { metric, bits } => machine.statistics[metric as usize].record(bits),
-                _ => {}
             }
         }
-        forget(&mut self.marks, events);
-        forget(&mut self.undos, undos);
-        forget(&mut self.words, words);
+        if events > 0 {
+            let (undos, words) = (self.undos.len() - undos.len(), self.words.len() - words.len());
+            self.marks.forget(events);
+            self.undos.forget(undos);
+            self.words.forget(words);
+            self.registers.forget(registers);
+        }
         (events, bytes)
     }
-}
-
-/// An emptied log begins again at its start, which keeps it in the cache.
-#[inline(always)]
-fn forget<T>(log: &mut VecDeque<T>, count: usize) {
-    if count == log.len() { log.clear() } else { drop(log.drain(..count)) }
 }

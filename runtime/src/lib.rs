@@ -32,5 +32,6 @@ pub mod run;
 pub mod settings;
 pub mod setup;
 pub mod sync;
+mod tape;
 pub mod value;
 mod watch;

@@ -53,8 +53,10 @@ pub fn study(lab: &Lab, findings: &mut Findings) -> Fallible {
         ("pcs", lab.until("pcs", 3600)),
         ("tides", lab.until("tides", 100).set("lps", 512).set("period", "10s")),
     ];
-    let settings = SETTINGS.iter().flat_map(|(flag, values)| values.iter().map(move |it| (flag, it)));
-    let mut tuning = Vec::from_iter(settings.clone().map(|(flag, it)| vec![format!("`--{flag} {it}`")]));
+    let settings =
+        SETTINGS.iter().flat_map(|(flag, values)| values.iter().map(move |it| (flag, it)));
+    let mut tuning =
+        Vec::from_iter(settings.clone().map(|(flag, it)| vec![format!("`--{flag} {it}`")]));
     let mut scaling = Vec::new();
     for (name, model) in &workloads {
         // With fixed blocks, the three protocols differ in nothing but synchronisation.
@@ -81,8 +83,13 @@ pub fn study(lab: &Lab, findings: &mut Findings) -> Fallible {
         require_one_result(&[all])?;
     }
     let titles = Vec::from_iter(counts.iter().map(u32::to_string));
-    let header = Vec::from_iter(["Processors"].into_iter().chain(titles.iter().map(String::as_str)));
-    findings.table("Predicted speed-up, and the share of the events that was undone:", &header, scaling);
+    let header =
+        Vec::from_iter(["Processors"].into_iter().chain(titles.iter().map(String::as_str)));
+    findings.table(
+        "Predicted speed-up, and the share of the events that was undone:",
+        &header,
+        scaling,
+    );
     let caption = format!(
         "The same for the probabilistic protocol on {TUNED_ON} processors, with one setting \
          changed. The first row has the defaults:"

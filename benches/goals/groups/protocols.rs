@@ -61,7 +61,8 @@ pub fn probabilistic(lab: &Lab, findings: &mut Findings) -> Fallible {
     let mut table = Vec::new();
     for (name, model) in workloads {
         let runs = race(lab, &model, &PARALLEL, 2)?;
-        let [sequential, conservative, optimistic, ours] = [0, 1, 2, 3].map(|at| runs[at].typical());
+        let [sequential, conservative, optimistic, ours] =
+            [0, 1, 2, 3].map(|at| runs[at].typical());
         let better =
             if optimistic.pace() > conservative.pace() { optimistic } else { conservative };
         let what = format!("{name}: speed over the better of the other two");
@@ -103,9 +104,16 @@ pub fn untuned(lab: &Lab, findings: &mut Findings) -> Fallible {
     let mut table = Vec::new();
     for (name, model, least) in workloads {
         let runs = race(lab, &model, &PARALLEL, 2)?;
-        let [sequential, conservative, optimistic, ours] = [0, 1, 2, 3].map(|at| runs[at].typical());
-        hold_speedup(findings, format!("{name}: probabilistic speed-up on 2 threads"), [ours, sequential], least);
-        let better = if optimistic.pace() > conservative.pace() { optimistic } else { conservative };
+        let [sequential, conservative, optimistic, ours] =
+            [0, 1, 2, 3].map(|at| runs[at].typical());
+        hold_speedup(
+            findings,
+            format!("{name}: probabilistic speed-up on 2 threads"),
+            [ours, sequential],
+            least,
+        );
+        let better =
+            if optimistic.pace() > conservative.pace() { optimistic } else { conservative };
         let what = format!("{name}: speed over the better of the other two");
         hold_speedup(findings, what, [ours, better], 0.9);
         let speedups = [conservative, optimistic].map(|it| number(it.speedup(sequential)));

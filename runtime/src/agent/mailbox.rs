@@ -73,6 +73,11 @@ struct Index {
 }
 
 impl Index {
+    #[inline(never)]
+    fn insert_parts(&mut self, time: i64, high: u64, low: u64, payload: u64) {
+        self.insert(Event { time, high, low, payload });
+    }
+
     fn insert(&mut self, event: Event) {
         let message = event.message().unwrap_or_default();
         self.by_type.insert((message, event));
@@ -117,7 +122,8 @@ impl Mailbox {
     pub(crate) fn push(&mut self, event: Event) {
         match &mut self.index {
             None => self.line.push_back(event),
-            Some(index) => index.insert(event),
+            // Rebuilt from its parts, so that the caller need not keep it in memory.
+            Some(index) => index.insert_parts(event.time, event.high, event.low, event.payload),
         }
     }
 

@@ -8,6 +8,7 @@
 mod dispatch;
 mod ending;
 mod pending;
+mod send;
 mod step;
 #[cfg(test)]
 mod tests;
@@ -28,7 +29,7 @@ use crate::counters::Counters;
 use crate::event::{Event, Key};
 use crate::history::Log;
 use crate::instant::Instant;
-use crate::machine::{Machine, Supervisor, Unsupervised, supervise};
+use crate::machine::{Machine, Poll, Supervisor, supervise};
 use crate::network::Network;
 use crate::outcome::{Failure, Status};
 use crate::placement::Placement;
@@ -83,7 +84,7 @@ impl<'w> Kernel<'w> {
             dispatch,
             machine,
             pending: Pending::new(placement, worker, &program.messages),
-            network: Network::new(world, dispatch.code),
+            network: Network::new(world, dispatch.code, traces),
             clock: StepClock::new(world),
             counters: Counters::new(program.messages.len()),
             shortcuts: Shortcuts::new(world, traces),
@@ -116,12 +117,25 @@ impl<'w> Kernel<'w> {
     }
 
     /// A link's latency, between events. `None` if it fails, so that nothing can take that link.
+    ///
+    /// No message may ever take the link, so an endless loop there must not hold up the run. Such
+    /// a latency is taken to be zero, which is safe.
     pub(crate) fn latency(&mut self, source: u32, target: u32) -> Option<i64> {
-        let latency = supervise(self, &mut Unsupervised, Key::default(), |kernel| {
+        struct Impatient(u32);
+
+        impl Supervisor for Impatient {
+            fn poll(&mut self, _: Poll) -> bool {
+                self.0 = self.0.saturating_sub(1);
+                self.0 > 0
+            }
+        }
+
+        let mut polls_left = Impatient(256);
+        let latency = supervise(self, &mut polls_left, Key::default(), |kernel| {
             kernel.network.latency(&mut kernel.machine, source, target)
         });
         self.machine.trouble = None;
-        latency.ok()
+        latency.ok().or((polls_left.0 == 0).then_some(0))
     }
 
     /// The earliest step that has failed.

@@ -7,18 +7,15 @@
 use super::dispatch::Resumption;
 use super::{Failing, Kernel};
 use crate::agent::{Agent, Phase, frames};
-use crate::counters::Sending;
 use crate::engine::StepFunction;
-use crate::event::{Event, Key, tag};
 use crate::history::{Log, Undo};
 use crate::instant::Instant;
 use crate::machine::Failed;
-use crate::network::{Outgoing, Parcel, Route};
 use crate::outcome::Failure;
 use crate::program::{Action, FAILED, PointId, RETURNED, SMALL_BOUND, slot};
 use crate::settings::Clock;
 use crate::setup::World;
-use crate::value::{Value, copy_words, size};
+use crate::value::copy_words;
 
 /// An agent takes at most so many steps in a row ahead of the queue.
 const MOST_STEPS_AHEAD: u64 = 256;
@@ -156,7 +153,6 @@ impl<'w> Kernel<'w> {
         at: &'w Resumption,
         cost: i64,
     ) -> Result<Next, Failed> {
-        let began = agent.clock.time;
         if self.machine.checks > 0 || !self.machine.cancels.is_empty() {
             self.count_checks(agent, log);
             self.cancel(agent, log);
@@ -177,7 +173,9 @@ impl<'w> Kernel<'w> {
             unsafe { parcel.layout.release(&self.machine.io()[slot::MESSAGE..]) };
             return Err(failed);
         }
-        self.send(agent, log, began, parcel, has_after)?;
+        if self.send_plainly(agent, log, parcel, has_after).is_none() {
+            self.send(agent, log, agent.clock.time - cost.max(0), parcel, has_after)?;
+        }
         if at.is_end && self.machine.depth == 0 && agent.clock.time < self.shortcuts.skips_until {
             // The step that is left is empty, so it is counted and not run.
             self.charge(agent, self.clock.empty_step)?;
@@ -189,85 +187,6 @@ impl<'w> Kernel<'w> {
         }
         self.suspend(agent, log, end, agent.clock);
         Ok(NO_STEP)
-    }
-
-    /// Posts the message in the machine's `io`, for the step that began at time `began`.
-    #[inline(always)]
-    fn send(
-        &mut self,
-        agent: &mut Agent,
-        log: &mut impl Log,
-        began: i64,
-        parcel: &Parcel,
-        has_after: bool,
-    ) -> Result<(), Failed> {
-        let bytes = match parcel.fixed_size {
-            Some(bytes) => bytes,
-            // SAFETY: the step has left the message there.
-            None => size(unsafe { Value::new(parcel.layout, &self.machine.io()[slot::MESSAGE..]) }),
-        };
-        if let Some(tracer) = &mut self.tracer {
-            tracer.note_send(agent, parcel, self.machine.io(), bytes, &self.world.roster);
-        }
-        let operands = self.machine.operands();
-        let (target, after) =
-            (operands[slot::HEAD] as u32, has_after.then_some(operands[slot::AFTER]));
-        let payload = match parcel.envelope {
-            None => operands[slot::MESSAGE],
-            Some(_) => {
-                let (io, heap) = self.machine.io_and_heap();
-                parcel.pack(&io[slot::MESSAGE..], agent.checks(), heap)
-            }
-        };
-        let (sender, serial, message) = (agent.id, agent.sent, parcel.message);
-        let tag = message.min(tag::OTHER_MESSAGE.into()) as u8;
-        let event = |arrival| Event::new(Key::new(arrival, target), sender, serial, tag, payload);
-
-        let admitted = match parcel.may_be_refused || serial == Event::MAX_SERIAL {
-            true => self.admit(agent, message, target),
-            false => Ok(()),
-        };
-        let outgoing = Outgoing { began, bytes, target, after };
-        let route = match admitted {
-            Ok(()) => self.network.route(&mut self.machine, agent, log, outgoing),
-            Err(failed) => Err(failed),
-        };
-        if let Ok(Route { arrival: Some(arrival), .. }) = route {
-            self.post(log, event(arrival));
-            if let Some(tracer) = &mut self.tracer {
-                tracer.note_arrival(arrival);
-            }
-        } else {
-            // SAFETY: it is not posted.
-            unsafe { event(Instant::default()).release(&self.program.messages) };
-        }
-        let Route { attempts, lost, .. } = route?;
-        let is_between_owners = self.world.owners.differ(sender, target);
-        let is_to_self = target == sender;
-        let sending = Sending { message, attempts, lost, bytes, is_to_self, is_between_owners };
-        self.counters.count(sending, 1);
-        log.note(Undo::Counted(sending));
-        agent.sent = serial + 1;
-        Ok(())
-    }
-
-    #[inline(always)]
-    pub(super) fn post(&mut self, log: &mut impl Log, event: Event) {
-        log.note(Undo::Posted(event));
-        self.pending.post(event);
-    }
-
-    fn admit(&mut self, agent: &Agent, message: u32, target: u32) -> Result<(), Failed> {
-        let (roster, machine) = (&self.world.roster, &mut self.machine);
-        if !self.program.agents[roster.type_of(target)].accepts[message as usize] {
-            let (target, name) =
-                (roster.name(target), &self.program.messages[message as usize].name);
-            return Err(machine.fail(format!("{target} can neither handle nor receive `{name}`")));
-        }
-        if agent.sent == Event::MAX_SERIAL {
-            return Err(machine.fail(format!("an agent sends at most {} messages", agent.sent)));
-        }
-        Ok(())
     }
 
     pub(super) fn count_checks(&mut self, agent: &mut Agent, log: &mut impl Log) {

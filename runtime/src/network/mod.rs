@@ -19,6 +19,9 @@ use crate::record::Entry;
 use crate::settings::SettingKey;
 use crate::setup::World;
 
+/// Two times below this add up without overflow.
+const PLAIN_NS: i64 = 1 << 62;
+
 pub(crate) struct Network<'w> {
     world: &'w World,
     code: &'w dyn Code,
@@ -26,6 +29,8 @@ pub(crate) struct Network<'w> {
     constant_delay: Option<i64>,
     /// Where no one latency says how long an assignment must last to count, the waits tell.
     reports_waits: bool,
+    /// For `plain_delay`: the constant delay, and the least `after` that is not plain.
+    plain: (i64, u64),
     /// Evaluates the network's settings with a sender's stream.
     wire: Agent,
 }
@@ -51,15 +56,25 @@ pub(crate) struct Route {
 }
 
 impl<'w> Network<'w> {
-    pub(crate) fn new(world: &'w World, code: &'w dyn Code) -> Network<'w> {
+    pub(crate) fn new(world: &'w World, code: &'w dyn Code, traces: bool) -> Network<'w> {
         let network = &world.settings.network;
-        Network {
-            world,
-            code,
-            constant_delay: network.constant_delay(),
-            reports_waits: world.problem.is_some() && network.least_delay().is_none(),
-            wire: Agent::nobody(),
-        }
+        let (constant_delay, wire) = (network.constant_delay(), Agent::nobody());
+        let reports_waits = world.problem.is_some() && network.least_delay().is_none();
+        let plain = match constant_delay {
+            Some(delay @ ..PLAIN_NS) if !traces && !world.owners.are_known() => {
+                (delay, if reports_waits { 1 } else { PLAIN_NS as u64 })
+            }
+            _ => (0, 0),
+        };
+        Network { world, code, constant_delay, reports_waits, plain, wire }
+    }
+
+    /// The time that a message takes, if there is nothing else to do or to note about its way.
+    #[inline(always)]
+    pub(crate) fn plain_delay(&self, is_to_another: bool, after: u64) -> Option<i64> {
+        let (delay, bound) = self.plain;
+        (after < bound)
+            .then(|| after as i64 + std::hint::select_unpredictable(is_to_another, delay, 0))
     }
 
     #[inline(always)]

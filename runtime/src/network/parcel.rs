@@ -15,6 +15,8 @@ const CHECK_BITS: u32 = 35;
 pub(crate) struct Parcel<'w> {
     pub layout: &'w Layout,
     pub fixed_size: Option<u64>,
+    /// The same, if it is small and the type fits an event's tag.
+    pub plain_size: Option<u32>,
     /// Some type of agent cannot take it.
     pub may_be_refused: bool,
     pub envelope: Option<&'w Layout>,
@@ -29,11 +31,12 @@ impl<'w> Parcel<'w> {
     pub(crate) fn new(message: usize, program: &'w Program) -> Parcel<'w> {
         let MessageType { layout, envelope, .. } = &program.messages[message];
         let room = 63 - if program.counts_checks { CHECK_BITS } else { 0 };
-        let squeezes =
-            layout.references.is_empty() && message < crate::event::tag::OTHER_MESSAGE.into();
+        let is_tagged = message < crate::event::tag::OTHER_MESSAGE.into();
+        let squeezes = layout.references.is_empty() && is_tagged;
         Parcel {
             layout,
             fixed_size: layout.fixed_size,
+            plain_size: layout.fixed_size.filter(|_| is_tagged).and_then(|it| it.try_into().ok()),
             may_be_refused: program.agents.iter().any(|agents| !agents.accepts[message]),
             envelope: envelope.as_deref(),
             message: message as u32,

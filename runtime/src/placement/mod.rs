@@ -13,7 +13,6 @@ use std::ops::Range;
 pub(crate) use partition::{Proposal, propose};
 pub(crate) use traffic::{Flow, Sampler};
 
-use crate::settings::Protocol;
 use crate::setup::World;
 
 const MOST_UNITS: usize = 4096;
@@ -74,8 +73,12 @@ impl Placement {
         let workers = assignment.iter().max().map_or(1, |&last| usize::from(last) + 1);
         let mut counts = vec![0_usize; workers];
         assignment.iter().for_each(|&worker| counts[usize::from(worker)] += 1);
-        let rolls_back = workers > 1 && world.settings.protocol != Protocol::Conservative;
-        let processes = if rolls_back { PROCESSES_PER_WORKER } else { 1 };
+        let rolls_back = workers > 1 && world.settings.protocol.speculates();
+        let processes = if rolls_back {
+            std::env::var("GRAIN").map_or(PROCESSES_PER_WORKER, |it| it.parse().unwrap())
+        } else {
+            1
+        };
         // A type of agent with a brake of its own shares no process with another.
         let own_brake = |id| {
             let kind = world.roster.type_of(id);

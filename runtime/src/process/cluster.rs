@@ -40,6 +40,8 @@ pub(crate) struct Cluster<'w> {
     /// Committed records. Later ones may be in the machine.
     output: Vec<Record>,
     pub sampler: Sampler,
+    /// The running event if it is in the sample, and the work done before it.
+    sampled: (Event, u64),
     /// All but its `work`, which the machine counts.
     pub activity: Activity,
 }
@@ -89,6 +91,7 @@ impl<'w> Cluster<'w> {
             rollbacks: Vec::new(),
             output: Vec::new(),
             sampler: Sampler::default(),
+            sampled: Default::default(),
             activity: Activity::default(),
         }
     }
@@ -106,16 +109,16 @@ impl<'w> Cluster<'w> {
     /// Runs the next event for good. Its process has no history.
     #[inline(always)]
     pub(crate) fn run(&mut self, event: Event, at: Address, supervisor: &mut dyn Supervisor) {
-        let sampled = self.begin(&event);
+        let is_sampled = self.begin(&event);
         let agent = &mut self.processes[at.process()].agents[at.slot()];
         self.kernel.run(agent, event, &mut Safe, supervisor);
-        self.end(event, sampled);
+        self.end(is_sampled);
     }
 
     /// Runs the next event so that it can be undone.
     #[inline(always)]
     pub(crate) fn speculate(&mut self, event: Event, at: Address, supervisor: &mut dyn Supervisor) {
-        let sampled = self.begin(&event);
+        let is_sampled = self.begin(&event);
         if !self.kernel.machine.records.is_empty() {
             self.output();
         }
@@ -126,24 +129,34 @@ impl<'w> Cluster<'w> {
         self.saved_bytes += process.speculate(at.slot(), event, &mut self.kernel, supervisor);
         self.uncommitted += 1;
         self.activity.saved += 1;
-        self.end(event, sampled);
+        self.end(is_sampled);
     }
 
-    /// Takes the event from the queue. If it is in the sample, gives the work done before it.
+    /// Takes the event from the queue. Gives whether it is in the sample.
     #[inline(always)]
-    fn begin(&mut self, event: &Event) -> Option<u64> {
+    fn begin(&mut self, event: &Event) -> bool {
+        let sampled = self.sampler.wants(event).then(|| self.begin_sample());
         self.kernel.pending.queue.advance();
         if let Some(upcoming) = self.kernel.pending.queue.upcoming(8) {
             let at = self.address(upcoming.target());
             prefetch(self.processes[at.process()].agents.as_ptr().wrapping_add(at.slot()));
         }
         self.activity.events += 1;
-        self.sampler.wants(event).then(|| self.kernel.machine.work_done())
+        sampled.is_some()
+    }
+
+    /// It takes the event from the queue again, so that its caller can keep that in registers.
+    #[cold]
+    #[inline(never)]
+    fn begin_sample(&mut self) {
+        let event = self.kernel.pending.queue.peek().copied().unwrap_or_default();
+        self.sampled = (event, self.kernel.machine.work_done());
     }
 
     #[inline(always)]
-    fn end(&mut self, event: Event, sampled: Option<u64>) {
-        if let Some(before) = sampled {
+    fn end(&mut self, is_sampled: bool) {
+        if is_sampled {
+            let (event, before) = self.sampled;
             self.sampler.note(event, self.kernel.machine.work_done().wrapping_sub(before), 1.0);
         }
         if self.kernel.pending.wants_sweeping() {
@@ -159,12 +172,12 @@ impl<'w> Cluster<'w> {
             let at = placement.address(event.target());
             let Process { agents, history, .. } = &mut processes[at.process()];
             let is_ignored = agents[at.slot()].ignores(event);
-            match history.marks.back_mut() {
+            match history.marks.last_mut() {
                 _ if !is_ignored => {}
                 // Undoing that event may make this one matter again.
                 Some(latest) => {
                     latest.undos += 1;
-                    history.undos.push_back(Undo::Swept(*event));
+                    history.undos.push(Undo::Swept(*event));
                 }
                 // SAFETY: it leaves the queue here.
                 None => unsafe { event.release(&program.messages) },

@@ -64,50 +64,53 @@ impl Process {
         supervisor: &mut dyn Supervisor,
     ) -> usize {
         let (agent, history) = (&mut self.agents[slot], &mut self.history);
-        let (clock, stream, sent, phase) =
-            (agent.clock, agent.stream.clone(), agent.sent, agent.phase);
-        let (undos, words, made) =
-            (history.undos.len(), history.words.len(), kernel.machine.heap.made);
-        let before = undo::totals(kernel);
         let holds_payload = event.holds_reference(&kernel.program.messages);
-        // This also makes the payload look shared, so that the sender's history stays true.
-        event.retain(&kernel.program.messages);
+        if holds_payload {
+            // This also makes the payload look shared, so that the sender's history stays true.
+            event.retain(&kernel.program.messages);
+        }
+        // Until the event has run, the mark holds the totals that its counts will be taken from.
+        history.marks.push(Mark {
+            event,
+            clock: agent.clock,
+            stream: agent.stream.clone(),
+            sent: agent.sent,
+            phase: agent.phase,
+            holds_payload,
+            saved_state: None,
+            undos: history.undos.end(),
+            added: undo::totals(kernel),
+            bytes: 0,
+        });
+        let bytes_before = history.bytes().wrapping_add(kernel.machine.heap.made);
         let had_extra =
-            agent.extra.as_ref().map(|extra| history.registers.push_back(extra.registers.clone()));
+            agent.extra.as_ref().map(|extra| history.registers.push(extra.registers.clone()));
         let copies = kernel.clock.wants_copies();
         kernel.machine.heap.begin_epoch(!copies);
 
-        let mut log = Speculative { stack_floor: agent.stack().len(), history, copies };
+        let mut log =
+            Speculative { stack_floor: agent.stack().len(), history, copies, saved_state: None };
         kernel.run(agent, event, &mut log, supervisor);
 
-        let stack_floor = log.stack_floor;
+        let Speculative { stack_floor, saved_state, .. } = log;
         kernel.machine.heap.end_epoch();
         if agent.extra.is_some() {
-            history.registers.extend(had_extra.is_none().then(Registers::default));
-            history.undos.push_back(Undo::Registers(stack_floor));
+            history.registers.extend(had_extra.is_none().then(Registers::default).into_iter());
+            history.undos.push(Undo::Registers(stack_floor));
         }
         history.take_effects(&mut kernel.machine);
-        let (after, undos) = (undo::totals(kernel), history.undos.len() - undos);
-        let added = std::array::from_fn(|at| after[at].wrapping_sub(before[at]));
-        let saved = undos * size_of::<Undo>() + (history.words.len() - words) * size_of::<u64>();
-        let bytes = (saved + kernel.machine.heap.made.wrapping_sub(made)).min(u32::MAX as usize);
-        let mark = Mark {
-            event,
-            clock,
-            stream,
-            sent,
-            phase,
-            holds_payload,
-            undos,
-            added,
-            bytes: bytes as u32,
-        };
-        history.marks.push_back(mark);
-        bytes
+        let bytes =
+            history.bytes().wrapping_add(kernel.machine.heap.made).wrapping_sub(bytes_before);
+        let mark = history.marks.last_mut().expect("it has just been pushed");
+        (mark.saved_state, mark.undos) = (saved_state, history.undos.end() - mark.undos);
+        let totals = undo::totals(kernel);
+        mark.added = std::array::from_fn(|at| totals[at].wrapping_sub(mark.added[at]));
+        mark.bytes = bytes.min(u32::MAX as usize) as u32;
+        mark.bytes as usize
     }
 
     #[inline(always)]
     fn latest(&self) -> Option<&Event> {
-        self.history.marks.back().map(|mark| &mark.event)
+        self.history.marks.last().map(|mark| &mark.event)
     }
 }

@@ -3,6 +3,7 @@
 
 use super::Process;
 use crate::agent::{Agent, frames};
+use crate::counters::Sending;
 use crate::event::Event;
 use crate::history::{History, Mark, Undo};
 use crate::kernel::Kernel;
@@ -18,13 +19,28 @@ pub(super) fn totals(kernel: &Kernel) -> [u64; 4] {
 impl Process {
     /// Queues the event again. What it has posted goes to `posted`, for the caller to cancel.
     pub(super) fn undo_latest(&mut self, kernel: &mut Kernel, posted: &mut Vec<Event>) -> Mark {
-        let mark = self.history.marks.pop_back().expect("there is an event to undo");
+        let mark = self.history.marks.pop().expect("there is an event to undo");
         let agent = &mut self.agents[kernel.pending.placement.address(mark.event.target()).slot()];
         for _ in 0..mark.undos {
-            match self.history.undos.pop_back().expect("a mark counts its entries") {
+            match self.history.undos.pop().expect("a mark counts its entries") {
                 Undo::Posted(event) => posted.push(event),
+                Undo::Sent(bytes, event) => {
+                    kernel.counters.count(Sending::plain(&event, bytes), -1);
+                    posted.push(event);
+                }
                 // SAFETY: it has just been popped.
                 entry => unsafe { undo(entry, agent, &mut self.history, kernel) },
+            }
+        }
+        if let Some(kind) = mark.saved_state {
+            let references = &kernel.program.agents[usize::from(kind)].state.references;
+            let state = agent.state(kernel.program);
+            // SAFETY: the state was saved first, and it holds the references that it now gives up.
+            unsafe {
+                self.history.restore(state.len(), references, |saved| {
+                    references.iter().for_each(|&at| Object::release(state[at].get()));
+                    state.iter().zip(saved).for_each(|(word, &saved)| word.set(saved));
+                });
             }
         }
         (agent.clock, agent.sent, agent.phase) = (mark.clock, mark.sent, mark.phase);
@@ -52,16 +68,10 @@ unsafe fn undo(entry: Undo, agent: &mut Agent, history: &mut History, kernel: &m
         }
         Undo::Taken(event) => agent.extra().mailbox.restore(event),
         Undo::Swept(event) => kernel.pending.queue.push(event),
-        Undo::State(kind) => {
-            let references = &program.agents[usize::from(kind)].state.references;
-            let state = agent.state(program);
-            let saved = history.restore(state.len(), references);
-            references.iter().for_each(|&at| Object::release(state[at].get()));
-            state.iter().zip(saved).for_each(|(word, saved)| word.set(saved));
-        }
         Undo::Frame(id) => {
             let (point, stack) = (&program.points[id as usize], &mut agent.extra().stack);
-            stack.extend(history.restore(point.frame_words, &point.frame_references));
+            history
+                .restore(point.frame_words, &point.frame_references, |saved| stack.extend(saved));
             stack.push(id.into());
         }
         Undo::Registers(floor) => {
@@ -70,7 +80,7 @@ unsafe fn undo(entry: Undo, agent: &mut Agent, history: &mut History, kernel: &m
                 point.frame_references.iter().for_each(|&at| Object::release(words[at]));
             }
             extra.stack.truncate(floor);
-            extra.registers = history.registers.pop_back().expect("they were saved");
+            extra.registers = history.registers.pop().expect("they were saved");
         }
         Undo::Ordered { target, before } => _ = agent.rare().last_arrivals.insert(target, before),
         Undo::Cancelled { message, before } => _ = agent.rare().cancelled.insert(message, before),
@@ -78,6 +88,6 @@ unsafe fn undo(entry: Undo, agent: &mut Agent, history: &mut History, kernel: &m
         Undo::Failed(key) => kernel.forget_failure(key),
         Undo::Journalled(changes) => history.journal.undo(changes),
         Undo::Recorded(count) => history.output.truncate(history.output.len() - count),
-        Undo::Posted(_) | Undo::Sampled { .. } => {}
+        Undo::Posted(_) | Undo::Sent(..) | Undo::Sampled { .. } => {}
     }
 }

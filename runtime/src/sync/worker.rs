@@ -16,6 +16,9 @@ use crate::settings::Cores;
 /// Fossils are collected when so many events have been saved since the last time, or so many ns
 /// have passed. That also visits each process, so it should not happen for every few events.
 const FOSSIL_EVENTS: u64 = 256;
+static FOSSIL: std::sync::LazyLock<u64> = std::sync::LazyLock::new(|| {
+    std::env::var("FOSSIL").map_or(FOSSIL_EVENTS, |it| it.parse().unwrap())
+});
 const FOSSIL_NS: u64 = 1_000_000;
 /// Samples begin this far apart, and thin out as the run goes on.
 const SAMPLE_NS: u64 = 100_000;
@@ -121,7 +124,7 @@ impl<'w> Worker<'w> {
         let mut has_news = self.exchange.listen();
         self.deliver();
         let (_, saved, at) = self.collected;
-        if self.cluster.activity.saved >= saved + FOSSIL_EVENTS || now >= at + FOSSIL_NS {
+        if self.cluster.activity.saved >= saved + *FOSSIL || now >= at + FOSSIL_NS {
             self.collect_fossils(now);
         }
         if !self.exchange.gvt.may_report() {
