@@ -10,7 +10,7 @@ use super::{PARALLEL, Trial, in_repository};
 use dcopc::bundled;
 use dcopc::setup::Source;
 
-pub const SHORT: [(&str, &str); 10] = [
+pub const SHORT: [(&str, &str); 13] = [
     ("horizon", "3s"),
     ("lps", "16"),
     ("period", "1s"),
@@ -21,6 +21,9 @@ pub const SHORT: [(&str, &str); 10] = [
     ("customers", "40"),
     ("packets", "20"),
     ("heavy", "40"),
+    ("side", "3"),
+    ("between", "200ms"),
+    ("residence", "500ms"),
 ];
 
 fn sources() -> impl Iterator<Item = Source> {
