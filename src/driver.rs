@@ -30,6 +30,20 @@ use crate::compiler::passes;
 use crate::compiler::selection::Selection;
 use crate::compiler::typed::{GlobalId, TypedModel};
 
+/// A history has blocks of many sizes, and the allocator keeps pages apart for each size and
+/// thread. If those are huge, a thread takes some 13 MB and not 3.
+const MOST_THREADS_ON_HUGE_PAGES: usize = 8;
+
+/// It holds for the whole process, so only the command may do it.
+#[allow(unsafe_code)]
+fn give_up_huge_pages() {
+    // SAFETY: this option takes no pointer.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        libc::prctl(libc::PR_SET_THP_DISABLE, 1_usize, 0_usize, 0_usize, 0_usize);
+    }
+}
+
 /// A global of so many instructions is data written out. It runs once and on no clock, so the
 /// interpreter is done long before the compiler would be.
 const LARGE_LITERAL: usize = 100_000;
@@ -262,6 +276,9 @@ impl Compiled {
                 timing(&mut compile_seconds, || self.code((request.engine, variant), &limits))
             };
             let world = setup::set_up(inputs, &mut overrides, &*code(Variant::Setup)?)?;
+            if request.is_last && world.speculating_threads() > MOST_THREADS_ON_HUGE_PAGES {
+                give_up_huge_pages();
+            }
             Ok((code(world.variant())?, code(world.timed_variant())?, world))
         };
         let run = match prepare() {

@@ -170,6 +170,11 @@ impl Limits {
     }
 }
 
+/// How many threads can run at once.
+pub fn cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
 fn no_thread(error: &std::io::Error) -> Trouble {
     let message = format!("the system cannot start a thread: {error}");
     Trouble { status: Status::Memory, message, chain: Vec::new() }

@@ -49,29 +49,35 @@ pub fn study(lab: &Lab, findings: &mut Findings) -> Fallible {
     ];
     let counts: &[u32] = if lab.is_tiny { &[2, 8] } else { &[2, 4, 8, 16, 32, 64, 128, 256] };
     let workloads = [
-        ("repair net", lab.until("benches/goals/models/repair_net.dcop", 100)),
-        ("pcs", lab.until("pcs", 3600)),
-        ("tides", lab.until("tides", 100).set("lps", 512).set("period", "10s")),
+        ("repair net", lab.model("benches/goals/models/repair_net.dcop"), 100_000),
+        ("pcs", lab.model("pcs"), 3_600_000),
+        ("tides", lab.model("tides").set("lps", 512).set("period", "10s"), 40_000),
     ];
     let settings =
         SETTINGS.iter().flat_map(|(flag, values)| values.iter().map(move |it| (flag, it)));
     let mut tuning =
         Vec::from_iter(settings.clone().map(|(flag, it)| vec![format!("`--{flag} {it}`")]));
     let mut scaling = Vec::new();
-    for (name, model) in &workloads {
+    for (name, model, millis) in &workloads {
         // With fixed blocks, the three protocols differ in nothing but synchronisation.
-        let (model, mut all) = (model.flag("placement", "blocks"), Runs(Vec::new()));
+        let until = |millis| {
+            model.flag("placement", "blocks").set("horizon", format!("{}ms", lab.sized(millis)))
+        };
+        // A conservative run has a round for each event, which is slow to emulate and soon steady.
+        let (model, short) = (until(*millis), until(millis / 20));
+        let mut all = Runs(Vec::new());
         let mut cell = |side: Side| -> Fallible<(f64, String)> {
             let sample = side.run()?;
             let undone = 100.0 * sample.undone() / sample.figure("/execution/events");
             let speedup = predicted(&sample);
-            all.0.push(sample);
+            all.0.extend((sample.0["execution"]["protocol"] != "conservative").then_some(sample));
             Ok((speedup, format!("{} ({undone:.0}%)", number(speedup))))
         };
         for protocol in PARALLEL {
             let mut row = vec![format!("{name}, {protocol}")];
             for &count in counts {
-                let (speedup, text) = cell(emulated(&model, protocol, count))?;
+                let model = if protocol == "conservative" { &short } else { &model };
+                let (speedup, text) = cell(emulated(model, protocol, count))?;
                 findings.point(name, protocol, count, speedup);
                 row.push(text);
             }

@@ -72,8 +72,13 @@ pub fn probabilistic(lab: &Lab, findings: &mut Findings) -> Fallible {
             hold_speedup(findings, what, [ours, conservative], 1.3);
         }
         if name == "`tides`" {
-            let undone = [&runs[3], &runs[2]].map(|runs| runs.median(Sample::undone));
-            findings.ratio("`tides`: events undone over optimistic", undone, "events", AtMost(0.5));
+            // Migration would even out the very load that the brake is there for.
+            let in_blocks = model.flag("placement", "blocks");
+            let runs =
+                lab.race_of(["probabilistic", "optimistic"].map(|it| in_blocks.under(it, 2)))?;
+            let undone = runs.map(|runs| runs.median(Sample::undone));
+            let what = "`tides`, `--placement blocks`: events undone over optimistic";
+            findings.ratio(what, undone, "events", AtMost(0.5));
         }
         let mut row = vec![name.to_owned()];
         for (protocol, runs) in PARALLEL.iter().zip(&runs[1..]) {

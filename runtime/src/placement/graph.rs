@@ -15,8 +15,11 @@ const UNSEEN_LOAD: f32 = 0.02;
 /// All weights are in ns.
 pub(super) struct Graph {
     pub loads: Vec<f32>,
-    /// Each in both directions, in order, with what it costs each end if it is cut.
-    pub edges: Vec<(u32, u32, f32)>,
+    /// Each in both directions, in order, with what it costs each end if it is cut, and how much
+    /// shorter it is than the longest link, from 0 to 1.
+    pub edges: Vec<(u32, u32, f32, f32)>,
+    /// What saving every event would cost, as it must be without lookahead.
+    saving: f32,
     /// By unit, where its edges begin, and then their number.
     starts: Vec<usize>,
 }
@@ -35,14 +38,14 @@ impl Graph {
                 let shortness = if longest > 0.0 { 1.0 - flow.latency / longest } else { 0.0 };
                 let weight = cut as f32 * (1.0 + SHORT_LINK * shortness);
                 edges.extend([
-                    (flow.source, flow.target, weight),
-                    (flow.target, flow.source, weight),
+                    (flow.source, flow.target, weight, shortness),
+                    (flow.target, flow.source, weight, shortness),
                 ]);
             }
         }
         let unseen = UNSEEN_LOAD * loads.iter().sum::<f32>().max(1.0) / units as f32;
         loads.iter_mut().for_each(|load| *load = load.max(0.0) + unseen);
-        edges.sort_unstable_by_key(|&(from, to, _)| u64::from(from) << 32 | u64::from(to));
+        edges.sort_unstable_by_key(|&(from, to, ..)| u64::from(from) << 32 | u64::from(to));
         edges.dedup_by(|next, kept| {
             let is_same = (next.0, next.1) == (kept.0, kept.1);
             kept.2 += if is_same { next.2 } else { 0.0 };
@@ -52,12 +55,13 @@ impl Graph {
         let mut starts = vec![0; units + 1];
         edges.iter().for_each(|edge| starts[edge.0 as usize + 1] += 1);
         (0..units).for_each(|unit| starts[unit + 1] += starts[unit]);
-        Graph { loads, edges, starts }
+        let saving = flows.iter().map(|flow| flow.events).sum::<f32>().max(0.0) * costs.save as f32;
+        Graph { loads, edges, saving, starts }
     }
 
     pub(super) fn neighbours(&self, unit: usize) -> impl Iterator<Item = (usize, f32)> {
         let edges = &self.edges[self.starts[unit]..self.starts[unit + 1]];
-        edges.iter().map(|&(_, to, weight)| (to as usize, weight))
+        edges.iter().map(|&(_, to, weight, _)| (to as usize, weight))
     }
 
     pub(super) fn fair_share(&self, workers: usize) -> f32 {
@@ -73,10 +77,14 @@ impl Graph {
     /// The time of the busiest worker.
     pub(super) fn cost(&self, assignment: &[u16], workers: usize) -> f32 {
         let mut times = self.loads_of_workers(assignment, workers);
-        for &(from, to, weight) in &self.edges {
+        let mut shortest_cut = 0.0_f32;
+        for &(from, to, weight, shortness) in &self.edges {
             let [ours, theirs] = [from, to].map(|unit| assignment[unit as usize]);
-            times[usize::from(ours)] += if ours == theirs { 0.0 } else { weight };
+            if ours != theirs {
+                times[usize::from(ours)] += weight;
+                shortest_cut = shortest_cut.max(shortness);
+            }
         }
-        times.into_iter().fold(0.0, f32::max)
+        times.into_iter().fold(0.0, f32::max) + shortest_cut * self.saving / workers as f32
     }
 }

@@ -57,6 +57,11 @@ pub(crate) struct Placement {
     addresses: Box<[Address]>,
 }
 
+/// A worker for each of so many units, in equal blocks.
+pub(crate) fn in_blocks(units: usize, workers: usize) -> Vec<u16> {
+    (0..units).map(|unit| (unit * workers / units) as u16).collect()
+}
+
 impl Placement {
     /// Blocks of consecutive ids on the first `active` of so many workers.
     pub(crate) fn blocks(world: &World, active: usize, workers: usize) -> Placement {
@@ -64,7 +69,7 @@ impl Placement {
         let most = if workers == 1 { 1 } else { MOST_UNITS.max(UNITS_PER_WORKER * workers) };
         let shift = agents.div_ceil(most as u32).next_power_of_two().ilog2();
         let units = agents.div_ceil(1 << shift) as usize;
-        let assignment = Vec::from_iter((0..units).map(|unit| (unit * active / units) as u16));
+        let assignment = in_blocks(units, active);
         Placement { shift, agents, addresses: Box::default() }.reassigned(world, &assignment)
     }
 
@@ -74,11 +79,7 @@ impl Placement {
         let mut counts = vec![0_usize; workers];
         assignment.iter().for_each(|&worker| counts[usize::from(worker)] += 1);
         let rolls_back = workers > 1 && world.settings.protocol.speculates();
-        let processes = if rolls_back {
-            std::env::var("GRAIN").map_or(PROCESSES_PER_WORKER, |it| it.parse().unwrap())
-        } else {
-            1
-        };
+        let processes = if rolls_back { PROCESSES_PER_WORKER } else { 1 };
         // A type of agent with a brake of its own shares no process with another.
         let own_brake = |id| {
             let kind = world.roster.type_of(id);

@@ -11,6 +11,8 @@ use crate::costs::Costs;
 
 /// A worker may have so much more than its share, for the sake of a smaller cut.
 const IMBALANCE: f32 = 1.04;
+/// Groups that belong together may differ by so much, if only through the noise of the sample.
+const LOOSE_IMBALANCE: f32 = 1.25;
 const MOST_PASSES: usize = 4;
 
 pub(crate) struct Proposal {
@@ -20,21 +22,20 @@ pub(crate) struct Proposal {
     pub gain: f64,
 }
 
-/// The flows' ends are units, which are now assigned as in `present`.
+/// The flows' ends are units. The gain is over `present`, which assigns them to so many workers.
 pub(crate) fn propose(flows: &[Flow], present: &[u16], workers: usize, costs: &Costs) -> Proposal {
     let (held_out, seen): (Vec<Flow>, Vec<Flow>) = flows.iter().partition(|flow| flow.is_held_out);
     let [test, graph] = [&held_out, &seen].map(|flows| Graph::of(flows, present.len(), costs));
-    let present_workers = present.iter().max().map_or(1, |&last| usize::from(last) + 1);
-    let mut candidates = vec![in_order(&graph, workers), clustered(&graph, workers)];
-    candidates.extend((present_workers == workers).then(|| present.to_vec()));
-    let refined = candidates.iter().map(|candidate| refined(&graph, candidate.clone(), workers));
-    let (cost, assignment) = std::iter::once(candidates[0].clone())
-        .chain(refined)
+    let ordered = in_order(&graph, workers);
+    let starts = [ordered.clone(), clustered(&graph, workers, IMBALANCE), present.to_vec()];
+    let (cost, assignment) = [ordered, clustered(&graph, workers, LOOSE_IMBALANCE)]
+        .into_iter()
+        .chain(starts.map(|start| refined(&graph, start, workers)))
         .map(|candidate| (test.cost(&candidate, workers), candidate))
         .min_by(|a, b| a.0.total_cmp(&b.0))
         .expect("there are candidates");
     let noise = 1.0 / (held_out.len() as f64 / workers as f64).max(1.0).sqrt();
-    let gain = 1.0 - f64::from(cost / test.cost(present, present_workers)) - noise;
+    let gain = 1.0 - f64::from(cost / test.cost(present, workers)) - noise;
     Proposal { assignment, gain }
 }
 
@@ -49,13 +50,13 @@ fn in_order(graph: &Graph, workers: usize) -> Vec<u16> {
 }
 
 /// Joins units along the heaviest edges into clusters, and packs those, the largest first.
-fn clustered(graph: &Graph, workers: usize) -> Vec<u16> {
-    let (units, room) = (graph.loads.len(), graph.fair_share(workers) * IMBALANCE);
+fn clustered(graph: &Graph, workers: usize, imbalance: f32) -> Vec<u16> {
+    let (units, room) = (graph.loads.len(), graph.fair_share(workers) * imbalance);
     let (mut cluster_of, mut loads) = (Vec::from_iter(0..units), graph.loads.clone());
     let mut members = Vec::from_iter((0..units).map(|unit| vec![unit]));
     let mut edges = Vec::from_iter(graph.edges.iter().filter(|edge| edge.0 < edge.1));
     edges.sort_unstable_by(|a, b| b.2.total_cmp(&a.2));
-    for &(from, to, _) in edges {
+    for &(from, to, ..) in edges {
         let mut pair = [from, to].map(|unit| cluster_of[unit as usize]);
         pair.sort_by_key(|&cluster| members[cluster].len());
         let [small, large] = pair;

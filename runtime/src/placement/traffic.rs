@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Event, tag};
+use crate::event::{Event, Key, tag};
 
 /// What one sampled event stands for. The numbers are negative if it was undone.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -26,8 +26,16 @@ pub(crate) struct Sampler {
     /// Zero takes none.
     threshold: u32,
     most: usize,
-    /// With their hashes, each as if it stood only for itself.
-    flows: Vec<(u32, Flow)>,
+    sampled: Vec<Sampled>,
+}
+
+struct Sampled {
+    /// As if it stood only for itself.
+    flow: Flow,
+    key: Key,
+    hash: u32,
+    /// The lowest that it has had to pass.
+    threshold: u32,
 }
 
 #[inline(always)]
@@ -38,7 +46,7 @@ fn hash(event: &Event) -> u32 {
 
 impl Sampler {
     pub(crate) fn new(most: usize) -> Sampler {
-        Sampler { threshold: u32::MAX, most, flows: Vec::new() }
+        Sampler { threshold: u32::MAX, most, sampled: Vec::new() }
     }
 
     #[inline(always)]
@@ -54,30 +62,31 @@ impl Sampler {
         let source = if event.tag() == tag::WAKE { target } else { event.sender() };
         let (work, is_held_out) = (work as f32 * times, hash & 1 == 1);
         let flow = Flow { source, target, events: times, work, latency: 0.0, is_held_out };
-        self.flows.push((hash, flow));
-        if self.flows.len() > self.most {
+        self.sampled.push(Sampled { flow, key: event.key(), hash, threshold: self.threshold });
+        if self.sampled.len() > self.most {
             self.threshold /= 2;
-            self.flows.retain(|&(hash, _)| hash < self.threshold);
+            self.sampled.retain_mut(|sampled| {
+                sampled.threshold = sampled.threshold.min(self.threshold);
+                sampled.hash < self.threshold
+            });
         }
     }
 
-    /// Gives the sample, and begins another of at most so many events.
-    pub(crate) fn take(&mut self, most: usize) -> Vec<Flow> {
-        let weight = u32::MAX as f32 / self.threshold.max(1) as f32;
+    /// Gives the sample up to `bound`, and goes on with one of at most so many events. All workers
+    /// get the same bound, so that one that is ahead does not seem to have more to do.
+    pub(crate) fn take(&mut self, bound: Key, most: usize) -> Vec<Flow> {
         (self.threshold, self.most) = (self.threshold.max(1 << 12).saturating_mul(2), most);
-        let weighted = |(_, flow): (u32, Flow)| Flow {
-            events: flow.events * weight,
-            work: flow.work * weight,
-            ..flow
+        let weighted = |Sampled { flow, threshold, .. }| {
+            let weight = u32::MAX as f32 / threshold as f32;
+            Flow { events: flow.events * weight, work: flow.work * weight, ..flow }
         };
-        self.flows.drain(..).map(weighted).collect()
+        self.sampled.extract_if(.., |sampled| sampled.key < bound).map(weighted).collect()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::event::Key;
     use crate::instant::Instant;
 
     #[test]
@@ -91,7 +100,7 @@ mod tests {
                 }
             }
         }
-        let flows = sampler.take(2_000);
+        let flows = sampler.take(Key::NEVER, 2_000);
         let events: f32 = flows.iter().map(|flow| flow.events).sum();
         assert!(flows.len() <= 2_000);
         assert!((65_000.0..85_000.0).contains(&events), "{events}");

@@ -66,6 +66,8 @@ pub enum Range {
     Probability,
     /// From 1 to this.
     UpTo(i64),
+    /// From so many ns to a second. Emulated processors wake too often to idle through more.
+    Cost(i64),
 }
 
 impl Range {
@@ -81,6 +83,7 @@ impl Range {
             Range::NotNegative => number >= 0.0,
             Range::Positive => number > 0.0,
             Range::Probability => (0.0..=1.0).contains(&number),
+            Range::Cost(least) => (least as f64..=1e9).contains(&number),
             Range::UpTo(most) => (1.0..=most as f64).contains(&number),
         }
     }
@@ -148,6 +151,7 @@ impl Definition {
             Range::NotNegative => format!("{noun} of {zero} or more"),
             Range::Positive => format!("{noun} above {zero}"),
             Range::Probability => "a probability from 0.0 to 1.0".into(),
+            Range::Cost(least) => format!("{noun} from `{}` to `1s`", Value::Time(least)),
             Range::UpTo(most) => format!("{noun} from 1 to {most}"),
         };
         match self.kind {

@@ -6,7 +6,7 @@
 
 use super::declare::{choices, resolved, settings};
 use super::definition::Evaluation::{PerLink, PerMessage};
-use super::definition::Range::{NotNegative, Positive, Probability, UpTo};
+use super::definition::Range::{Cost, NotNegative, Positive, Probability, UpTo};
 use super::definition::{Column, Definition};
 use super::value::{Advance, Kind, Type, Value, Window};
 use crate::instant::Time;
@@ -92,19 +92,19 @@ settings! {
     /// Predicts a parallel protocol's run on so many processors, by emulating them on one thread
     Processors processors: usize, { range: UpTo(MAX_THREADS), unset: "real threads" }
     /// What a processor takes for an event, apart from its loops and calls
-    EventTime event_time: Time = 30, { range: Positive }
+    EventTime event_time: Time = 60, { range: Cost(1) }
     /// What a processor takes for a turn of a loop, or a call
-    LoopTime loop_time: Time = 1, { range: Positive }
+    LoopTime loop_time: Time = 3, { range: Cost(1) }
     /// What a processor takes to save an event's state, and to discard that later
-    SaveTime save_time: Time = 25, { range: NotNegative }
+    SaveTime save_time: Time = 40, { range: Cost(0) }
     /// What a processor takes to undo an event
-    UndoTime undo_time: Time = 30, { range: NotNegative }
+    UndoTime undo_time: Time = 60, { range: Cost(0) }
     /// What a processor takes to send or to receive an event or an anti-message
-    MessageTime message_time: Time = 15, { range: NotNegative }
+    MessageTime message_time: Time = 25, { range: Cost(0) }
     /// What a processor takes to send or to receive a batch of those
-    BatchTime batch_time: Time = 150, { range: NotNegative }
+    BatchTime batch_time: Time = 150, { range: Cost(0) }
     /// The time in which a batch gets from one processor to another
-    LinkTime link_time: Time = 200, { range: NotNegative }
+    LinkTime link_time: Time = 200, { range: Cost(0) }
 }
 
 choices! {

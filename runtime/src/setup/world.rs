@@ -12,7 +12,7 @@ use crate::program::{PointId, Program, Variant};
 use crate::roster::Roster;
 use crate::settings::{Advance, Clock, Constants, Forecast, Protocol, Window};
 use crate::value::Statics;
-use crate::watch::Watch;
+use crate::watch::{Watch, cores};
 
 pub struct World {
     pub(crate) program: Arc<Program>,
@@ -30,6 +30,13 @@ impl World {
     /// The code that its agents run.
     pub fn variant(&self) -> Variant {
         Variant::for_agents(self.settings.clock, self.settings.protocol)
+    }
+
+    /// How many threads will each keep a history.
+    pub fn speculating_threads(&self) -> usize {
+        let settings = &self.settings;
+        let are_real = settings.protocol.speculates() && !settings.is_emulated();
+        if are_real { settings.threads.unwrap_or_else(cores) } else { 0 }
     }
 
     /// The code that its clock measures. The `cpu` clock must not charge for a journal.

@@ -48,8 +48,8 @@ pub(crate) enum Note {
 pub(crate) enum Balance {
     AskProgress,
     Progress(usize, Progress),
-    /// With the size of the next sample.
-    AskTraffic(usize),
+    /// Up to this key, and with the size of the next sample.
+    AskTraffic(Key, usize),
     Traffic(Vec<Flow>),
     Plan(Plan),
     /// For a folded worker that gets agents, with the GVT.

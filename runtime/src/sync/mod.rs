@@ -23,7 +23,9 @@ mod worker;
 use std::time::Instant;
 
 pub use gvt::Report;
-pub use transport::{Activity, Fabric, Reduction, Threads, Transport, cores};
+pub use transport::{Activity, Fabric, Reduction, Threads, Transport};
+
+pub use crate::watch::cores;
 
 use crate::costs::Costs;
 use crate::kernel::{Dispatch, Kernel};
@@ -44,8 +46,8 @@ use worker::{Protocol, Worker};
 /// What a worker runs under the present placement.
 fn protocol(worker: &Worker) -> Box<dyn Protocol> {
     match worker.exchange.world.settings.protocol {
-        _ if worker.exchange.is_alone() => Box::new(sequential::Sequential),
-        settings::Protocol::Sequential => Box::new(sequential::Sequential),
+        _ if worker.exchange.is_alone() => Box::new(sequential::Sequential::default()),
+        settings::Protocol::Sequential => Box::new(sequential::Sequential::default()),
         settings::Protocol::Conservative => Box::new(conservative::Conservative),
         settings::Protocol::Optimistic => Box::new(TimeWarp::new(NoBrake, worker)),
         settings::Protocol::Probabilistic => {
@@ -115,7 +117,7 @@ impl<'w> Start<'w> {
             Cluster::new(Kernel::new(self.dispatch, self.placement.clone(), me, self.traces));
         let adapts = self.workers > 1 && world.settings.placement != Placing::Blocks;
         if adapts {
-            cluster.sampler = Sampler::new(balance::FEWEST_SAMPLED);
+            cluster.sampler = Sampler::new(balance::sample_size(0, self.active));
         }
         let may_cancel = world.settings.protocol.speculates();
         let delivery = Delivery::new(transport, &world.program, [me, self.workers], may_cancel);

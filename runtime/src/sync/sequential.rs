@@ -5,18 +5,24 @@
 use super::collector::MOST_HELD;
 use super::worker::{Protocol, Worker};
 
-/// It looks up from its events after at most so many, since others may be waiting to take some.
+/// It looks up from its events about so often, since folded workers may be due for a trial.
+const TURN_NS: u64 = 100_000;
 const MOST_EVENTS_IN_A_TURN: u32 = 1 << 12;
 
-pub(super) struct Sequential;
+#[derive(Default)]
+pub(super) struct Sequential {
+    /// In the last turn.
+    events: u32,
+}
 
 impl Protocol for Sequential {
     fn advance(&mut self, worker: &mut Worker) {
+        let began = worker.now();
         let Worker { cluster, exchange, .. } = worker;
         let watch = &*exchange.world.watch;
         // Real time must not show in an emulated run.
         let (beats, heeds_beats) = (watch.beats(), !exchange.world.settings.is_emulated());
-        for _ in 0..if watch.halt().is_some() { 0 } else { MOST_EVENTS_IN_A_TURN } {
+        for _ in 0..if watch.halt().is_some() { 0 } else { self.events.max(1) } {
             let Some(event) = cluster.kernel.pending.next() else { break };
             cluster.run(event, cluster.address(event.target()), exchange);
             let is_beat = watch.beats() != beats && heeds_beats;
@@ -24,6 +30,9 @@ impl Protocol for Sequential {
                 break;
             }
         }
+        let is_short = worker.now().saturating_sub(began) < TURN_NS;
+        self.events =
+            if is_short { 2 * self.events + 1 } else { self.events / 2 }.min(MOST_EVENTS_IN_A_TURN);
         worker.await_round();
         worker.sample(|| None);
     }

@@ -3,22 +3,20 @@
 //! A protocol decides which events run and when the worker waits. All that happens between those
 //! events is the same under every protocol, and is here.
 
+use std::time::Duration;
+
 use super::exchange::{Exchange, PATIENCE};
 use super::frame::{Note, Progress};
 use super::gvt::Gvt;
 use super::lookahead::Lookahead;
-use crate::event::{Event, Key};
+use crate::event::Key;
 use crate::observer::Sample;
-use crate::placement::Address;
 use crate::process::Cluster;
 use crate::settings::Cores;
 
 /// Fossils are collected when so many events have been saved since the last time, or so many ns
 /// have passed. That also visits each process, so it should not happen for every few events.
-const FOSSIL_EVENTS: u64 = 256;
-static FOSSIL: std::sync::LazyLock<u64> = std::sync::LazyLock::new(|| {
-    std::env::var("FOSSIL").map_or(FOSSIL_EVENTS, |it| it.parse().unwrap())
-});
+const FOSSIL_EVENTS: u64 = 1024;
 const FOSSIL_NS: u64 = 1_000_000;
 /// Samples begin this far apart, and thin out as the run goes on.
 const SAMPLE_NS: u64 = 100_000;
@@ -71,11 +69,20 @@ impl<'w> Worker<'w> {
         exchange.standing.lookahead = lookahead;
     }
 
-    /// Runs the next event for good.
-    #[inline(always)]
-    pub(crate) fn run(&mut self, event: Event, at: Address) {
-        self.cluster.run(event, at, &mut self.exchange);
-        self.export();
+    /// Runs at most so many safe events for good, and gives how many. Their processes have no
+    /// history. It stops after a step that has listened, since what is safe may then have changed.
+    #[inline(never)]
+    pub(crate) fn run_safe(&mut self, most: u64) -> u64 {
+        let (watch, safe) = (&*self.exchange.world.watch, self.exchange.gvt.safe);
+        let mut events = 0;
+        while events < most && !self.exchange.has_listened && watch.halt().is_none() {
+            let next = self.cluster.kernel.pending.next();
+            let Some(event) = next.filter(|event| event.key() < safe) else { break };
+            self.cluster.run(event, self.cluster.address(event.target()), &mut self.exchange);
+            self.export();
+            events += 1;
+        }
+        events
     }
 
     /// Hands the events that have been posted to other workers to the delivery.
@@ -124,7 +131,7 @@ impl<'w> Worker<'w> {
         let mut has_news = self.exchange.listen();
         self.deliver();
         let (_, saved, at) = self.collected;
-        if self.cluster.activity.saved >= saved + *FOSSIL || now >= at + FOSSIL_NS {
+        if self.cluster.activity.saved >= saved + FOSSIL_EVENTS || now >= at + FOSSIL_NS {
             self.collect_fossils(now);
         }
         if !self.exchange.gvt.may_report() {
@@ -150,19 +157,24 @@ impl<'w> Worker<'w> {
 
     /// Synchronises until a round that this worker has joined since its last event is complete.
     pub(crate) fn await_round(&mut self) {
-        let mut has_reported = false;
-        while !has_reported || self.exchange.gvt.is_open {
-            let may_report = self.exchange.gvt.may_report();
-            if may_report {
-                self.synchronise();
-            } else if !self.exchange.gvt.is_open {
-                break;
-            } else if self.exchange.listen() {
-                self.deliver();
-            } else {
-                self.exchange.wait(PATIENCE);
+        self.await_result(u64::MAX);
+        if self.exchange.gvt.may_report() {
+            self.synchronise();
+            self.await_result(u64::MAX);
+        }
+    }
+
+    /// Delivers what comes until the open round is complete, or until this time.
+    pub(crate) fn await_result(&mut self, deadline: u64) {
+        while self.exchange.gvt.is_open {
+            let left = Duration::from_nanos(deadline.saturating_sub(self.exchange.now()));
+            if left.is_zero() {
+                return;
             }
-            has_reported |= may_report;
+            self.exchange.wait(left.min(PATIENCE));
+            if self.exchange.listen() {
+                self.deliver();
+            }
         }
     }
 

@@ -13,6 +13,9 @@ pub(super) const TRIAL_NS: u64 = 1_000_000;
 const REGRET: f64 = 0.03;
 /// Fewer workers are tried if each would have to be less than so many times as fast as now seems.
 const DOUBT: f64 = 1.3;
+/// They are also tried without such doubt, but so many times more seldom, since the estimate cannot
+/// see that cores slow each other down.
+const SELDOM: u64 = 4;
 /// More workers must be so much faster, since they use more of the machine.
 const MARGIN: f64 = 1.03;
 
@@ -49,7 +52,8 @@ pub(super) struct Folding {
     last: Term,
     /// During a trial: the rate to beat, and the trial's time so far.
     trial: Option<(f64, f64)>,
-    next_trial_ns: Option<u64>,
+    /// When a trial was last decided, and how long the next must wait.
+    rest: Option<(u64, u64)>,
     /// The estimate when a trial was last decided. A fall to half of it calls for another at once.
     decided_speedup: f64,
     /// Where both fewer and more workers might pay, they take turns.
@@ -59,14 +63,7 @@ pub(super) struct Folding {
 impl Folding {
     pub(super) fn new(most: usize) -> Folding {
         let last = Term::default();
-        Folding {
-            most,
-            last,
-            trial: None,
-            next_trial_ns: None,
-            decided_speedup: 1.6,
-            tried_fewer: false,
-        }
+        Folding { most, last, trial: None, rest: None, decided_speedup: 1.6, tried_fewer: false }
     }
 
     pub(super) fn drop_trial(&mut self) {
@@ -79,8 +76,9 @@ impl Folding {
         if let Some((to_beat, spent)) = self.trial.take() {
             let is_more = term.workers > self.last.workers;
             let wins = term.rate > to_beat * if is_more { MARGIN } else { 1.0 / MARGIN };
-            // Workers that have slept begin with cold caches, so they get a second term.
-            if !wins && is_more && spent == 0.0 && term.rate > to_beat / 2.0 {
+            // Caches are cold after a migration, so a trial that is not far behind gets a second term.
+            let is_close = term.rate > to_beat * if is_more { 0.5 } else { 0.7 };
+            if !wins && spent == 0.0 && is_close {
                 self.trial = Some((to_beat, term.ns));
                 return term.workers;
             }
@@ -88,7 +86,7 @@ impl Folding {
             let shortfall =
                 1.0 - term.rate.min(to_beat) / term.rate.max(to_beat).max(f64::MIN_POSITIVE);
             let loss = (shortfall * (spent + term.ns) + migrations) * if wins { 0.25 } else { 1.0 };
-            self.next_trial_ns = Some(now + (loss / REGRET) as u64);
+            self.rest = Some((now, (loss / REGRET) as u64));
             self.last = if wins { term } else { self.last };
             self.decided_speedup = self.last.speedup;
             return self.last.workers;
@@ -100,9 +98,11 @@ impl Folding {
         };
         let speedup = best(|term| term.speedup);
         let first_trial_ns = ((TRIAL_NS as f64 / 2.0 + migrations) / REGRET) as u64;
-        let is_due = now >= self.next_trial_ns.unwrap_or(first_trial_ns);
+        let (since, rest) = self.rest.unwrap_or((0, first_trial_ns));
+        let is_due = now >= since + rest;
         let has_fallen = speedup < self.decided_speedup / 2.0;
-        let may_fold = speedup < DOUBT * (term.workers / 2) as f64 && (is_due || has_fallen);
+        let is_doubtful = speedup < DOUBT * (term.workers / 2) as f64 && (is_due || has_fallen);
+        let may_fold = is_doubtful || term.workers > 1 && now >= since + SELDOM * rest;
         let may_spread = term.workers < self.most && is_due;
         if !may_fold && !may_spread {
             return term.workers;
@@ -138,7 +138,7 @@ mod tests {
 
     #[test]
     fn work_that_gains_stays_spread() {
-        assert!(work(2, |_, _| 1.8) > 1.799);
+        assert!(work(2, |_, _| 1.8) > 1.77);
         assert!(work(2, |_, _| 1.2) > 1.16);
     }
 

@@ -7,12 +7,15 @@
 mod folding;
 pub(super) mod regroup;
 
+use std::collections::BTreeMap;
+
 use folding::{Folding, Term};
 
 use super::frame::{Balance, Note, Plan, Progress};
 use super::worker::Worker;
 use crate::costs::Costs;
 use crate::draw::{Purpose, Stream};
+use crate::event::Key;
 use crate::placement::{self, Flow, Proposal};
 use crate::settings::Placing;
 
@@ -21,15 +24,16 @@ const FIRST_TERM_NS: u64 = 400_000;
 const LONGEST_TERM_NS: u64 = 16_000_000;
 /// A term goes on until it has so many events for each worker.
 const FEWEST_EVENTS: u64 = 32;
-/// The traffic is looked at whenever the run has become so much older, or after so many ns.
-const TRAFFIC_GROWTH: u64 = 2;
+/// The traffic is looked at whenever the run has doubled in age, or after so many ns.
 const LONGEST_TRAFFIC_NS: u64 = 250_000_000;
 /// A sample has one event for so many ns of the run, which keeps the search to about 1% of it.
 const NS_PER_SAMPLED: u64 = 20_000;
-pub(super) const FEWEST_SAMPLED: usize = 1 << 10;
+const FEWEST_SAMPLED: usize = 1 << 11;
 const MOST_SAMPLED: usize = 1 << 15;
 /// What the search takes for each sampled event, as `Machine::work_done` counts.
-const SEARCH_WORK: usize = 4_000;
+const SEARCH_WORK: usize = 1_500;
+/// Workers that seem to do so much useful work are left as they are.
+const GOOD_ENOUGH: f64 = 0.88;
 const LEAST_GAIN: f64 = 0.04;
 /// A guess at a migration's time, until one has been measured.
 const MIGRATION_NS: u64 = 50_000;
@@ -57,6 +61,8 @@ pub(super) struct Balancer {
     /// By worker, as the term began.
     before: Vec<Progress>,
     folding: Option<Folding>,
+    /// By number of workers, the last placement on so many.
+    assignments: BTreeMap<usize, Vec<u16>>,
     next_traffic_ns: u64,
     /// When agents last migrated, and how long that took.
     migrated_ns: u64,
@@ -78,7 +84,7 @@ pub(super) fn attend(
             Balance::AskProgress => {
                 Balance::Progress(worker.exchange.delivery.me, worker.progress())
             }
-            Balance::AskTraffic(most) => Balance::Traffic(traffic(worker, most)),
+            Balance::AskTraffic(bound, most) => Balance::Traffic(traffic(worker, bound, most)),
             Balance::Plan(new) => {
                 *plan = Some(new);
                 continue;
@@ -92,9 +98,15 @@ pub(super) fn attend(
     }
 }
 
+/// Each of so many workers' share of a sample that should have so many events.
+pub(super) fn sample_size(events: usize, workers: usize) -> usize {
+    events.clamp(FEWEST_SAMPLED, MOST_SAMPLED).div_ceil(workers).max(FEWEST_SAMPLED / 16)
+}
+
 /// The worker's sample, between units.
-fn traffic(worker: &mut Worker, most: usize) -> Vec<Flow> {
-    let (mut flows, kernel) = (worker.cluster.sampler.take(most), &mut worker.cluster.kernel);
+fn traffic(worker: &mut Worker, bound: Key, most: usize) -> Vec<Flow> {
+    let (mut flows, kernel) =
+        (worker.cluster.sampler.take(bound, most), &mut worker.cluster.kernel);
     let links_differ = kernel.world.settings.network.one_latency().is_none();
     for flow in &mut flows {
         if links_differ && flow.source != flow.target {
@@ -116,6 +128,7 @@ impl Balancer {
             term_ns: FIRST_TERM_NS,
             before: vec![Progress::default(); worker.exchange.delivery.workers()],
             folding: folds.then(|| Folding::new(worker.exchange.active)),
+            assignments: BTreeMap::new(),
             next_traffic_ns: 0,
             migrated_ns: 0,
             migration_ns: MIGRATION_NS + MIGRATION_NS_PER_AGENT * u64::from(world.roster.agents()),
@@ -148,14 +161,16 @@ impl Balancer {
     pub(super) fn note_migration(&mut self, worker: &mut Worker) {
         let now = worker.now();
         if let State::Planned(since) = self.state {
-            (self.migrated_ns, self.migration_ns) = (now, now.saturating_sub(since));
+            // One preemption must not make migration look dear.
+            let took = now.saturating_sub(since).min(4 * self.migration_ns);
+            (self.migrated_ns, self.migration_ns) = (now, took);
         }
-        // The answers only mark the beginning of the next term.
+        // The next term is only to warm up in.
         self.before.clear();
         self.term_ns = self.term_ns.min(folding::TRIAL_NS);
         self.state = match worker.exchange.world.settings.placement {
             Placing::Shuffled => State::Running(now + now / 8),
-            _ => State::Running(now),
+            _ => State::Running(now + FIRST_TERM_NS),
         };
     }
 
@@ -201,36 +216,44 @@ impl Balancer {
             }
             _ => active,
         };
-        if wanted != active || (active > 1 && now >= self.next_traffic_ns) {
-            let interval = (now * (TRAFFIC_GROWTH - 1)).min(LONGEST_TRAFFIC_NS);
-            self.next_traffic_ns = now + interval;
-            let most = ((interval / NS_PER_SAMPLED) as usize).clamp(FEWEST_SAMPLED, MOST_SAMPLED);
+        if wanted == active && now < self.next_traffic_ns {
+            return;
+        }
+        let interval = now.min(LONGEST_TRAFFIC_NS);
+        self.next_traffic_ns = now + interval;
+        if wanted != active || term.speedup < GOOD_ENOUGH * active as f64 && active > 1 {
+            let most = sample_size((interval / NS_PER_SAMPLED) as usize, wanted);
+            let bound = worker.exchange.gvt.value;
             self.state = State::AskedTraffic { missing: active, flows: Vec::new(), wanted };
-            ask(worker, || Balance::AskTraffic(most.div_ceil(wanted).max(FEWEST_SAMPLED / 8)));
+            ask(worker, || Balance::AskTraffic(bound, most));
         }
     }
 
     fn search(&mut self, worker: &mut Worker, flows: &[Flow], wanted: usize) {
-        let kernel = &mut worker.cluster.kernel;
-        let present = kernel.pending.placement.assignment();
-        let Proposal { assignment, gain } = match wanted {
-            1 => Proposal { assignment: vec![0; present.len()], gain: 0.0 },
-            _ => {
-                let work = flows.len() * SEARCH_WORK;
-                kernel.machine.count_work(work);
-                let activity = &mut worker.cluster.activity;
-                activity.undone_work = activity.undone_work.wrapping_add(work as u64);
-                placement::propose(flows, &present, wanted, &self.costs)
-            }
-        };
-        // A placement is expected to last as long as the present one has.
-        let now = worker.now();
-        let saved_ns = gain * now.saturating_sub(self.migrated_ns) as f64;
-        let pays = gain > LEAST_GAIN && saved_ns > self.migration_ns as f64;
-        if pays || wanted != worker.exchange.active {
+        let (active, cluster) = (worker.exchange.active, &mut worker.cluster);
+        let present = cluster.kernel.pending.placement.assignment();
+        let units = present.len();
+        self.assignments.insert(active, present);
+        let usual =
+            self.assignments.entry(wanted).or_insert_with(|| placement::in_blocks(units, wanted));
+        let mut assignment = usual.clone();
+        let mut pays = false;
+        if wanted > 1 {
+            // An emulated processor is charged for the search, as for work that was in vain.
+            let work = flows.len() * SEARCH_WORK;
+            cluster.kernel.machine.count_work(work);
+            cluster.activity.undone_work = cluster.activity.undone_work.wrapping_add(work as u64);
+            let Proposal { assignment: better, gain } =
+                placement::propose(flows, usual, wanted, &self.costs);
+            // A placement is expected to last as long as the present one has.
+            let saved_ns = gain * worker.now().saturating_sub(self.migrated_ns) as f64;
+            pays = gain > LEAST_GAIN && (saved_ns > self.migration_ns as f64 || wanted != active);
+            assignment = if pays { better } else { assignment };
+        }
+        if pays || wanted != active {
             self.announce(worker, assignment, wanted);
         } else {
-            self.state = State::Running(now + self.term_ns);
+            self.state = State::Running(worker.now() + self.term_ns);
         }
     }
 

@@ -23,11 +23,16 @@ const LONG_DECLINE_NS: u64 = 100_000;
 
 /// Decides whether an event that is not safe runs now. By default all do.
 pub(super) trait Brake {
-    /// Before any event runs. It gives whether that is allowed, which a safe one always is.
+    /// Whether it waits a little for a round that will make many events safe.
+    const AWAITS_ROUNDS: bool = false;
+
     #[inline(always)]
-    fn permits(&mut self, _: &mut Worker, _: &Event, _: Address, _is_safe: bool) -> bool {
+    fn permits(&mut self, _: &mut Worker, _: &Event, _: Address) -> bool {
         true
     }
+
+    /// So many safe events have run, which it was not asked about.
+    fn note_safe(&mut self, _: &mut Worker, _events: u64) {}
 
     /// `cost` is that of undoing an event, as a multiple of the time that one takes to run.
     fn learn(&mut self, _: Rollback, _cost: f32) {}
@@ -46,6 +51,8 @@ impl Brake for NoBrake {}
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Pause {
     Turn,
+    /// It has run its safe events, and the next round should bring enough more.
+    Unsafe,
     /// Only another worker can give it more to do.
     Stuck,
     Declined,
@@ -64,7 +71,7 @@ impl<B: Brake> Protocol for TimeWarp<B> {
         let pause = self.run_stretch(worker);
         let (now, events) = (worker.now(), worker.cluster.activity.events - before);
         if let Some(each_ns) = now.saturating_sub(began).checked_div(events) {
-            self.pace.note(each_ns, &worker.cluster.activity);
+            self.pace.note(each_ns, &worker.cluster.activity, &worker.exchange.gvt);
             self.last_event_ns = now;
         }
         let has_news = worker.synchronise();
@@ -72,7 +79,10 @@ impl<B: Brake> Protocol for TimeWarp<B> {
         worker.sample(|| self.brake.last_answered());
         let is_recent = now.saturating_sub(self.last_event_ns) < LONG_DECLINE_NS;
         let patience = match pause {
-            Pause::Turn => return,
+            Pause::Unsafe if B::AWAITS_ROUNDS => {
+                return worker.await_result(now + self.pace.window_ns());
+            }
+            Pause::Turn | Pause::Unsafe => return,
             _ if has_news || worker.exchange.gvt.stop.is_some() => return,
             Pause::Declined if is_recent && !worker.exchange.shares_cores => {
                 Duration::from_nanos(self.pace.event_ns)
@@ -87,10 +97,11 @@ impl<B: Brake> Protocol for TimeWarp<B> {
 
 impl<B: Brake> TimeWarp<B> {
     pub(super) fn new(brake: B, worker: &Worker) -> Self {
+        let Worker { cluster, exchange, .. } = worker;
         let pace = Pace::new(
-            worker.exchange.active,
-            worker.exchange.shares_cores,
-            worker.cluster.activity,
+            exchange.active,
+            exchange.shares_cores,
+            (cluster.activity, exchange.gvt.value.time),
         );
         TimeWarp { brake, pace, last_event_ns: 0 }
     }
@@ -99,28 +110,34 @@ impl<B: Brake> TimeWarp<B> {
         if worker.exchange.world.watch.halt().is_some() {
             return Pause::Stuck;
         }
-        for _ in 0..self.pace.stretch() {
+        let begins_safe = worker.cluster.kernel.pending.next_key() < worker.exchange.gvt.safe;
+        let (events, speculative) = self.pace.stretch(begins_safe);
+        if begins_safe && speculative == 0 && worker.cluster.uncommitted > 0 {
+            let now = worker.now();
+            worker.collect_fossils(now);
+        }
+        let (mut left, most_saved) = (events, worker.cluster.activity.saved + speculative);
+        while left > 0 && !worker.exchange.has_listened {
+            left -= 1;
             let Some(event) = worker.cluster.kernel.pending.next() else { return Pause::Stuck };
             let at = worker.cluster.address(event.target());
             if worker.cluster.is_straggler(&event, at) {
                 self.roll_back(worker, event, at);
-                continue;
-            }
-            let is_safe = event.key() < worker.exchange.gvt.safe;
-            if !is_safe && self.is_history_full(worker) {
-                return Pause::Stuck;
-            }
-            if !self.brake.permits(worker, &event, at, is_safe) {
-                return Pause::Declined;
-            }
-            if is_safe {
+            } else if event.key() < worker.exchange.gvt.safe {
+                // While no process has a history, no event can be a straggler.
                 worker.cluster.commit_process(at.process());
-                worker.run(event, at);
-            } else {
+                let more = if worker.cluster.uncommitted == 0 { left } else { 0 };
+                let events = worker.run_safe(1 + more);
+                left -= events.saturating_sub(1);
+                self.brake.note_safe(worker, events);
+            } else if worker.cluster.activity.saved >= most_saved {
+                return if begins_safe { Pause::Unsafe } else { Pause::Turn };
+            } else if self.is_history_full(worker) {
+                return Pause::Stuck;
+            } else if self.brake.permits(worker, &event, at) {
                 speculate(worker, event, at);
-            }
-            if worker.exchange.has_listened {
-                break;
+            } else {
+                return Pause::Declined;
             }
         }
         Pause::Turn

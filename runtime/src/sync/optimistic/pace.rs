@@ -1,13 +1,15 @@
 //! How many events a worker runs between two turns to the other workers, and how far it runs ahead.
 //!
 //! A turn costs about a microsecond, and a late one costs rollbacks. So turns come sooner while
-//! much is undone, and later while little is. This also measures what events and undoing cost.
+//! much is undone, and later while little is. Where the lookahead holds enough events, a turn is
+//! cheaper than saving them, and one is taken as soon as the safe ones run out.
 
 use std::ops::RangeInclusive;
 
 use crate::costs::Activity;
+use crate::sync::gvt::Gvt;
 
-/// The wall time between turns, for each doubling of the workers.
+/// The wall time between turns. The longest grows with each doubling of the workers.
 const TURN_NS: RangeInclusive<u64> = 6_000..=32_000;
 /// Where workers share cores, a turn may cost a switch of threads.
 const SHARED_TURN_NS: u64 = 500_000;
@@ -17,10 +19,13 @@ const REVIEW_EVENTS: u64 = 256;
 const UNDONE_SHARE: u64 = 16;
 /// A worker waits when it has so many uncommitted events for each doubling of the workers.
 const MOST_UNCOMMITTED: usize = 1 << 11;
+/// Saving so many events takes about as long as a turn, for each doubling of the workers.
+const EVENTS_WORTH_A_TURN: f64 = 6.0;
 /// One rollback in so many is timed.
 const TIMED_ROLLBACKS: u32 = 8;
-/// A worker with a core of its own wastes only time that it would have waited. One that shares a
-/// core takes that time from the worker that it waits for, which is counted so many times over.
+/// What is undone also costs others, by its anti-messages, so it is counted so many times over. A
+/// worker that shares a core even takes all that time from the worker that it waits for.
+const WASTE: f32 = 2.0;
 const SHARED_WASTE: f32 = 8.0;
 
 pub(super) struct Pace {
@@ -35,7 +40,11 @@ pub(super) struct Pace {
     turn_ns: u64,
     allowed: RangeInclusive<u64>,
     shares_cores: bool,
-    reviewed: Activity,
+    doublings: u32,
+    /// The events within one lookahead, if they are worth a turn.
+    window: Option<u64>,
+    /// The totals and the GVT at the last review.
+    reviewed: (Activity, i64),
 }
 
 /// One preemption must not move an average for long.
@@ -44,11 +53,11 @@ fn smoothed(average: u64, latest: u64) -> u64 {
 }
 
 impl Pace {
-    pub(super) fn new(workers: usize, shares_cores: bool, reviewed: Activity) -> Pace {
+    pub(super) fn new(workers: usize, shares_cores: bool, reviewed: (Activity, i64)) -> Pace {
         let doublings = workers.next_power_of_two().ilog2().max(1);
         let allowed = match u64::from(doublings) {
             _ if shares_cores => SHARED_TURN_NS..=SHARED_TURN_NS,
-            doublings => doublings * TURN_NS.start()..=doublings * TURN_NS.end(),
+            doublings => *TURN_NS.start()..=doublings * TURN_NS.end(),
         };
         let (turn_ns, reach) = (*allowed.start(), MOST_UNCOMMITTED * doublings as usize);
         let reaches = if shares_cores { 2..=reach / 4 } else { reach..=reach };
@@ -62,20 +71,40 @@ impl Pace {
             turn_ns,
             allowed,
             shares_cores,
+            doublings,
+            window: None,
             reviewed,
         }
     }
 
-    pub(super) fn stretch(&self) -> u64 {
-        (self.turn_ns / self.event_ns).clamp(1, LONGEST_STRETCH)
+    /// The most events before the next turn, and the most speculative ones among them.
+    pub(super) fn stretch(&self, begins_safe: bool) -> (u64, u64) {
+        let events = (self.turn_ns / self.event_ns).clamp(1, LONGEST_STRETCH);
+        match self.window {
+            None => (events, events),
+            Some(_) if begins_safe => (events, 0),
+            // The others are waiting for this worker's report in order to stay safe themselves.
+            Some(window) => (events, window.div_ceil(4)),
+        }
+    }
+
+    /// How long a worker that keeps pace may take for the events within one lookahead.
+    pub(super) fn window_ns(&self) -> u64 {
+        self.window.map_or(0, |window| window.saturating_mul(self.event_ns))
     }
 
     /// After a stretch whose events took `each_ns`.
-    pub(super) fn note(&mut self, each_ns: u64, activity: &Activity) {
+    pub(super) fn note(&mut self, each_ns: u64, activity: &Activity, gvt: &Gvt) {
         self.event_ns = smoothed(self.event_ns, each_ns);
-        let Activity { events, undone, .. } = activity.since(&self.reviewed);
+        let Activity { events, undone, .. } = activity.since(&self.reviewed.0);
         if events >= REVIEW_EVENTS {
-            self.reviewed = *activity;
+            let (_, since) = std::mem::replace(&mut self.reviewed, (*activity, gvt.value.time));
+            let lookaheads = (gvt.value.time - since) as f64 / gvt.lookahead as f64;
+            let window = events.saturating_sub(undone) as f64 / lookaheads;
+            let is_worthwhile = window >= EVENTS_WORTH_A_TURN * f64::from(self.doublings);
+            if gvt.value.time > since {
+                self.window = (is_worthwhile && !self.shares_cores).then_some(window as u64);
+            }
             let quarters = if undone * UNDONE_SHARE > events { 3 } else { 5 };
             let (turn_ns, reach) =
                 (self.turn_ns * quarters / 4, (self.reach * quarters as usize + 2) / 4);
@@ -96,6 +125,6 @@ impl Pace {
     /// What an undone event has cost, as a multiple of the waiting that running one early spares.
     pub(super) fn cost_of_undoing(&self) -> f32 {
         let wasted = 1.0 + self.undo_ns as f32 / self.event_ns as f32;
-        if self.shares_cores { wasted * SHARED_WASTE } else { wasted }
+        wasted * if self.shares_cores { SHARED_WASTE } else { WASTE }
     }
 }

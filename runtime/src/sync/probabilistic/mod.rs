@@ -30,6 +30,8 @@ pub(super) struct Forecaster {
     /// By process.
     outlooks: Vec<Outlook>,
     draws: Stream,
+    /// Safe events are not looked at, so no gap reaches back before the last of them.
+    watched_since: i64,
     answered: Option<(i64, i64)>,
 }
 
@@ -43,13 +45,14 @@ impl Forecaster {
         });
         let me = worker.exchange.delivery.me as u32;
         let draws = Stream::new(settings.seed, Purpose::Protocol, "", me);
-        Forecaster { outlooks: outlooks.collect(), draws, answered: None }
+        Forecaster { outlooks: outlooks.collect(), draws, watched_since: since, answered: None }
     }
 
     /// An arrival that runs again after a rollback is not seen twice.
     #[inline(always)]
     fn observe(&mut self, process: usize, time: i64) {
         let arrivals = &mut self.outlooks[process].arrivals;
+        arrivals.last = arrivals.last.max(self.watched_since);
         if time > arrivals.last {
             self.answered = arrivals.observe(time).map(|forecast| (forecast, time));
         }
@@ -57,14 +60,14 @@ impl Forecaster {
 }
 
 impl Brake for Forecaster {
+    const AWAITS_ROUNDS: bool = true;
+
     #[inline(always)]
-    fn permits(&mut self, worker: &mut Worker, event: &Event, at: Address, is_safe: bool) -> bool {
+    fn permits(&mut self, worker: &mut Worker, event: &Event, at: Address) -> bool {
         let (outlook, counts) =
             (&mut self.outlooks[at.process()], &mut worker.exchange.counts.advances);
         let ahead = (event.time - worker.exchange.gvt.safe.time) as f32;
-        if is_safe {
-            counts.safe += 1;
-        } else if ahead <= outlook.arrivals.gap {
+        if ahead <= outlook.arrivals.gap {
             counts.within_forecast += 1;
         } else {
             let distance = ahead / outlook.arrivals.gap - 1.0;
@@ -86,6 +89,14 @@ impl Brake for Forecaster {
             self.observe(at.process(), event.time);
         }
         true
+    }
+
+    fn note_safe(&mut self, worker: &mut Worker, events: u64) {
+        worker.exchange.counts.advances.safe += events;
+        // A lone safe event is seen as an arrival if it is a straggler.
+        if events > 1 {
+            self.watched_since = worker.cluster.kernel.machine.trigger.time;
+        }
     }
 
     fn learn(&mut self, rollback: Rollback, cost: f32) {

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 pub(super) use emulation::emulate;
 pub use reduction::Reduction;
-pub use threads::{Threads, cores};
+pub use threads::Threads;
 
 use super::gvt::Report;
 pub use crate::costs::Activity;

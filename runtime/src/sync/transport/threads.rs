@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::inbox::Inbox;
 use super::{Fabric, Reduction, Report, Transport};
 use crate::clock::Counter;
+use crate::watch::cores;
 
 /// A worker spins, then yields, and only then sleeps. Waking a thread is slow, and the system
 /// tends to wake it on the core of its waker, where the two then take turns.
@@ -37,10 +38,6 @@ struct Endpoint {
     losses: u32,
     first_tick: u64,
     counter: Counter,
-}
-
-pub fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 impl Fabric for Threads {
