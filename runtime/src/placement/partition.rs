@@ -49,13 +49,13 @@ fn in_order(graph: &Graph, workers: usize) -> Vec<u16> {
     graph.loads.iter().map(worker).collect()
 }
 
-/// Joins units along the heaviest edges into clusters, and packs those, the largest first.
+/// Joins units along the shortest and then the heaviest edges into clusters, and packs those, the largest first.
 fn clustered(graph: &Graph, workers: usize, imbalance: f32) -> Vec<u16> {
     let (units, room) = (graph.loads.len(), graph.fair_share(workers) * imbalance);
     let (mut cluster_of, mut loads) = (Vec::from_iter(0..units), graph.loads.clone());
     let mut members = Vec::from_iter((0..units).map(|unit| vec![unit]));
     let mut edges = Vec::from_iter(graph.edges.iter().filter(|edge| edge.0 < edge.1));
-    edges.sort_unstable_by(|a, b| b.2.total_cmp(&a.2));
+    edges.sort_unstable_by(|a, b| b.3.total_cmp(&a.3).then(b.2.total_cmp(&a.2)));
     for &(from, to, ..) in edges {
         let mut pair = [from, to].map(|unit| cluster_of[unit as usize]);
         pair.sort_by_key(|&cluster| members[cluster].len());
@@ -190,6 +190,16 @@ mod tests {
         });
         assert!(assignment.chunks(2).all(|pair| pair == &assignment[..2] && pair[0] != pair[1]));
         assert!(gain > 0.2, "{gain}");
+    }
+
+    #[test]
+    fn a_busy_long_link_does_not_join_two_sites() {
+        let assignment = proposal(|draws| match (draws.below(16), draws.below(128)) {
+            (0, _) => (0, 1, 1e6),
+            (_, source) => (source, 2 * draws.below(64) + source % 2, 1.0),
+        })
+        .assignment;
+        assert!(assignment.chunks(2).all(|pair| pair == &assignment[..2] && pair[0] != pair[1]));
     }
 
     #[test]
