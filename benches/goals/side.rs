@@ -111,14 +111,10 @@ impl Sample {
 
     /// Over another run of the same model. It holds for a run that was cut short, too.
     pub fn speedup(&self, other: &Sample) -> f64 {
-        self.pace() / other.pace()
-    }
-
-    /// What runs are ranked by. Only those that were cut short differ in how far they came.
-    pub fn pace(&self) -> f64 {
-        let reached = self.0["result"]["simulated_time_ns"].as_f64().filter(|&ns| ns > 0.0);
-        let is_bounded = self.0["result"]["status"] == "until" || self.timed_out();
-        if is_bounded { reached.unwrap_or(0.0) / self.seconds() } else { 1.0 / self.seconds() }
+        let is_cut = self.timed_out() || other.timed_out();
+        let progress =
+            if is_cut { self.simulated_millis() / other.simulated_millis() } else { 1.0 };
+        progress * other.seconds() / self.seconds()
     }
 
     pub fn timed_out(&self) -> bool {
@@ -141,7 +137,10 @@ impl Runs {
     /// The run of median speed.
     pub fn typical(&self) -> &Sample {
         let mut samples: Vec<_> = self.0.iter().collect();
-        samples.sort_by(|a, b| a.pace().total_cmp(&b.pace()));
+        let pace = |it: &Sample| {
+            if it.timed_out() { -1.0 / it.simulated_millis() } else { 1.0 / it.seconds() }
+        };
+        samples.sort_by(|a, b| pace(a).total_cmp(&pace(b)));
         samples[(samples.len() - 1) / 2]
     }
 

@@ -14,7 +14,7 @@ const NEARLY_AS_FAST: f64 = 0.91;
 /// The runs of the sequential protocol, and then those of the others, all with one result.
 fn race(lab: &Lab, model: &Side, protocols: &[&str], threads: u32) -> Fallible<Vec<Runs>> {
     // One that collapses is cut short, and judged by how far it came.
-    let patience = if lab.is_tiny { "60s" } else { "3s" };
+    let patience = if lab.is_tiny { "60s" } else { "1500ms" };
     let mut sides = vec![model.clone()];
     sides.extend(protocols.iter().map(|it| model.under(it, threads).flag("timeout", patience)));
     let runs = lab.race(&sides)?;
@@ -63,8 +63,7 @@ pub fn probabilistic(lab: &Lab, findings: &mut Findings) -> Fallible {
         let runs = race(lab, &model, &PARALLEL, 2)?;
         let [sequential, conservative, optimistic, ours] =
             [0, 1, 2, 3].map(|at| runs[at].typical());
-        let better =
-            if optimistic.pace() > conservative.pace() { optimistic } else { conservative };
+        let better = if optimistic.speedup(conservative) > 1.0 { optimistic } else { conservative };
         let what = format!("{name}: speed over the better of the other two");
         hold_speedup(findings, what, [ours, better], NEARLY_AS_FAST);
         if name == "`repair`" {
@@ -117,8 +116,7 @@ pub fn untuned(lab: &Lab, findings: &mut Findings) -> Fallible {
             [ours, sequential],
             least,
         );
-        let better =
-            if optimistic.pace() > conservative.pace() { optimistic } else { conservative };
+        let better = if optimistic.speedup(conservative) > 1.0 { optimistic } else { conservative };
         let what = format!("{name}: speed over the better of the other two");
         hold_speedup(findings, what, [ours, better], 0.9);
         let speedups = [conservative, optimistic].map(|it| number(it.speedup(sequential)));

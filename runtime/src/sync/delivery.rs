@@ -107,6 +107,19 @@ impl<'w> Delivery<'w> {
         }
     }
 
+    /// Sends what waits, and adds to a round among the first so many workers.
+    pub(crate) fn contribute(&mut self, report: Report, participants: usize) {
+        let (me, has_batches) = (self.me, !self.addressees.is_empty());
+        let round = has_batches.then(|| self.transport.complete_round(report, participants));
+        if let Some(frame) = round.flatten().map(Report::to_frame) {
+            (0..participants).filter(|&it| it != me).for_each(|it| self.batch(it).extend(frame));
+            self.flush();
+        } else {
+            self.flush();
+            self.transport.contribute(report, participants);
+        }
+    }
+
     pub(crate) fn flush(&mut self) {
         for worker in self.addressees.drain(..) {
             self.transport.send(worker, &self.outgoing[worker]);

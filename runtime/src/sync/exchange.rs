@@ -86,6 +86,11 @@ impl<'w> Exchange<'w> {
     }
 
     pub(crate) fn flush(&mut self) {
+        self.tell_halt();
+        self.delivery.flush();
+    }
+
+    fn tell_halt(&mut self) {
         if !self.has_told_halt
             && let Some(status) = self.world.watch.halt()
         {
@@ -94,7 +99,6 @@ impl<'w> Exchange<'w> {
             let told = if self.delivery.me == 0 { 1..self.delivery.workers() } else { 0..1 };
             told.for_each(|worker| self.delivery.tell(worker, Note::Halt(status)));
         }
-        self.delivery.flush();
     }
 
     /// Takes in what has arrived, and gives whether there was anything.
@@ -135,7 +139,6 @@ impl<'w> Exchange<'w> {
 
     /// Sends what waits, and reports unless a round is open. `next` is the least key yet to run.
     pub(crate) fn report(&mut self, next: Key, is_in_step: bool) {
-        self.flush();
         if self.gvt.may_report() {
             self.gvt.is_open = true;
             let sent = std::mem::replace(&mut self.delivery.least_sent, Key::NEVER);
@@ -145,14 +148,15 @@ impl<'w> Exchange<'w> {
             let failed = if is_in_step { Key::NEVER } else { self.standing.failed };
             let report = Report { floor, failed, halts, is_in_step, ..self.standing };
             self.standing.calls_pause = false;
-            self.delivery.transport.contribute(report, self.active);
+            self.tell_halt();
+            self.delivery.contribute(report, self.active);
         }
+        self.flush();
     }
 
     /// Returns once the first so many workers have called it, and all that they have sent is here.
     pub(crate) fn barrier(&mut self, participants: usize) {
-        self.flush();
-        self.delivery.transport.contribute(Report::IDLE, participants);
+        self.delivery.contribute(Report::IDLE, participants);
         while self.listen_for_round().1.is_none() {
             self.wait(PATIENCE);
         }

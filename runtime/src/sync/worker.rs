@@ -128,7 +128,8 @@ impl<'w> Worker<'w> {
     /// Takes in what has come, commits, sends and reports. Gives whether anything has come.
     pub(crate) fn synchronise(&mut self) -> bool {
         let now = self.now();
-        let mut has_news = self.exchange.listen();
+        // With no round open, the others may be waiting for this report, so it goes first.
+        let mut has_news = self.exchange.gvt.is_open && self.exchange.listen();
         self.deliver();
         let (_, saved, at) = self.collected;
         if self.cluster.activity.saved >= saved + FOSSIL_EVENTS || now >= at + FOSSIL_NS {

@@ -23,9 +23,8 @@ const MOST_UNCOMMITTED: usize = 1 << 11;
 const EVENTS_WORTH_A_TURN: f64 = 6.0;
 /// One rollback in so many is timed.
 const TIMED_ROLLBACKS: u32 = 8;
-/// What is undone also costs others, by its anti-messages, so it is counted so many times over. A
-/// worker that shares a core even takes all that time from the worker that it waits for.
-const WASTE: f32 = 2.0;
+/// A worker that shares a core takes what it wastes from the worker that it waits for, so that is
+/// counted so many times over.
 const SHARED_WASTE: f32 = 8.0;
 
 pub(super) struct Pace {
@@ -125,6 +124,7 @@ impl Pace {
     /// What an undone event has cost, as a multiple of the waiting that running one early spares.
     pub(super) fn cost_of_undoing(&self) -> f32 {
         let wasted = 1.0 + self.undo_ns as f32 / self.event_ns as f32;
-        wasted * if self.shares_cores { SHARED_WASTE } else { WASTE }
+        // The more workers there are, the further its anti-messages spread.
+        wasted * if self.shares_cores { SHARED_WASTE } else { (self.doublings as f32).sqrt() }
     }
 }

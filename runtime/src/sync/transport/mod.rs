@@ -27,6 +27,12 @@ pub trait Transport {
     /// frame of the merged report, after all that was sent to it before the contributions.
     fn contribute(&mut self, report: Report, participants: usize);
 
+    /// As `contribute`, if all the others already have and this is cheap to learn. The caller then
+    /// sends them the result's frame itself, so that it can go in one batch with its last events.
+    fn complete_round(&mut self, _: Report, _participants: usize) -> Option<Report> {
+        None
+    }
+
     /// Appends whatever has arrived.
     fn receive(&mut self, into: &mut Vec<u64>);
 

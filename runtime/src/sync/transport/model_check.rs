@@ -130,11 +130,12 @@ fn rally(is_conservative: bool, calls_pause: bool) -> Vec<(Vec<i64>, Option<Key>
         loop {
             let may_run =
                 |key: &mut Key| gvt.stop.is_none() && (!is_conservative || *key < gvt.safe);
+            let mut outgoing = None;
             if let Some(key) = next.take_if(may_run) {
                 assert!(key >= gvt.value, "an event lies before the GVT");
                 ran.push(key.time);
                 if key.time < LAST {
-                    send(transport, 1 - me, at(key.time + 1));
+                    outgoing = Some(at(key.time + 1));
                     least_sent = least_sent.min(at(key.time + 1));
                 }
             }
@@ -143,9 +144,15 @@ fn rally(is_conservative: bool, calls_pause: bool) -> Vec<(Vec<i64>, Option<Key>
                 let sent = std::mem::replace(&mut least_sent, Key::NEVER);
                 let (floor, calls_pause) =
                     (next.unwrap_or(Key::NEVER).min(sent), calls_pause && me == 0);
-                transport
-                    .contribute(Report { floor, lookahead: 1, calls_pause, ..Report::IDLE }, 2);
+                let report = Report { floor, lookahead: 1, calls_pause, ..Report::IDLE };
+                let round = outgoing.and_then(|_| transport.complete_round(report, 2));
+                outgoing.take().into_iter().for_each(|key| send(transport, 1 - me, key));
+                match round {
+                    Some(round) => transport.send(1 - me, &round.to_frame()),
+                    None => transport.contribute(report, 2),
+                }
             }
+            outgoing.into_iter().for_each(|key| send(transport, 1 - me, key));
             let (key, round) = receive(transport);
             next = next.or(key);
             round.into_iter().for_each(|round| gvt.complete(round));

@@ -12,6 +12,13 @@ use super::sync::Mutex;
 pub struct Reduction(Mutex<(usize, Option<Report>)>);
 
 impl Reduction {
+    /// Contributes only if that completes the round.
+    pub(super) fn complete(&self, report: Report, participants: usize) -> Option<Report> {
+        let mut open = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let others = (open.0 + 1 == participants).then(|| std::mem::take(&mut *open).1)?;
+        Some(others.map_or(report, |others| others.merge(report)))
+    }
+
     /// Gives the result to the last of so many.
     pub fn contribute(&self, report: Report, participants: usize) -> Option<Report> {
         let mut open = self.0.lock().unwrap_or_else(PoisonError::into_inner);

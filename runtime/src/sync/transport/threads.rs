@@ -113,6 +113,11 @@ impl Transport for Endpoint {
         }
     }
 
+    fn complete_round(&mut self, report: Report, participants: usize) -> Option<Report> {
+        self.round = self.shared.reduction.complete(report, participants);
+        self.round
+    }
+
     fn receive(&mut self, into: &mut Vec<u64>) {
         self.shared.inboxes[self.me].take(into);
         if let Some(round) = self.round.take() {
