@@ -13,10 +13,21 @@ const NEARLY_AS_FAST: f64 = 0.91;
 
 /// The runs of the sequential protocol, and then those of the others, all with one result.
 fn race(lab: &Lab, model: &Side, protocols: &[&str], threads: u32) -> Fallible<Vec<Runs>> {
+    race_with(lab, model, protocols, threads, None)
+}
+
+fn race_with(
+    lab: &Lab,
+    model: &Side,
+    protocols: &[&str],
+    threads: u32,
+    last: Option<Side>,
+) -> Fallible<Vec<Runs>> {
     // One that collapses is cut short, and judged by how far it came.
     let patience = if lab.is_tiny { "60s" } else { "1500ms" };
     let mut sides = vec![model.clone()];
     sides.extend(protocols.iter().map(|it| model.under(it, threads).flag("timeout", patience)));
+    sides.extend(last);
     let runs = lab.race(&sides)?;
     require_one_result(&runs)?;
     Ok(runs)
@@ -105,9 +116,11 @@ pub fn untuned(lab: &Lab, findings: &mut Findings) -> Fallible {
         ("`rally`", lab.model(&own("rally")).set("strokes", lab.sized(1_000_000)), 0.85),
         ("`mm1`", lab.model("mm1").set("customers", lab.sized(1_000_000)), 0.85),
     ];
+    // Two cores may be threads of one, or shared with others, so this measures what they can give.
+    let twice = Side::new("sh").with(["-c", r#""$@" >/dev/null & "$@"; wait"#, "twice"]);
     let mut table = Vec::new();
     for (name, model, least) in workloads {
-        let runs = race(lab, &model, &PARALLEL, 2)?;
+        let runs = race_with(lab, &model, &PARALLEL, 2, Some(model.behind(&twice)))?;
         let [sequential, conservative, optimistic, ours] =
             [0, 1, 2, 3].map(|at| runs[at].typical());
         hold_speedup(
@@ -120,10 +133,12 @@ pub fn untuned(lab: &Lab, findings: &mut Findings) -> Fallible {
         let what = format!("{name}: speed over the better of the other two");
         hold_speedup(findings, what, [ours, better], 0.9);
         let speedups = [conservative, optimistic].map(|it| number(it.speedup(sequential)));
-        table.push([&[name.to_owned()][..], &speedups].concat());
+        let ceiling = number(2.0 * runs[4].typical().speedup(sequential));
+        table.push([&[name.to_owned()][..], &speedups, &[ceiling]].concat());
     }
-    let caption = "The classic protocols' speed-up on two threads, on the `untuned` models:";
-    findings.table(caption, &[&[""], &PARALLEL[..2]].concat(), table);
+    let caption = "On the `untuned` models: the classic protocols' speed-up on two threads, and that \
+                   of two sequential runs side by side, which is what the two cores could give:";
+    findings.table(caption, &[&[""], &PARALLEL[..2], &["two runs"]].concat(), table);
     Ok(())
 }
 

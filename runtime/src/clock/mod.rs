@@ -154,12 +154,13 @@ impl CpuClock {
             IS_EXACT.set(false);
             return (result, Timed(Some(reading)));
         }
-        stopwatch(Stopwatch::start_roughly);
+        // Each caller gets a closure of its own, without which the access is not inlined.
+        stopwatch(|it| it.start_roughly());
         (step(), Timed(None))
     }
 
     /// The cost in ns of the step that `time` has just run.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn charge(&mut self, mut step: Step, Timed(reading): Timed) -> i64 {
         const MOST_NS_TO_FREE: f64 = 200.0;
         step.leeway_ns += FREED.get() as f64 * MOST_NS_TO_FREE;

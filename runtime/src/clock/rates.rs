@@ -116,7 +116,7 @@ pub(super) struct Rates {
 
 impl Rates {
     /// The charge for a short step of a kind that is known well enough to need no reading.
-    #[inline]
+    #[inline(always)]
     pub fn settled(&self, step: &Step) -> Option<f64> {
         let kind = self.kinds.get(&step.kind())?;
         let usual = kind.rate * step.work as f64;

@@ -99,7 +99,7 @@ impl<C: Clocks> Stopwatch<C> {
     }
 
     /// Cheap, and good enough for a step that turns out to be long.
-    #[inline]
+    #[inline(always)]
     pub fn start_roughly(&mut self) {
         self.banked = Reading::default();
         self.catch_up();

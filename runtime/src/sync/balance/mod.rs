@@ -29,7 +29,8 @@ const LONGEST_TRAFFIC_NS: u64 = 250_000_000;
 /// A sample has one event for so many ns of the run, which keeps the search to about 1% of it.
 const NS_PER_SAMPLED: u64 = 20_000;
 const FEWEST_SAMPLED: usize = 1 << 11;
-const MOST_SAMPLED: usize = 1 << 15;
+/// More would tell little that is new, and memory would grow with the run.
+const MOST_SAMPLED_PER_UNIT: usize = 4;
 /// What the search takes for each sampled event, as `Machine::work_done` counts.
 const SEARCH_WORK: usize = 1_500;
 /// Workers that seem to do so much useful work are left as they are.
@@ -100,7 +101,7 @@ pub(super) fn attend(
 
 /// Each of so many workers' share of a sample that should have so many events.
 pub(super) fn sample_size(events: usize, workers: usize) -> usize {
-    events.clamp(FEWEST_SAMPLED, MOST_SAMPLED).div_ceil(workers).max(FEWEST_SAMPLED / 16)
+    events.max(FEWEST_SAMPLED).div_ceil(workers).max(FEWEST_SAMPLED / 16)
 }
 
 /// The worker's sample, between units.
@@ -222,7 +223,9 @@ impl Balancer {
         let interval = now.min(LONGEST_TRAFFIC_NS);
         self.next_traffic_ns = now + interval;
         if wanted != active || term.speedup < GOOD_ENOUGH * active as f64 && active > 1 {
-            let most = sample_size((interval / NS_PER_SAMPLED) as usize, wanted);
+            let enough =
+                MOST_SAMPLED_PER_UNIT * worker.cluster.kernel.pending.placement.units().count();
+            let most = sample_size(enough.min((interval / NS_PER_SAMPLED) as usize), wanted);
             let bound = worker.exchange.gvt.value;
             self.state = State::AskedTraffic { missing: active, flows: Vec::new(), wanted };
             ask(worker, || Balance::AskTraffic(bound, most));
