@@ -30,10 +30,6 @@ use crate::compiler::passes;
 use crate::compiler::selection::Selection;
 use crate::compiler::typed::{GlobalId, TypedModel};
 
-/// A history has blocks of many sizes, and the allocator keeps pages apart for each size and
-/// thread. If those are huge, a thread takes some 13 MB and not 3.
-const MOST_THREADS_ON_HUGE_PAGES: usize = 8;
-
 /// It holds for the whole process, so only the command may do it.
 #[allow(unsafe_code)]
 fn give_up_huge_pages() {
@@ -276,7 +272,7 @@ impl Compiled {
                 timing(&mut compile_seconds, || self.code((request.engine, variant), &limits))
             };
             let world = setup::set_up(inputs, &mut overrides, &*code(Variant::Setup)?)?;
-            if request.is_last && world.speculating_threads() > MOST_THREADS_ON_HUGE_PAGES {
+            if request.is_last && world.suits_small_pages() {
                 give_up_huge_pages();
             }
             Ok((code(world.variant())?, code(world.timed_variant())?, world))

@@ -32,11 +32,20 @@ impl World {
         Variant::for_agents(self.settings.clock, self.settings.protocol)
     }
 
-    /// How many threads will each keep a history.
-    pub fn speculating_threads(&self) -> usize {
+    /// Whether huge pages would do the run more harm than good.
+    ///
+    /// Histories and migrations take blocks of many sizes, and an allocator keeps pages apart for
+    /// each size and thread. If those are huge, a thread takes some 13 MB and not 3, and stalls
+    /// for each. That is worth it only to a few threads with much data.
+    pub fn suits_small_pages(&self) -> bool {
+        const FEW_THREADS: usize = 8;
+        const FEW_AGENTS: u32 = 1 << 14;
         let settings = &self.settings;
-        let are_real = settings.protocol.speculates() && !settings.is_emulated();
-        if are_real { settings.threads.unwrap_or_else(cores) } else { 0 }
+        let has_little_data = self.problem.is_none() && self.roster.agents() <= FEW_AGENTS;
+        let most_threads = if has_little_data { 1 } else { FEW_THREADS };
+        settings.protocol.speculates()
+            && !settings.is_emulated()
+            && settings.threads.unwrap_or_else(cores) > most_threads
     }
 
     /// The code that its clock measures. The `cpu` clock must not charge for a journal.
