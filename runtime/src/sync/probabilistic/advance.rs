@@ -5,7 +5,7 @@
 //! costs. Only events near it count as waiting spared, since only they would have had to wait. So
 //! a process that sits idle before a far timeout learns nothing that would make it run that.
 
-/// In forecast gaps.
+/// In mean gaps.
 const FIRST_REACH: f32 = 2.0;
 const REACH: std::ops::RangeInclusive<f32> = 1.0 / 64.0..=1e6;
 /// The share by which the reach grows for each event's time that it has spared.
@@ -22,7 +22,7 @@ impl Curve {
         Curve { reach: FIRST_REACH }
     }
 
-    /// `distance` is how far the event lies past the forecast, in forecast gaps. A forecast that
+    /// `distance` is how far the event lies past the forecast, in mean gaps. A forecast that
     /// has been reliable makes the curve steep, and one that has not makes it flat.
     #[inline]
     pub(super) fn probability(&self, distance: f32, confidence: f32) -> f32 {

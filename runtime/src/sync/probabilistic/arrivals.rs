@@ -22,6 +22,8 @@ pub(super) struct Arrivals {
     changes: usize,
     /// The gap to expect. It is infinite until something has arrived.
     pub gap: f32,
+    /// The mean gap, in which distances are measured. A forecast may be next to nothing.
+    pub scale: f32,
     /// The mean error of recent forecasts, as a share of forecast and outcome together.
     error: f32,
 }
@@ -30,7 +32,17 @@ impl Arrivals {
     /// `since` is the simulated time from which it watches.
     pub(super) fn new(window: Window, method: Forecast, since: i64) -> Arrivals {
         let (gaps, gap) = (VecDeque::new(), f32::INFINITY);
-        Arrivals { window, method, gaps, span: 0.0, last: since, changes: 0, gap, error: 0.5 }
+        Arrivals {
+            window,
+            method,
+            gaps,
+            span: 0.0,
+            last: since,
+            changes: 0,
+            gap,
+            scale: gap,
+            error: 0.5,
+        }
     }
 
     /// From 0, where forecasts are no guide, to 1, where they come true.
@@ -60,6 +72,7 @@ impl Arrivals {
         };
         if self.changes > patience {
             self.changes = 0;
+            self.scale = ((self.span / self.gaps.len() as f64) as f32).max(1.0);
             self.gap = (next_gap(self.method, self.gaps.make_contiguous()) as f32).max(1.0);
         }
         forecast
@@ -90,6 +103,14 @@ mod tests {
         assert_eq!(after(Window::Count(2), times).gap, 7.0);
         assert_eq!(after(Window::Span(15), times).gap, 8.0);
         assert_eq!(after(Window::Span(1), times).gap, 4.0);
+    }
+
+    #[test]
+    fn a_forecast_of_no_gap_leaves_the_scale_alone() {
+        let mut arrivals = Arrivals::new(Window::Count(32), Forecast::Arima, 0);
+        (1..=64).for_each(|at| _ = arrivals.observe(at / 4 * 4_000 + at));
+        assert!(arrivals.gap < 300.0, "{}", arrivals.gap);
+        assert_eq!(arrivals.scale, 1_001.0);
     }
 
     #[test]

@@ -70,7 +70,7 @@ impl Brake for Forecaster {
         if ahead <= outlook.arrivals.gap {
             counts.within_forecast += 1;
         } else {
-            let distance = ahead / outlook.arrivals.gap - 1.0;
+            let distance = (ahead - outlook.arrivals.gap) / outlook.arrivals.scale;
             let probability = match outlook.advance {
                 Advance::Probability(probability) => probability as f32,
                 Advance::Adaptive => {
