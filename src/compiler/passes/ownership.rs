@@ -13,6 +13,7 @@ use crate::compiler::ir::{Block, BlockId, Class, End, Function, Instr, Op, Reg};
 
 pub(super) fn count_references(function: &mut Function) {
     function.clear_unreachable();
+    own_what_is_suspended(function);
     function.keepers = find_keepers(function);
     let live_in = function.live_in(|reg| function.keeper(reg));
     for at in 0..live_in.len() {
@@ -40,6 +41,36 @@ pub(super) fn count_references(function: &mut Function) {
         }
         reversed.reverse();
         function.blocks[at].ops = reversed;
+    }
+}
+
+/// Copies each view that lives across a suspension into a value. A suspended agent may migrate,
+/// which gives all its objects new addresses, and only owned references are brought up to date.
+fn own_what_is_suspended(function: &mut Function) {
+    let resumes = Vec::from_iter(function.blocks.iter().filter_map(|block| match block.end {
+        End::Suspend { resume, .. } => resume,
+        _ => None,
+    }));
+    if resumes.is_empty() {
+        return;
+    }
+    let live_in = function.live_in(Some);
+    let suspended: BTreeSet<Reg> =
+        resumes.iter().flat_map(|it| live_in[it.0].iter().copied()).collect();
+    for at in 0..function.blocks.len() {
+        for mut op in std::mem::take(&mut function.blocks[at].ops) {
+            let mut copy = None;
+            if let Instr::Static { dst, .. } | Instr::Global { dst, .. } | Instr::Load { dst, .. } =
+                &mut op.instr
+                && suspended.contains(dst)
+                && function.class(*dst) == Class::Reference
+            {
+                let src = Reg(function.registers.len() as u32);
+                function.registers.push(Class::Reference);
+                copy = Some(Instr::Copy { dst: std::mem::replace(dst, src), src }.into());
+            }
+            function.blocks[at].ops.extend(std::iter::once(op).chain(copy));
+        }
     }
 }
 

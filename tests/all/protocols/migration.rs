@@ -66,6 +66,29 @@ fn references_survive_migration_folding_and_anti_messages() {
 }
 
 #[test]
+fn what_a_blocked_agent_has_read_from_its_values_migrates_with_it() {
+    let mut trial = Trial::of_text(
+        "simulation { clock: free }
+        let greeting = [\"hello\"];
+        fn later(n: int) -> int { sleep 100us; return n; }
+        agent Reader[8] {
+            on start {
+                for round in 0..20 {
+                    let rows = [{round: \"{self}\"}, {1: \"{now()}\"}];
+                    for row in rows {
+                        for key, text in row { sleep 100us; print(\"{key} {text} {row}\"); }
+                        print([greeting[0], \"text\", rows[0][round], rows[later(1)][later(1)]]);
+                    }
+                }
+            }
+        }",
+    );
+    for counts in shuffled(&mut trial, Protocol::Conservative, 3, 3) {
+        assert!(counts.migrated_agents > 20, "{counts:?}");
+    }
+}
+
+#[test]
 fn a_worker_that_stalls_as_it_folds_keeps_the_agents_of_a_later_placement_for_then() {
     let mut trial = Trial::of_text(GOSSIP).with("horizon", "20ms");
     trial.request.overrides.placement = Some(Placing::Shuffled);

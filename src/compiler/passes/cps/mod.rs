@@ -29,6 +29,13 @@ fn cut(function: &mut Function, points: &mut Vec<Point>) {
         };
         let live = resume.map_or(&[][..], |resume| &live_in[resume.0]);
         let frame: Vec<Reg> = kept.iter().chain(live).copied().collect();
+        let can_migrate = |&reg: &Reg| {
+            function.is_owned(reg) || matches!(function.class(reg), Class::Int | Class::Float)
+        };
+        debug_assert!(
+            frame.iter().all(can_migrate),
+            "a frame holds a view or an address:\n{function}"
+        );
         let point = points.len() as PointId;
         points.push(Point {
             action,
