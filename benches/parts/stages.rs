@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use dcop_runtime::program::Variant;
+use dcop_runtime::settings::Clock;
 
 use dcopc::compiler::diagnostic::FileId;
 use dcopc::compiler::interp::Interpreter;
@@ -31,7 +32,7 @@ pub fn time(stage: &str, model: &str) -> Duration {
     }
     let Lowered { mut functions, callees, mut program, .. } = lower(model);
     let transforming = timed(|| passes::run(&mut functions, &mut program.points));
-    let variant = Variant::Agents { counts_ops: false, journals: false };
+    let variant = Variant::Agents { clock: Clock::Free, journals: false };
     let selection = Selection::new(model, &functions, &callees, program.points.len(), variant);
     match stage {
         "passes" => transforming,

@@ -9,13 +9,19 @@ use serde::{Deserialize, Serialize};
 use crate::machine::TURN_WORK;
 use crate::settings::Constants;
 
+/// Noting a speculative event in history takes this share of the time of a checkpoint.
+const LOGGING_SHARE: f64 = 0.25;
+
 /// What a worker has done since the run began.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Activity {
     pub(crate) events: u64,
     /// The events that ran speculatively, and those of them that were undone.
-    pub(crate) saved: u64,
+    pub(crate) speculated: u64,
     pub(crate) undone: u64,
+    /// The agents that were saved for those, and the events that ran again after a rollback.
+    pub(crate) checkpoints: u64,
+    pub(crate) coasted: u64,
     /// As `Machine::work_done`, and the part of it that was undone.
     pub(crate) work: u64,
     pub(crate) undone_work: u64,
@@ -29,7 +35,9 @@ impl Activity {
     pub(crate) fn since(&self, earlier: &Activity) -> Activity {
         Activity {
             events: self.events - earlier.events,
-            saved: self.saved - earlier.saved,
+            speculated: self.speculated - earlier.speculated,
+            checkpoints: self.checkpoints - earlier.checkpoints,
+            coasted: self.coasted - earlier.coasted,
             undone: self.undone - earlier.undone,
             work: self.work.wrapping_sub(earlier.work),
             undone_work: self.undone_work.wrapping_sub(earlier.undone_work),
@@ -75,8 +83,8 @@ impl Costs {
     }
 
     pub(crate) fn total(&self, done: &Activity) -> f64 {
-        self.of_events(done.events as f64, done.work as f64)
-            + done.saved as f64 * self.save
+        self.of_events((done.events + done.coasted) as f64, done.work as f64)
+            + (done.checkpoints as f64 + done.speculated as f64 * LOGGING_SHARE) * self.save
             + done.undone as f64 * self.undo
             + done.messages as f64 * self.message
             + done.batches as f64 * self.batch

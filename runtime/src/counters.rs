@@ -5,8 +5,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::Event;
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Counters {
     pub steps: u64,
@@ -39,22 +37,6 @@ pub(crate) struct Sending {
     pub bytes: u64,
     pub is_to_self: bool,
     pub is_between_owners: bool,
-}
-
-impl Sending {
-    /// Of a message whose tag is its type, sent once and not between owners.
-    #[inline(always)]
-    pub(crate) fn plain(event: &Event, bytes: u32) -> Sending {
-        let (message, is_to_self) = (event.tag().into(), event.sender() == event.target());
-        Sending {
-            message,
-            attempts: 1,
-            lost: 0,
-            bytes: bytes.into(),
-            is_to_self,
-            is_between_owners: false,
-        }
-    }
 }
 
 impl Volume {

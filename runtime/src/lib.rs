@@ -32,6 +32,7 @@ pub mod run;
 pub mod settings;
 pub mod setup;
 pub mod sync;
-mod tape;
 pub mod value;
 mod watch;
+
+pub use kernel::{InStep, in_step};

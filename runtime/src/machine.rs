@@ -128,7 +128,7 @@ pub struct Machine {
     pub ops: i64,
     /// The calls below the running step function.
     pub depth: u64,
-    agent: *mut Agent,
+    pub(crate) agent: *mut Agent,
     pub globals: *const u64,
     pub io: *mut u64,
     pub frame: *mut u64,
@@ -137,6 +137,8 @@ pub struct Machine {
     pub(crate) heap: Heap,
 
     supervisor: Option<NonNull<dyn Supervisor>>,
+    /// The kernel that is running the step, if that may do its action without returning.
+    pub(crate) kernel: Option<NonNull<()>>,
     /// The key of the event that is being run.
     pub(crate) trigger: Key,
     /// The running step's constraint checks.
@@ -189,6 +191,7 @@ impl Machine {
             fault: [0; 3],
             heap: Heap::new(watch.clone()),
             supervisor: None,
+            kernel: None,
             trigger: Key::default(),
             checks: 0,
             cancels: Vec::new(),
@@ -219,6 +222,20 @@ impl Machine {
         // SAFETY: the function is the engine's for this point, and uses the agent only until it returns.
         let end = unsafe { function(self, point, data) };
         self.agent = ptr::null_mut();
+        end
+    }
+
+    /// Runs a step function for the kernel's own ends, perhaps from within another. The running
+    /// step pays nothing for it.
+    pub(crate) fn enter_aside(
+        &mut self,
+        entry: Option<(StepFunction, usize)>,
+        point: PointId,
+        agent: &mut Agent,
+    ) -> PointId {
+        let outer = (self.agent, std::mem::take(&mut self.depth), self.ops, self.checks);
+        let end = self.enter(entry, point, agent);
+        (self.agent, self.depth, self.ops, self.checks) = outer;
         end
     }
 

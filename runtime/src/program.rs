@@ -54,7 +54,7 @@ pub struct Program {
     pub counts_checks: bool,
     /// How many words `Machine::io` needs.
     pub io_words: usize,
-    /// The words of the globals that `Point::is_finite` takes to be within `SMALL_BOUND`.
+    /// The words of the globals that `Length::Finite` takes to be within `SMALL_BOUND`.
     pub loop_bounds: Vec<usize>,
     pub literals: Statics,
     pub layouts: Layouts,
@@ -69,8 +69,18 @@ pub struct Point {
     pub frame_references: Vec<usize>,
     /// Nothing is left for its function to do but return.
     pub is_end: bool,
-    /// The step that begins here is sure to end.
-    pub is_finite: bool,
+    pub length: Length,
+}
+
+/// What is known of how long the step that begins at a point runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Length {
+    /// It goes round no loop.
+    Straight,
+    /// It is sure to end, if the program's `loop_bounds` are small.
+    Finite,
+    #[default]
+    Unknown,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -159,13 +169,13 @@ pub enum Variant {
     /// Only globals and settings.
     Setup,
     Agents {
-        counts_ops: bool,
+        clock: Clock,
         journals: bool,
     },
 }
 
 impl Variant {
     pub fn for_agents(clock: Clock, protocol: Protocol) -> Variant {
-        Variant::Agents { counts_ops: clock == Clock::Ops, journals: protocol.speculates() }
+        Variant::Agents { clock, journals: protocol.speculates() }
     }
 }

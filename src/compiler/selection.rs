@@ -1,6 +1,7 @@
 //! The functions that one variant of a program needs, and how they are to be compiled.
 
 use dcop_runtime::program::{MAX_DEPTH, Variant};
+use dcop_runtime::settings::Clock;
 
 use crate::compiler::ir::{Function, FunctionId};
 use crate::compiler::typed::TypedModel;
@@ -9,6 +10,8 @@ pub struct Selection<'a> {
     pub all: &'a [Function],
     pub points: usize,
     pub counts_ops: bool,
+    /// Whether each step returns to the kernel, which reads its time.
+    pub is_timed: bool,
     pub journals: bool,
     selected: Vec<bool>,
 }
@@ -36,11 +39,12 @@ impl<'a> Selection<'a> {
                 pending.extend(&callees[function.0]);
             }
         }
-        let (counts_ops, journals) = match variant {
-            Variant::Setup => (false, false),
-            Variant::Agents { counts_ops, journals } => (counts_ops, journals),
+        let (clock, journals) = match variant {
+            Variant::Setup => (Clock::Free, false),
+            Variant::Agents { clock, journals } => (clock, journals),
         };
-        Selection { all, points, counts_ops, journals, selected }
+        let (counts_ops, is_timed) = (clock == Clock::Ops, clock == Clock::Cpu);
+        Selection { all, points, counts_ops, is_timed, journals, selected }
     }
 
     pub fn functions(&self) -> impl Iterator<Item = (FunctionId, &'a Function)> {

@@ -50,6 +50,8 @@ pub(crate) struct Agent {
     pub id: u32,
     pub kind: u16,
     pub phase: Phase,
+    /// Whether it is saved in the open segment of its process's history.
+    pub has_checkpoint: bool,
 }
 
 /// What an agent has only once it has blocked, had a message wait, or used the network's options.
@@ -58,6 +60,8 @@ pub(crate) struct Extra {
     pub registers: Registers,
     /// Its continuation: for each suspended call, the live variables and then the point.
     pub stack: Vec<u64>,
+    /// How much of the stack is still as it was at the agent's latest checkpoint.
+    pub floor: usize,
     pub mailbox: Mailbox,
     pub rare: Option<Box<Rare>>,
 }
@@ -107,7 +111,8 @@ impl Agent {
 
     pub(crate) fn new(id: u32, kind: u16, stream: Stream) -> Agent {
         let (clock, state) = (Instant::default(), std::ptr::null());
-        Agent { clock, stream, sent: 0, state, extra: None, id, kind, phase: Phase::Unborn }
+        let (phase, has_checkpoint) = (Phase::Unborn, false);
+        Agent { clock, stream, sent: 0, state, extra: None, id, kind, phase, has_checkpoint }
     }
 
     /// Lends a clock and a random stream to code that belongs to no agent, such as a setting's.

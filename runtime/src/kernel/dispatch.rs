@@ -4,7 +4,7 @@
 
 use crate::engine::{Code, StepFunction};
 use crate::network::Parcel;
-use crate::program::{Action, Point, PointId, RETURNED};
+use crate::program::{Action, Length, Point, PointId, RETURNED, SMALL_BOUND};
 use crate::setup::World;
 
 pub(crate) struct Dispatch<'w> {
@@ -19,33 +19,38 @@ pub(crate) struct Dispatch<'w> {
 }
 
 /// How to enter one point, and what to do when a step ends at it.
-#[repr(align(128))]
+#[repr(C, align(128))]
 pub(super) struct Resumption<'w> {
     pub entry: Option<(StepFunction, usize)>,
-    /// The same without the checks for a journal, which the `cpu` clock must not measure.
-    pub plain_entry: Option<(StepFunction, usize)>,
+    /// The step that begins here may run ahead of its turn, if that is before this time.
+    pub ahead_until: i64,
     pub action: Action,
-    pub is_end: bool,
-    pub is_finite: bool,
-    pub point: &'w Point,
     /// For a `send`.
     pub parcel: Option<Parcel<'w>>,
+    pub point: &'w Point,
+    /// As `entry`, without the checks for a journal, which the `cpu` clock must not measure.
+    pub plain_entry: Option<(StepFunction, usize)>,
 }
 
 impl<'w> Dispatch<'w> {
     pub(crate) fn new(world: &'w World, code: &'w dyn Code, plain: &dyn Code) -> Dispatch<'w> {
         let program = &*world.program;
-        let parcels =
-            Vec::from_iter((0..program.messages.len()).map(|at| Parcel::new(at, program)));
+        let parcels = Vec::from_iter((0..program.messages.len()).map(|at| Parcel::new(at, world)));
+        let until = world.settings.until.unwrap_or(i64::MAX);
+        let is_small = |&at: &usize| (world.globals[at] as i64).unsigned_abs() <= SMALL_BOUND;
+        let has_small_bounds = program.loop_bounds.iter().all(is_small);
         let points = (0..).zip(&program.points).map(|(id, point)| Resumption {
             entry: code.entry(id),
             plain_entry: plain.entry(id),
             action: point.action.clone(),
-            is_end: point.is_end,
-            is_finite: point.is_finite,
+            ahead_until: match point.length {
+                Length::Straight => until,
+                Length::Finite if has_small_bounds => until,
+                _ => 0,
+            },
             point,
             parcel: match point.action {
-                Action::Send { message, .. } => Some(parcels[message as usize]),
+                Action::Send { message, .. } => Some(parcels[message as usize].clone()),
                 _ => None,
             },
         });

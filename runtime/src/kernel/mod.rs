@@ -2,11 +2,15 @@
 //!
 //! This is the only statement of the language's semantics of mailboxes, clocks and suspension. The
 //! kernel owns no agent and knows no protocol: it is lent one agent for one event, with a log in
-//! which to note what it changes. `waiting` decides whether the event begins a step, and `step`
-//! runs steps until the agent must wait again.
+//! which to note what it changes. `arrival` decides whether the event begins a step, `step`
+//! runs steps until the agent must wait again, and `action` does what each of them ends with.
 
+mod action;
+mod ahead;
+mod arrival;
 mod dispatch;
 mod ending;
+mod join;
 mod pending;
 mod send;
 mod step;
@@ -14,26 +18,31 @@ mod step;
 mod tests;
 mod timing;
 mod trace;
-mod waiting;
+
+use std::ptr::NonNull;
 
 use serde::{Deserialize, Serialize};
 
+use action::Acted;
+pub use action::{InStep, in_step};
+use ahead::Ahead;
 pub(crate) use dispatch::Dispatch;
 pub(crate) use pending::Pending;
-use step::Shortcuts;
 use timing::StepClock;
 use trace::Tracer;
 
 use crate::agent::Agent;
+use crate::costs::Activity;
 use crate::counters::Counters;
 use crate::event::{Event, Key};
-use crate::history::Log;
+use crate::history::{History, Log};
 use crate::instant::Instant;
 use crate::machine::{Machine, Poll, Supervisor, supervise};
 use crate::network::Network;
 use crate::outcome::{Failure, Status};
-use crate::placement::Placement;
+use crate::placement::{Placement, Sampler};
 use crate::program::Program;
+use crate::settings::Clock;
 use crate::setup::World;
 
 pub(crate) struct Kernel<'w> {
@@ -45,7 +54,15 @@ pub(crate) struct Kernel<'w> {
     network: Network<'w>,
     pub clock: StepClock,
     pub counters: Counters,
-    shortcuts: Shortcuts,
+    /// All but its `work`, which the machine counts.
+    pub activity: Activity,
+    pub sampler: Sampler,
+    ahead: Ahead,
+    /// Whether each step is timed or traced, and so must return to the kernel.
+    is_watched: bool,
+    /// The running event's log, for an action within a step, and what has come of such an action.
+    history: Option<NonNull<History>>,
+    acted: Option<Acted>,
     tracer: Option<Box<Tracer>>,
     /// There can be several, since an earlier step may fail after a later one has.
     failures: Vec<Failing>,
@@ -87,7 +104,12 @@ impl<'w> Kernel<'w> {
             network: Network::new(world, dispatch.code, traces),
             clock: StepClock::new(world),
             counters: Counters::new(program.messages.len()),
-            shortcuts: Shortcuts::new(world, traces),
+            activity: Activity::default(),
+            sampler: Sampler::default(),
+            ahead: Ahead::new(world, traces),
+            is_watched: traces || world.settings.clock == Clock::Cpu,
+            history: None,
+            acted: None,
             tracer: traces.then(Box::default),
             failures: Vec::new(),
         };

@@ -10,7 +10,7 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
-use crate::event::{Event, Key};
+use crate::event::{Event, Key, tag};
 use crate::placement::Placement;
 use crate::program::MessageType;
 use crate::queue::Queue;
@@ -28,16 +28,24 @@ pub(crate) struct Pending<'w> {
     pub stale: usize,
     /// No event from here on runs: `until`, or the earliest failure.
     pub(super) limit: Key,
+    /// No event before this can still come from another worker.
+    pub safe: Key,
     /// Events for other workers' agents. The protocol takes them.
     pub exports: Vec<Event>,
     messages: &'w [MessageType],
 }
 
+/// What `Pending::mute` has set aside.
+pub(crate) struct Muted {
+    worker: usize,
+    exports: usize,
+}
+
 impl<'w> Pending<'w> {
     pub(super) fn new(placement: Placement, worker: usize, messages: &'w [MessageType]) -> Self {
-        let (queue, annulled, exports) = Default::default();
+        let (queue, annulled, safe, exports) = Default::default();
         let limit = Key::NEVER;
-        Pending { placement, worker, queue, annulled, stale: 0, limit, exports, messages }
+        Pending { placement, worker, queue, annulled, stale: 0, limit, safe, exports, messages }
     }
 
     /// The next event, if it lies before the limit.
@@ -55,8 +63,38 @@ impl<'w> Pending<'w> {
         self.next().map_or(Key::NEVER, |event| event.key())
     }
 
+    /// Takes the next event if it is a plain message with this key.
     #[inline(always)]
-    pub(crate) fn is_local(&self, event: &Event) -> bool {
+    pub(super) fn take_message_at(&mut self, key: Key) -> Option<Event> {
+        let event = *self.queue.peek_sorted()?;
+        let is_taken = event.key() == key
+            && event.tag() < tag::OTHER_MESSAGE
+            && self.annulled.peek().is_none_or(|annulled| annulled.0.time != event.time);
+        is_taken.then(|| self.queue.advance()).map(|()| event)
+    }
+
+    /// Whether an event with this key would be the next to run, and for good.
+    pub(super) fn would_be_next(&mut self, key: Key) -> bool {
+        key < self.safe.min(self.limit) && self.queue.peek().is_none_or(|next| key < next.key())
+    }
+
+    /// Until `unmute`, all that is posted is dropped.
+    pub(crate) fn mute(&mut self) -> Muted {
+        // No agent is that worker's, so every event is exported.
+        Muted {
+            worker: std::mem::replace(&mut self.worker, usize::MAX),
+            exports: self.exports.len(),
+        }
+    }
+
+    pub(crate) fn unmute(&mut self, Muted { worker, exports }: Muted) {
+        self.worker = worker;
+        // SAFETY: it leaves the pending set here.
+        self.exports.drain(exports..).for_each(|event| unsafe { event.release(self.messages) });
+    }
+
+    #[inline(always)]
+    fn is_local(&self, event: &Event) -> bool {
         self.placement.address(event.target()).worker() == self.worker
     }
 

@@ -1,14 +1,14 @@
 //! The `send` that ends a step: packing the message, routing it, posting it and counting it.
 //!
-//! Most messages have a fixed size and cross a network with one delay. They take a quick path that
-//! is inlined into the event loop, and that hands anything unusual to the general one.
+//! Most messages cross a network with one delay. They take a quick path, which hands anything
+//! unusual to the general one.
 #![allow(unsafe_code)]
 
 use super::Kernel;
 use crate::agent::Agent;
 use crate::counters::Sending;
 use crate::event::{Event, Key, tag};
-use crate::history::{Log, Undo};
+use crate::history::{Log, Passage, Undo};
 use crate::instant::Instant;
 use crate::machine::Failed;
 use crate::network::{Outgoing, Parcel, Route};
@@ -16,34 +16,72 @@ use crate::program::slot;
 use crate::value::{Value, size};
 
 impl Kernel<'_> {
-    /// As `send`, if that takes nothing unusual. Otherwise it does nothing, and gives `None`.
+    /// Posts the message in the machine's `io`, for a step that has cost so much.
     #[inline(always)]
-    pub(super) fn send_plainly(
+    pub(super) fn send(
+        &mut self,
+        agent: &mut Agent,
+        log: &mut impl Log,
+        parcel: &Parcel,
+        has_after: bool,
+        cost: i64,
+    ) -> Result<(), Failed> {
+        if parcel.shares {
+            // A rollback would take back changes to the objects, under a receiver that keeps them.
+            log.end_segment();
+        }
+        match self.send_plainly(agent, log, parcel, has_after) {
+            Some(()) => Ok(()),
+            None => self.send_otherwise(agent, log, agent.clock.time - cost, parcel, has_after),
+        }
+    }
+
+    /// It does nothing, and gives `None`, if the message needs anything unusual.
+    #[inline(always)]
+    fn send_plainly(
         &mut self,
         agent: &mut Agent,
         log: &mut impl Log,
         parcel: &Parcel,
         has_after: bool,
     ) -> Option<()> {
-        let (bytes, operands) = (parcel.plain_size?, self.machine.operands());
+        let bytes = u32::try_from(self.size(parcel)).ok()?;
+        let operands = self.machine.operands();
         let (target, after) =
             (operands[slot::HEAD] as u32, if has_after { operands[slot::AFTER] } else { 0 });
         let arrival = agent.clock.advanced(self.network.plain_delay(target != agent.id, after)?)?;
-        let is_refused = parcel.may_be_refused && !self.accepts(target, parcel.message);
-        if is_refused || agent.sent == Event::MAX_SERIAL {
+        if !parcel.is_tagged || !self.accepts(parcel, target) || agent.sent == Event::MAX_SERIAL {
             return None;
         }
         let (at, payload) = (Key::new(arrival, target), self.payload(agent, parcel));
         let event = Event::new(at, agent.id, agent.sent, parcel.message as u8, payload);
         agent.sent += 1;
-        let is_to_self = target == agent.id;
-        self.counters.count(
-            Sending { is_to_self, message: parcel.message, ..Sending::plain(&event, bytes) },
-            1,
-        );
-        log.note(Undo::Sent(bytes, event));
+        self.counters.count(self.sending(parcel.message, [agent.id, target], bytes.into()), 1);
+        log.pass(Passage::Sent(bytes, event));
         self.pending.post(event);
         Some(())
+    }
+
+    /// Counts out a message that `send_plainly` has counted.
+    pub(crate) fn uncount_sent(&mut self, event: &Event, bytes: u32) {
+        let ends = [event.sender(), event.target()];
+        self.counters.count(self.sending(event.tag().into(), ends, bytes.into()), -1);
+    }
+
+    /// Of a message that arrives at the first attempt.
+    #[inline(always)]
+    fn sending(&self, message: u32, [sender, target]: [u32; 2], bytes: u64) -> Sending {
+        let (is_to_self, is_between_owners) =
+            (sender == target, self.world.owners.differ(sender, target));
+        Sending { message, attempts: 1, lost: 0, bytes, is_to_self, is_between_owners }
+    }
+
+    #[inline(always)]
+    fn size(&mut self, parcel: &Parcel) -> u64 {
+        // SAFETY: the step has left the message there.
+        let measure =
+            || size(unsafe { Value::new(parcel.layout, &self.machine.io()[slot::MESSAGE..]) });
+        parcel.fixed_size.unwrap_or_else(measure)
     }
 
     #[inline(always)]
@@ -55,14 +93,19 @@ impl Kernel<'_> {
         parcel.pack(&io[slot::MESSAGE..], agent.checks(), heap)
     }
 
+    #[inline(always)]
+    fn accepts(&self, parcel: &Parcel, target: u32) -> bool {
+        parcel.takers.contains(&target) || self.type_accepts(target, parcel.message)
+    }
+
     #[inline(never)]
-    fn accepts(&self, target: u32, message: u32) -> bool {
+    fn type_accepts(&self, target: u32, message: u32) -> bool {
         self.program.agents[self.world.roster.type_of(target)].accepts[message as usize]
     }
 
-    /// Posts the message in the machine's `io`, for the step that began at time `began`.
+    /// For the step that began at time `began`.
     #[inline(never)]
-    pub(super) fn send(
+    fn send_otherwise(
         &mut self,
         agent: &mut Agent,
         log: &mut impl Log,
@@ -70,11 +113,7 @@ impl Kernel<'_> {
         parcel: &Parcel,
         has_after: bool,
     ) -> Result<(), Failed> {
-        let bytes = match parcel.fixed_size {
-            Some(bytes) => bytes,
-            // SAFETY: the step has left the message there.
-            None => size(unsafe { Value::new(parcel.layout, &self.machine.io()[slot::MESSAGE..]) }),
-        };
+        let bytes = self.size(parcel);
         if let Some(tracer) = &mut self.tracer {
             tracer.note_send(agent, parcel, self.machine.io(), bytes, &self.world.roster);
         }
@@ -86,12 +125,8 @@ impl Kernel<'_> {
         let tag = message.min(tag::OTHER_MESSAGE.into()) as u8;
         let event = |arrival| Event::new(Key::new(arrival, target), sender, serial, tag, payload);
 
-        let admitted = match parcel.may_be_refused || serial == Event::MAX_SERIAL {
-            true => self.admit(agent, message, target),
-            false => Ok(()),
-        };
         let outgoing = Outgoing { began, bytes, target, after };
-        let route = match admitted {
+        let route = match self.admit(agent, parcel, target) {
             Ok(()) => self.network.route(&mut self.machine, agent, log, outgoing),
             Err(failed) => Err(failed),
         };
@@ -105,9 +140,7 @@ impl Kernel<'_> {
             unsafe { event(Instant::default()).release(&self.program.messages) };
         }
         let Route { attempts, lost, .. } = route?;
-        let is_between_owners = self.world.owners.differ(sender, target);
-        let is_to_self = target == sender;
-        let sending = Sending { message, attempts, lost, bytes, is_to_self, is_between_owners };
+        let sending = Sending { attempts, lost, ..self.sending(message, [sender, target], bytes) };
         self.counters.count(sending, 1);
         log.note(Undo::Counted(sending));
         agent.sent = serial + 1;
@@ -116,12 +149,13 @@ impl Kernel<'_> {
 
     #[inline(always)]
     pub(super) fn post(&mut self, log: &mut impl Log, event: Event) {
-        log.note(Undo::Posted(event));
+        log.pass(Passage::Posted(event));
         self.pending.post(event);
     }
 
-    fn admit(&mut self, agent: &Agent, message: u32, target: u32) -> Result<(), Failed> {
-        let is_accepted = self.accepts(target, message);
+    #[inline(always)]
+    fn admit(&mut self, agent: &Agent, parcel: &Parcel, target: u32) -> Result<(), Failed> {
+        let (is_accepted, message) = (self.accepts(parcel, target), parcel.message);
         let (roster, machine) = (&self.world.roster, &mut self.machine);
         if !is_accepted {
             let (target, name) =

@@ -12,7 +12,6 @@ use std::cell::Cell;
 use smallvec::SmallVec;
 
 use super::Kernel;
-use super::dispatch::Resumption;
 use crate::agent::Agent;
 use crate::clock::{self, CpuClock, Step};
 use crate::history::Log;
@@ -52,6 +51,11 @@ impl StepClock {
         };
         let cpu = (kind == Clock::Cpu).then(|| CpuClock::new(world.program.points.len()));
         StepClock { kind, empty_step, cpu, credit_ns, needs_reading: false, last_agent: u32::MAX }
+    }
+
+    /// Whether a step that is run again costs the same.
+    pub(crate) fn repeats(&self) -> bool {
+        self.kind != Clock::Cpu
     }
 
     /// Whether the next speculative event should save by copying, so that its steps can be read.
@@ -102,7 +106,7 @@ impl StepClock {
     }
 }
 
-impl<'w> Kernel<'w> {
+impl Kernel<'_> {
     /// As `execute`, and also gives the step's cost on the `cpu` clock.
     #[inline(never)]
     pub(super) fn execute_timed(
@@ -110,11 +114,10 @@ impl<'w> Kernel<'w> {
         agent: &mut Agent,
         log: &mut impl Log,
         from: PointId,
-    ) -> (PointId, &'w Resumption<'w>, i64) {
-        if self.dispatch.points[from as usize].is_end && self.machine.depth == 0 {
+    ) -> (PointId, i64) {
+        if self.dispatch.points[from as usize].point.is_end && self.machine.depth == 0 {
             // The kernel skips such a step when it can, so it costs the same when it is run.
-            let (end, at) = self.execute(agent, log, from, |at| at.entry);
-            return (end, at, self.clock.empty_step);
+            return (self.execute(agent, log, from, |at| at.entry), self.clock.empty_step);
         }
         let is_journalled = self.machine.heap.fence != 0;
         let cpu = self.clock.cpu.as_mut().expect("the clock is `cpu`");
@@ -124,7 +127,7 @@ impl<'w> Kernel<'w> {
             self.warm(agent, from, (last_ns * WARMED_BYTES_PER_NS) as usize);
         }
         let work_before = self.machine.begin_timing();
-        let ((to, at), timed) = if is_journalled {
+        let (to, timed) = if is_journalled {
             (self.execute(agent, log, from, |at| at.entry), None)
         } else {
             let step = || self.execute_plain(agent, log, from);
@@ -144,17 +147,12 @@ impl<'w> Kernel<'w> {
             }),
         };
         clock.credit_ns = (clock.credit_ns + COPYING_SHARE * cost as f64).min(MOST_CREDIT_NS);
-        (to, at, cost)
+        (to, cost)
     }
 
     /// Steps that are read and steps that are not share it, and so train one branch predictor.
     #[inline(never)]
-    fn execute_plain(
-        &mut self,
-        agent: &mut Agent,
-        log: &mut impl Log,
-        from: PointId,
-    ) -> (PointId, &'w Resumption<'w>) {
+    fn execute_plain(&mut self, agent: &mut Agent, log: &mut impl Log, from: PointId) -> PointId {
         self.execute(agent, log, from, |at| at.plain_entry)
     }
 

@@ -61,7 +61,7 @@ impl<'w> Network<'w> {
         let (constant_delay, wire) = (network.constant_delay(), Agent::nobody());
         let reports_waits = world.problem.is_some() && network.least_delay().is_none();
         let plain = match constant_delay {
-            Some(delay @ ..PLAIN_NS) if !traces && !world.owners.are_known() => {
+            Some(delay @ ..PLAIN_NS) if !traces => {
                 (delay, if reports_waits { 1 } else { PLAIN_NS as u64 })
             }
             _ => (0, 0),

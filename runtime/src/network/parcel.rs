@@ -4,21 +4,26 @@
 //! squeezed into an odd word if all its numbers are small, and otherwise travels in an envelope.
 #![allow(unsafe_code)]
 
-use crate::program::{MessageType, Program};
+use std::ops::Range;
+
+use crate::program::MessageType;
+use crate::setup::World;
 use crate::value::{Heap, Layout, Object, copy_words};
 
 /// What a squeezed message leaves for its count of checks.
 const CHECK_BITS: u32 = 35;
 
 /// One type of message.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Parcel<'w> {
     pub layout: &'w Layout,
     pub fixed_size: Option<u64>,
-    /// The same, if it is small and the type fits an event's tag.
-    pub plain_size: Option<u32>,
-    /// Some type of agent cannot take it.
-    pub may_be_refused: bool,
+    /// These agents can take it. Others may too.
+    pub takers: Range<u32>,
+    /// Whether its type fits an event's tag.
+    pub is_tagged: bool,
+    /// Whether it holds objects, which its receiver then shares with its sender.
+    pub shares: bool,
     pub envelope: Option<&'w Layout>,
     pub message: u32,
     words: usize,
@@ -28,7 +33,12 @@ pub(crate) struct Parcel<'w> {
 }
 
 impl<'w> Parcel<'w> {
-    pub(crate) fn new(message: usize, program: &'w Program) -> Parcel<'w> {
+    pub(crate) fn new(message: usize, world: &'w World) -> Parcel<'w> {
+        let program = &*world.program;
+        let types = || program.agents.iter().zip(&world.roster.types);
+        let accepting = types().skip_while(|(agents, _)| !agents.accepts[message]);
+        let accepting = accepting.take_while(|(agents, _)| agents.accepts[message]);
+        let takers = accepting.map(|(_, it)| it.ids.clone()).reduce(|a, b| a.start..b.end);
         let MessageType { layout, envelope, .. } = &program.messages[message];
         let room = 63 - if program.counts_checks { CHECK_BITS } else { 0 };
         let is_tagged = message < crate::event::tag::OTHER_MESSAGE.into();
@@ -36,8 +46,9 @@ impl<'w> Parcel<'w> {
         Parcel {
             layout,
             fixed_size: layout.fixed_size,
-            plain_size: layout.fixed_size.filter(|_| is_tagged).and_then(|it| it.try_into().ok()),
-            may_be_refused: program.agents.iter().any(|agents| !agents.accepts[message]),
+            takers: takers.unwrap_or_default(),
+            is_tagged,
+            shares: !layout.references.is_empty(),
             envelope: envelope.as_deref(),
             message: message as u32,
             words: layout.words,

@@ -83,7 +83,7 @@ impl Network<'_> {
         let may_overtake = network.is_reliable || !matches!(network.jitter, Term::Constant(_));
         if network.fifo && after.is_none() && may_overtake {
             let last = agent.rare().last_arrivals.entry(target).or_default();
-            log.note(Undo::Ordered { target, before: *last });
+            log.note(Undo::Ordered { agent: source, target, before: *last });
             arrival = arrival.max(*last);
             *last = arrival;
         }
@@ -133,11 +133,8 @@ impl Network<'_> {
             Term::Below(count) => return Ok(self.wire.stream.below(count)),
             Term::PerMessage(point) => point,
         };
-        // This is the kernel's work, so the sender pays nothing for it.
-        let depth = std::mem::take(&mut machine.depth);
         machine.io()[slot::VALUES..][..2].copy_from_slice(&ends.map(u64::from));
-        let end = machine.enter(self.code.entry(point), point, &mut self.wire);
-        (machine.depth, machine.checks) = (depth, 0);
+        let end = machine.enter_aside(self.code.entry(point), point, &mut self.wire);
         if end == FAILED {
             return Err(Failed);
         }

@@ -8,14 +8,13 @@ use std::cell::Cell;
 
 use super::{Loose, Process};
 use crate::agent::Agent;
-use crate::costs::Activity;
 use crate::draw::{Purpose, Stream};
 use crate::event::{Event, Key};
 use crate::history::{Safe, Undo};
 use crate::instant::Instant;
 use crate::kernel::Kernel;
 use crate::machine::Supervisor;
-use crate::placement::{Address, Sampler};
+use crate::placement::Address;
 use crate::prefetch::prefetch;
 use crate::record::Record;
 use crate::value::Object;
@@ -28,8 +27,9 @@ pub(crate) struct Cluster<'w> {
     pub(super) processes: Vec<Process>,
     /// Those that may have a history.
     listed: Vec<usize>,
-    /// The events in all histories, and the bytes that those hold.
+    /// The events that were not certain when fossils were last collected, or have run since.
     pub uncommitted: usize,
+    /// What the closed segments of all histories hold.
     pub saved_bytes: usize,
     /// Undone events have posted these, which are yet to be withdrawn.
     cancelled: Vec<Event>,
@@ -39,11 +39,8 @@ pub(crate) struct Cluster<'w> {
     pub rollbacks: Vec<Rollback>,
     /// Committed records. Later ones may be in the machine.
     output: Vec<Record>,
-    pub sampler: Sampler,
     /// The running event if it is in the sample, and the work done before it.
     sampled: (Event, u64),
-    /// All but its `work`, which the machine counts.
-    pub activity: Activity,
 }
 
 /// One process has undone some events.
@@ -54,6 +51,14 @@ pub(crate) struct Rollback {
     /// The time of the straggler or the anti-message that caused it.
     pub time: i64,
     pub is_by_anti_message: bool,
+}
+
+/// What fossil collection does with an open segment whose events are all certain.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum OpenSegments {
+    /// Its checkpoints serve the events to come.
+    Keep,
+    Close,
 }
 
 impl<'w> Cluster<'w> {
@@ -90,9 +95,7 @@ impl<'w> Cluster<'w> {
             anti_messages: Vec::new(),
             rollbacks: Vec::new(),
             output: Vec::new(),
-            sampler: Sampler::default(),
             sampled: Default::default(),
-            activity: Activity::default(),
         }
     }
 
@@ -128,20 +131,20 @@ impl<'w> Cluster<'w> {
         }
         self.saved_bytes += process.speculate(at.slot(), event, &mut self.kernel, supervisor);
         self.uncommitted += 1;
-        self.activity.saved += 1;
+        self.kernel.activity.speculated += 1;
         self.end(is_sampled);
     }
 
     /// Takes the event from the queue. Gives whether it is in the sample.
     #[inline(always)]
     fn begin(&mut self, event: &Event) -> bool {
-        let sampled = self.sampler.wants(event).then(|| self.begin_sample());
+        let sampled = self.kernel.sampler.wants(event).then(|| self.begin_sample());
         self.kernel.pending.queue.advance();
         if let Some(upcoming) = self.kernel.pending.queue.upcoming(8) {
             let at = self.address(upcoming.target());
             prefetch(self.processes[at.process()].agents.as_ptr().wrapping_add(at.slot()));
         }
-        self.activity.events += 1;
+        self.kernel.activity.events += 1;
         sampled.is_some()
     }
 
@@ -157,7 +160,11 @@ impl<'w> Cluster<'w> {
     fn end(&mut self, is_sampled: bool) {
         if is_sampled {
             let (event, before) = self.sampled;
-            self.sampler.note(event, self.kernel.machine.work_done().wrapping_sub(before), 1.0);
+            self.kernel.sampler.note(
+                event,
+                self.kernel.machine.work_done().wrapping_sub(before),
+                1.0,
+            );
         }
         if self.kernel.pending.wants_sweeping() {
             self.sweep();
@@ -170,26 +177,37 @@ impl<'w> Cluster<'w> {
         let (processes, program) = (&mut self.processes, self.kernel.program);
         self.kernel.pending.sweep(|event, placement| {
             let at = placement.address(event.target());
-            let Process { agents, history, .. } = &mut processes[at.process()];
-            let is_ignored = agents[at.slot()].ignores(event);
-            match history.marks.last_mut() {
-                _ if !is_ignored => {}
-                // Undoing that event may make this one matter again.
-                Some(latest) => {
-                    latest.undos += 1;
-                    history.undos.push(Undo::Swept(*event));
-                }
-                // SAFETY: it leaves the queue here.
-                None => unsafe { event.release(&program.messages) },
+            let process = &mut processes[at.process()];
+            if !process.agents[at.slot()].ignores(event) {
+                return false;
             }
-            is_ignored
+            if process.history.is_empty() {
+                // SAFETY: it leaves the queue here.
+                unsafe { event.release(&program.messages) };
+            } else {
+                // Undoing the latest event may make this one matter again. No rollback to before
+                // a later one may bring it back, so that begins a new segment.
+                self.saved_bytes += process.close_segment();
+                process.history.undos.push(Undo::Swept(*event));
+            }
+            true
         });
     }
 
     /// Whether the event's process has already run a later one.
     #[inline(always)]
     pub(crate) fn is_straggler(&self, event: &Event, at: Address) -> bool {
-        self.processes[at.process()].latest().is_some_and(|latest| event.precedes(latest))
+        event.precedes(&self.processes[at.process()].history.latest)
+    }
+
+    /// Whether the process's agents have checkpoints, which makes speculation cheap.
+    #[inline(always)]
+    pub(crate) fn has_open_segment(&self, at: Address) -> bool {
+        self.processes[at.process()].history.open.is_some()
+    }
+
+    pub(crate) fn may_have_history(&self) -> bool {
+        !self.listed.is_empty()
     }
 
     /// Undoes what a straggler can have affected.
@@ -217,7 +235,7 @@ impl<'w> Cluster<'w> {
             self.undo_while(process, bound.time, false, |latest| latest.key() >= bound);
         }
         self.cascade();
-        self.collect_fossils(ALL);
+        self.collect_fossils(ALL, OpenSegments::Close);
     }
 
     fn cascade(&mut self) {
@@ -240,60 +258,49 @@ impl<'w> Cluster<'w> {
         is_by_anti_message: bool,
         mut is_wrong: impl FnMut(&Event) -> bool,
     ) {
-        let mut events = 0;
-        while self.processes[process].latest().is_some_and(&mut is_wrong) {
-            self.undo_latest(process);
-            events += 1;
-        }
-        if events > 0 {
-            self.rollbacks.push(Rollback { process, events, time, is_by_anti_message });
-        }
-    }
-
-    #[inline(never)]
-    fn undo_latest(&mut self, process: usize) {
-        let first = self.cancelled.len();
-        let mark = self.processes[process].undo_latest(&mut self.kernel, &mut self.cancelled);
-        // What it posted to its own agent lies later in the same history, so has been undone. It
-        // must not go by `cascade`, where a wake-up would pass for an equal one that ran before.
-        let is_own = |posted: &mut Event| posted.target() == mark.event.target();
-        self.cancelled.extract_if(first.., is_own).for_each(|it| self.kernel.pending.annul(it));
-        let [.., work] = mark.added;
-        self.uncommitted -= 1;
-        self.saved_bytes -= mark.bytes as usize;
-        self.activity.undone += 1;
-        self.activity.undone_work = self.activity.undone_work.wrapping_add(work);
-        if self.sampler.wants(&mark.event) {
-            self.sampler.note(mark.event, work, -1.0);
-        }
+        let wrong = self.processes[process].history.events().take_while(|it| is_wrong(it.1));
+        let Some((last, (first_wrong, _))) = wrong.enumerate().last() else { return };
+        self.output();
+        let its = &mut self.processes[process];
+        self.saved_bytes -= its.saved_bytes;
+        its.roll_back(first_wrong, &mut self.kernel, &mut self.cancelled);
+        self.saved_bytes += its.saved_bytes;
+        self.uncommitted = self.uncommitted.saturating_sub(last + 1);
+        let events = last as u32 + 1;
+        self.rollbacks.push(Rollback { process, events, time, is_by_anti_message });
     }
 
     /// Commits a process's whole history, as it must before it runs an event for good.
     #[inline(always)]
     pub(crate) fn commit_process(&mut self, process: usize) {
-        if self.processes[process].latest().is_some() {
-            self.commit(process, ALL);
+        if !self.processes[process].history.is_empty() {
+            self.commit(process, ALL, OpenSegments::Close);
         }
     }
 
-    /// Commits every event before `bound`.
-    pub(crate) fn collect_fossils(&mut self, bound: Key) {
+    /// Commits the segments whose events all lie before `bound`.
+    pub(crate) fn collect_fossils(&mut self, bound: Key, open: OpenSegments) {
         let mut listed = std::mem::take(&mut self.listed);
+        self.uncommitted = 0;
         listed.retain(|&at| {
-            self.commit(at, bound);
-            let process = &mut self.processes[at];
-            process.is_listed = process.latest().is_some();
-            process.is_listed
+            self.commit(at, bound, open);
+            let Process { history, is_listed, .. } = &mut self.processes[at];
+            self.uncommitted += history.events().take_while(|it| it.1.key() >= bound).count();
+            *is_listed = !history.is_empty();
+            *is_listed
         });
         self.listed = listed;
     }
 
     #[inline(never)]
-    fn commit(&mut self, process: usize, bound: Key) {
-        let (history, kernel) = (&mut self.processes[process].history, &mut self.kernel);
-        let (events, bytes) = history.commit(bound, &mut kernel.machine, kernel.program);
-        (self.uncommitted, self.saved_bytes) =
-            (self.uncommitted - events, self.saved_bytes - bytes);
+    fn commit(&mut self, process: usize, bound: Key, open: OpenSegments) {
+        let (process, kernel) = (&mut self.processes[process], &mut self.kernel);
+        if open == OpenSegments::Close && process.history.latest.key() < bound {
+            self.saved_bytes += process.close_segment();
+        }
+        let bytes = process.history.commit(bound, &mut kernel.machine, kernel.program);
+        process.saved_bytes -= bytes;
+        self.saved_bytes -= bytes;
     }
 
     /// The committed records, for the caller to take. Each agent's are in program order.
@@ -310,7 +317,7 @@ impl<'w> Cluster<'w> {
 impl Drop for Cluster<'_> {
     fn drop(&mut self) {
         if !std::thread::panicking() {
-            self.collect_fossils(ALL);
+            self.collect_fossils(ALL, OpenSegments::Close);
             for agent in self.processes.iter_mut().flat_map(|process| &mut process.agents) {
                 // SAFETY: the agent holds the reference, and is dropped next.
                 agent.each_reference(self.kernel.program, |word| unsafe { Object::release(*word) });

@@ -14,16 +14,20 @@ mod undo;
 
 use std::cell::Cell;
 
-pub(crate) use cluster::{Cluster, Rollback};
+pub(crate) use cluster::{Cluster, OpenSegments, Rollback};
 pub(crate) use ending::{Survey, Tally};
 pub(crate) use migration::Migrants;
 
-use crate::agent::{Agent, Registers};
+use crate::agent::Agent;
 use crate::event::Event;
-use crate::history::{History, Mark, Speculative, Undo};
+use crate::history::{History, Passage, Totals, Undo};
 use crate::kernel::Kernel;
 use crate::machine::Supervisor;
 use crate::program::Program;
+
+/// An event that does so much work, or makes so many bytes, takes the room of one more in its
+/// segment. So no dear event is run again.
+const CHEAP_EVENT: u64 = 512;
 
 struct Process {
     /// In the order of their ids.
@@ -31,6 +35,8 @@ struct Process {
     /// The words of their states, to which they point.
     _states: Vec<Cell<u64>>,
     history: History,
+    /// What the closed segments of its history hold.
+    saved_bytes: usize,
     /// Whether its cluster lists it among those that have a history.
     is_listed: bool,
 }
@@ -51,10 +57,11 @@ impl Process {
             // SAFETY: the process keeps the words for as long as the agents, and never moves them.
             unsafe { agent.place_state(state) }
         }
-        Process { agents, _states: states, history: History::default(), is_listed: false }
+        let history = History::default();
+        Process { agents, _states: states, history, saved_bytes: 0, is_listed: false }
     }
 
-    /// Runs an event so that it can be undone, and gives the bytes that history has grown by.
+    /// Runs an event so that it can be undone. Gives the bytes of the segment that it closes.
     #[inline(always)]
     fn speculate(
         &mut self,
@@ -63,54 +70,58 @@ impl Process {
         kernel: &mut Kernel,
         supervisor: &mut dyn Supervisor,
     ) -> usize {
+        if self.history.open.is_none() {
+            self.open_segment(kernel);
+        }
         let (agent, history) = (&mut self.agents[slot], &mut self.history);
-        let holds_payload = event.holds_reference(&kernel.program.messages);
-        if holds_payload {
+        if !agent.has_checkpoint {
+            history.save_agent(agent, slot, kernel.program);
+            kernel.activity.checkpoints += 1;
+        }
+        if event.holds_reference(&kernel.program.messages) {
             // This also makes the payload look shared, so that the sender's history stays true.
             event.retain(&kernel.program.messages);
+            history.undos.push(Undo::Held(event.payload));
         }
-        // Until the event has run, the mark holds the totals that its counts will be taken from.
-        history.marks.push(Mark {
-            event,
-            clock: agent.clock,
-            stream: agent.stream.clone(),
-            sent: agent.sent,
-            phase: agent.phase,
-            holds_payload,
-            saved_state: None,
-            undos: history.undos.end(),
-            added: undo::totals(kernel),
-            bytes: 0,
-        });
-        let bytes_before = history.bytes().wrapping_add(kernel.machine.heap.made);
-        let had_extra =
-            agent.extra.as_ref().map(|extra| history.registers.push(extra.registers.clone()));
-        let copies = kernel.clock.wants_copies();
-        kernel.machine.heap.begin_epoch(!copies);
+        history.latest = event;
+        history.passages.push(Passage::Ran(event));
 
-        let mut log =
-            Speculative { stack_floor: agent.stack().len(), history, copies, saved_state: None };
-        kernel.run(agent, event, &mut log, supervisor);
+        let before = totals(kernel);
+        kernel.machine.heap.begin_speculation(history.fence);
+        kernel.run(agent, event, history, supervisor);
+        kernel.machine.heap.end_speculation();
+        let added = totals(kernel).combined(before, u64::wrapping_sub);
 
-        let Speculative { stack_floor, saved_state, .. } = log;
-        kernel.machine.heap.end_epoch();
-        if agent.extra.is_some() {
-            history.registers.extend(had_extra.is_none().then(Registers::default).into_iter());
-            history.undos.push(Undo::Registers(stack_floor));
-        }
         history.take_effects(&mut kernel.machine);
-        let bytes =
-            history.bytes().wrapping_add(kernel.machine.heap.made).wrapping_sub(bytes_before);
-        let mark = history.marks.last_mut().expect("it has just been pushed");
-        (mark.saved_state, mark.undos) = (saved_state, history.undos.end() - mark.undos);
-        let totals = undo::totals(kernel);
-        mark.added = std::array::from_fn(|at| totals[at].wrapping_sub(mark.added[at]));
-        mark.bytes = bytes.min(u32::MAX as usize) as u32;
-        mark.bytes as usize
+        if let Some(segment) = &mut history.open {
+            segment.added = segment.added.combined(added, u64::wrapping_add);
+        }
+        history.room -= 1 + (added.work.wrapping_add(added.made) / CHEAP_EVENT) as i64;
+        if history.room > 0 { 0 } else { self.close_segment() }
+    }
+
+    #[inline(never)]
+    fn open_segment(&mut self, kernel: &mut Kernel) {
+        let epoch = kernel.machine.heap.next_epoch();
+        let fence = if kernel.clock.wants_copies() { 0 } else { epoch };
+        self.history.open_segment(fence, kernel.clock.repeats());
     }
 
     #[inline(always)]
-    fn latest(&self) -> Option<&Event> {
-        self.history.marks.last().map(|mark| &mark.event)
+    fn close_segment(&mut self) -> usize {
+        let bytes = self.history.close_segment(&mut self.agents);
+        self.saved_bytes += bytes;
+        bytes
+    }
+}
+
+#[inline(always)]
+fn totals(Kernel { counters, machine, .. }: &Kernel) -> Totals {
+    Totals {
+        steps: counters.steps,
+        cost: counters.cost as u64,
+        taken: counters.taken,
+        work: machine.work_done(),
+        made: machine.heap.made as u64,
     }
 }

@@ -1,5 +1,6 @@
 //! Time Warp within a cluster, and migration between two, on the program that is built by hand.
 
+use super::OpenSegments::{Close, Keep};
 use super::{Cluster, Migrants};
 use crate::event::Key;
 use crate::fixture::Message::{Fail, Go, Pop, Push, Relay, Wait};
@@ -7,7 +8,7 @@ use crate::fixture::{AGENTS, with_clusters};
 use crate::instant::Instant;
 
 fn committed(cluster: &mut Cluster) -> Vec<String> {
-    cluster.collect_fossils(Key::NEVER);
+    cluster.collect_fossils(Key::NEVER, Close);
     assert_eq!((cluster.uncommitted, cluster.saved_bytes), (0, 0));
     cluster.lines()
 }
@@ -45,7 +46,7 @@ fn a_straggler_undoes_the_later_events_of_its_own_process_and_of_no_other() {
         cluster.speculate_all();
         cluster.post(30, 7, 0, Push(2));
         cluster.speculate_all();
-        assert_eq!((rollbacks(cluster), cluster.activity.undone), (vec![(0, 2, false)], 2));
+        assert_eq!((rollbacks(cluster), cluster.kernel.activity.undone), (vec![(0, 2, false)], 2));
         assert_eq!(
             committed(cluster),
             ["0 at 20: popped 1", "1 at 20: popped 1", "0 at 50: popped 2", "1 at 50: popped 3"]
@@ -95,7 +96,7 @@ fn only_what_lies_before_the_bound_is_committed_and_settling_undoes_the_rest() {
         cluster.post(10, 7, 0, Relay(&[1, 2, 3]));
         cluster.speculate_all();
         assert!(cluster.lines().is_empty());
-        cluster.collect_fossils(Key::new(Instant::at(20), 1));
+        cluster.collect_fossils(Key::new(Instant::at(20), 1), Keep);
         assert_eq!((cluster.lines(), cluster.uncommitted), (vec!["0 at 10: relay".into()], 3));
         cluster.settle(Key::new(Instant::at(30), 0));
         assert_eq!((cluster.lines(), cluster.uncommitted), (vec!["1 at 20: relay".into()], 0));
@@ -150,9 +151,9 @@ fn a_list_that_serves_as_a_queue_costs_the_same_for_each_event_however_long_it_g
                 cluster.post(time + 1, 7, 0, Pop);
                 cluster.post(time + 1, 6, 0, Push(3));
                 cluster.speculate_all();
-                cluster.collect_fossils(Key::new(Instant::at(time - 50), 0));
+                cluster.collect_fossils(Key::new(Instant::at(time - 50), 0), Keep);
             }
-            let (heap, activity) = (&cluster.kernel.machine.heap, cluster.activity);
+            let (heap, activity) = (&cluster.kernel.machine.heap, cluster.kernel.activity);
             assert_eq!(activity.undone, 2 * turns as u64);
             let each = (heap.moved + heap.made) as u64 / activity.events;
             assert!(each < 100, "{each} bytes for each event");

@@ -1,93 +1,179 @@
-//! Undoing a process's latest event, entry by entry, the last first.
+//! Rolling a process back: undoing its latest segments entry by entry, and coasting forward.
 #![allow(unsafe_code)]
 
 use super::Process;
-use crate::agent::{Agent, frames};
-use crate::counters::Sending;
+use crate::agent::{Agent, Extra, frames};
 use crate::event::Event;
-use crate::history::{History, Mark, Undo};
+use crate::history::{Checkpoint, History, Passage, Totals, Undo};
 use crate::kernel::Kernel;
+use crate::machine::Unsupervised;
+use crate::program::Program;
 use crate::value::Object;
 
-/// The totals whose growth a mark keeps in `added`.
-#[inline(always)]
-pub(super) fn totals(kernel: &Kernel) -> [u64; 4] {
-    let counters = &kernel.counters;
-    [counters.steps, counters.cost as u64, counters.taken, kernel.machine.work_done()]
+impl Process {
+    /// Undoes its events from the one at position `first_wrong` on, and queues them again. What they
+    /// have posted to other agents goes to `posted`, for the caller to cancel, the earliest last.
+    pub(super) fn roll_back(
+        &mut self,
+        first_wrong: usize,
+        kernel: &mut Kernel,
+        posted: &mut Vec<Event>,
+    ) {
+        self.close_segment();
+        self.history.interval /= 2;
+        let (mut first, mut work) = (self.history.passages.end(), 0_u64);
+        while first > first_wrong {
+            let segment = self.history.closed.pop_back().expect("each event is in a segment");
+            self.undo_entries(segment.first_undo, kernel);
+            let (Totals { steps, cost, taken, .. }, counters) =
+                (segment.added, &mut kernel.counters);
+            (counters.steps, counters.taken) = (counters.steps - steps, counters.taken - taken);
+            counters.cost = counters.cost.wrapping_sub(cost as i64);
+            (first, work) = (segment.first_passage, work.wrapping_add(segment.added.work));
+            self.saved_bytes -= segment.bytes;
+        }
+        kernel.activity.undone_work = kernel.activity.undone_work.wrapping_add(work);
+
+        let passages = self.history.passages.since(first);
+        let mut events = 0;
+        for passage in passages {
+            match passage {
+                Passage::Ran(_) => events += 1,
+                Passage::Sent(bytes, event) => kernel.uncount_sent(event, *bytes),
+                Passage::Posted(_) => {}
+            }
+        }
+        let (right, wrong) = passages.split_at(first_wrong - first);
+        take_back(wrong, work / events, kernel, posted);
+        let right = right.to_vec();
+        self.history.passages.truncate(first);
+        let latest = self.history.events().next().map(|(_, event)| *event);
+        self.history.latest = latest.unwrap_or_default();
+        self.coast_forward(&right, kernel);
+    }
+
+    /// Runs events again that were undone only for sharing a segment with a wrong one. What they
+    /// posted the first time still stands, so what they post now is dropped.
+    fn coast_forward(&mut self, passages: &[Passage], kernel: &mut Kernel) {
+        let first = self.history.passages.end();
+        let muted = kernel.pending.mute();
+        for passage in passages {
+            if let Passage::Ran(event) = *passage {
+                let slot = kernel.pending.placement.address(event.target()).slot();
+                self.speculate(slot, event, kernel, &mut Unsupervised);
+                kernel.activity.coasted += 1;
+            }
+        }
+        kernel.pending.unmute(muted);
+        // An anti-message must name the first envelope. Only a halt makes the two runs differ.
+        let again = self.history.passages.since_mut(first);
+        debug_assert!(again.len() == passages.len() || kernel.world.watch.halt().is_some());
+        if again.len() == passages.len() {
+            again.copy_from_slice(passages);
+        }
+    }
+
+    fn undo_entries(&mut self, first: usize, kernel: &mut Kernel) {
+        while self.history.undos.end() > first {
+            let entry = self.history.undos.pop().expect("it is not committed");
+            // SAFETY: it has just been popped.
+            unsafe { undo(entry, &mut self.agents, &mut self.history, kernel) };
+        }
+    }
 }
 
-impl Process {
-    /// Queues the event again. What it has posted goes to `posted`, for the caller to cancel.
-    pub(super) fn undo_latest(&mut self, kernel: &mut Kernel, posted: &mut Vec<Event>) -> Mark {
-        let mark = self.history.marks.pop().expect("there is an event to undo");
-        let agent = &mut self.agents[kernel.pending.placement.address(mark.event.target()).slot()];
-        for _ in 0..mark.undos {
-            match self.history.undos.pop().expect("a mark counts its entries") {
-                Undo::Posted(event) => posted.push(event),
-                Undo::Sent(bytes, event) => {
-                    kernel.counters.count(Sending::plain(&event, bytes), -1);
-                    posted.push(event);
+/// Queues wrong events again, and withdraws what they have posted. Each did about so much work.
+fn take_back(wrong: &[Passage], work: u64, kernel: &mut Kernel, posted: &mut Vec<Event>) {
+    let (first, mut agent) = (posted.len(), 0);
+    for passage in wrong {
+        match *passage {
+            Passage::Ran(event) => {
+                agent = event.target();
+                kernel.pending.queue.push(event);
+                kernel.activity.undone += 1;
+                if kernel.sampler.wants(&event) {
+                    kernel.sampler.note(event, work, -1.0);
                 }
-                // SAFETY: it has just been popped.
-                entry => unsafe { undo(entry, agent, &mut self.history, kernel) },
             }
-        }
-        if let Some(kind) = mark.saved_state {
-            let references = &kernel.program.agents[usize::from(kind)].state.references;
-            let state = agent.state(kernel.program);
-            // SAFETY: the state was saved first, and it holds the references that it now gives up.
-            unsafe {
-                self.history.restore(state.len(), references, |saved| {
-                    references.iter().for_each(|&at| Object::release(state[at].get()));
-                    state.iter().zip(saved).for_each(|(word, &saved)| word.set(saved));
-                });
+            // What an agent has posted to itself lies later in the same history, so is undone. It
+            // must not be cancelled, where a wake-up would pass for an equal one that ran before.
+            Passage::Posted(event) | Passage::Sent(_, event) if event.target() == agent => {
+                kernel.pending.annul(event);
             }
+            Passage::Posted(event) | Passage::Sent(_, event) => posted.push(event),
         }
-        (agent.clock, agent.sent, agent.phase) = (mark.clock, mark.sent, mark.phase);
-        agent.stream = mark.stream.clone();
-        let ([steps, cost, taken, _], counters) = (mark.added, &mut kernel.counters);
-        (counters.steps, counters.taken) = (counters.steps - steps, counters.taken - taken);
-        counters.cost = counters.cost.wrapping_sub(cost as i64);
-        kernel.pending.queue.push(mark.event);
-        mark
     }
+    posted[first..].reverse();
 }
 
 /// # Safety
-/// The entry was the latest in this history, and this is the agent of its event.
+/// The entry was the latest in this history, and these are the agents of its process.
 #[inline(always)]
 #[allow(unsafe_op_in_unsafe_fn)]
-unsafe fn undo(entry: Undo, agent: &mut Agent, history: &mut History, kernel: &mut Kernel) {
+unsafe fn undo(entry: Undo, agents: &mut [Agent], history: &mut History, kernel: &mut Kernel) {
     let program = kernel.program;
+    let slot = |id| kernel.pending.placement.address(id).slot();
     match entry {
+        Undo::Saved => restore(agents, history, program),
         Undo::Counted(sending) => kernel.counters.count(sending, -1),
         Undo::Checked(checks) => kernel.counters.checks -= u128::from(checks),
         Undo::Queued(event) => {
-            agent.extra().mailbox.withdraw(event);
+            agents[slot(event.target())].extra().mailbox.withdraw(event);
             event.release(&program.messages);
         }
-        Undo::Taken(event) => agent.extra().mailbox.restore(event),
+        Undo::Taken(event) => agents[slot(event.target())].extra().mailbox.restore(event),
         Undo::Swept(event) => kernel.pending.queue.push(event),
-        Undo::Frame(id) => {
-            let (point, stack) = (&program.points[id as usize], &mut agent.extra().stack);
-            history
-                .restore(point.frame_words, &point.frame_references, |saved| stack.extend(saved));
+        Undo::Frame { agent, point: id } => {
+            let (point, extra) = (&program.points[id as usize], agents[slot(agent)].extra());
+            drop_new_frames(extra, program);
+            let stack = &mut extra.stack;
+            history.restore(point.frame_words, &point.frame_references, |it| stack.extend(it));
             stack.push(id.into());
+            extra.floor = stack.len();
         }
-        Undo::Registers(floor) => {
-            let extra = agent.extra();
-            for (_, point, words) in frames(&extra.stack[floor..], program) {
-                point.frame_references.iter().for_each(|&at| Object::release(words[at]));
-            }
-            extra.stack.truncate(floor);
-            extra.registers = history.registers.pop().expect("they were saved");
+        Undo::Ordered { agent, target, before } => {
+            agents[slot(agent)].rare().last_arrivals.insert(target, before);
         }
-        Undo::Ordered { target, before } => _ = agent.rare().last_arrivals.insert(target, before),
-        Undo::Cancelled { message, before } => _ = agent.rare().cancelled.insert(message, before),
-        Undo::JoinerAdded => _ = agent.rare().joiners.pop(),
+        Undo::Cancelled { agent, message, before } => {
+            agents[slot(agent)].rare().cancelled.insert(message, before);
+        }
+        Undo::JoinerAdded { agent } => _ = agents[slot(agent)].rare().joiners.pop(),
         Undo::Failed(key) => kernel.forget_failure(key),
         Undo::Journalled(changes) => history.journal.undo(changes),
         Undo::Recorded(count) => history.output.truncate(history.output.len() - count),
-        Undo::Posted(_) | Undo::Sent(..) | Undo::Sampled { .. } => {}
+        // The event takes its reference back to the queue.
+        Undo::Held(_) | Undo::Sampled { .. } => {}
     }
+}
+
+/// Puts an agent back to the latest checkpoint.
+///
+/// # Safety
+/// All that history has noted since is undone.
+#[allow(unsafe_op_in_unsafe_fn)]
+unsafe fn restore(agents: &mut [Agent], history: &mut History, program: &Program) {
+    let Checkpoint { clock, stream, sent, slot, kind, phase, had_extra } =
+        history.checkpoints.pop().expect("the entry stands for one");
+    let agent = &mut agents[slot as usize];
+    (agent.clock, agent.stream, agent.sent, agent.phase) = (clock, stream, sent, phase);
+    if let Some(extra) = &mut agent.extra {
+        drop_new_frames(extra, program);
+        let saved = had_extra.then(|| history.registers.pop()).flatten();
+        (extra.registers, extra.floor) = saved.unwrap_or_default();
+    }
+    let (references, state) =
+        (&program.agents[usize::from(kind)].state.references, agent.state(program));
+    history.restore(state.len(), references, |saved| {
+        references.iter().for_each(|&at| Object::release(state[at].get()));
+        state.iter().zip(saved).for_each(|(word, &saved)| word.set(saved));
+    });
+}
+
+/// Drops the frames that were pushed in the segment that is being undone.
+fn drop_new_frames(extra: &mut Extra, program: &Program) {
+    for (_, point, words) in frames(&extra.stack[extra.floor..], program) {
+        // SAFETY: the frame holds the reference, and is dropped next.
+        point.frame_references.iter().for_each(|&at| unsafe { Object::release(words[at]) });
+    }
+    extra.stack.truncate(extra.floor);
 }

@@ -118,6 +118,12 @@ impl Queue {
         self.due.last()
     }
 
+    /// The same, unless that would take any work.
+    #[inline(always)]
+    pub(crate) fn peek_sorted(&self) -> Option<&Event> {
+        self.due.last().filter(|next| !self.guard.precedes(next))
+    }
+
     /// Removes the event that `peek` has just shown.
     #[inline]
     pub fn advance(&mut self) {
@@ -148,6 +154,7 @@ impl Queue {
         if self.guard == self.least_late {
             self.least_late = LAST;
             if self.late.len() * 4 >= self.due.len() {
+                self.late.reverse();
                 self.late.append(&mut self.due);
                 self.sorter.sort_into(&mut self.late, &mut self.due);
             } else {

@@ -13,6 +13,9 @@ pub(super) struct Sorter {
 impl Sorter {
     /// Moves every event from `from` to the empty `into`.
     pub(super) fn sort_into(&mut self, from: &mut Vec<Event>, into: &mut Vec<Event>) {
+        if is_sorted(from) {
+            return std::mem::swap(from, into);
+        }
         if from.len() > FEW {
             into.resize(from.len(), Event::default());
             self.distribute(from, into);
@@ -74,7 +77,7 @@ impl Sorter {
             for at in base..self.counts.len() {
                 let run = start..self.counts[at] as usize;
                 start = run.end;
-                if run.len() > FEW {
+                if run.len() > FEW && !is_sorted(&into[run.clone()]) {
                     from[run.clone()].copy_from_slice(&into[run.clone()]);
                     self.distribute(&mut from[run.clone()], &mut into[run]);
                 }
@@ -83,6 +86,12 @@ impl Sorter {
         self.counts.truncate(base);
         true
     }
+}
+
+/// Agents run in order, so what they post often needs no sorting, or only by its target.
+#[inline(always)]
+fn is_sorted(events: &[Event]) -> bool {
+    events.is_sorted_by(|later, earlier| !later.precedes(earlier))
 }
 
 /// Moves the last event to its place among the sorted others.

@@ -175,7 +175,7 @@ impl<'w> Delivery<'w> {
                 }
                 Frame::Batch | Frame::Round(_) | Frame::Note(_) => continue,
             }
-            cluster.activity.messages += 1;
+            cluster.kernel.activity.messages += 1;
         }
         self.incoming.clear();
         (self.scanned, self.least_incoming) = (0, Key::NEVER);

@@ -24,6 +24,13 @@ const POLL_NS: u64 = 200_000;
 /// A pause waits for a step that cannot be undone for at most this share of the time so far.
 const PAUSE_SHARE: u64 = 16;
 
+/// The event that polled last.
+struct Polling {
+    event: Key,
+    first_ns: u64,
+    next_report_ns: u64,
+}
+
 pub(crate) struct Exchange<'w> {
     pub world: &'w World,
     pub delivery: Delivery<'w>,
@@ -42,8 +49,7 @@ pub(crate) struct Exchange<'w> {
     pub has_listened: bool,
     /// The running event has been given up.
     pub has_abandoned: bool,
-    /// The event that polled last, when it first did, and when it next reports.
-    polled: (Key, u64, u64),
+    polled: Polling,
     has_told_halt: bool,
 }
 
@@ -66,7 +72,7 @@ impl<'w> Exchange<'w> {
             waiting_ns: 0,
             has_listened: false,
             has_abandoned: false,
-            polled: (Key::NEVER, 0, 0),
+            polled: Polling { event: Key::NEVER, first_ns: 0, next_report_ns: 0 },
             has_told_halt: false,
         }
     }
@@ -206,16 +212,16 @@ impl Supervisor for Exchange<'_> {
     fn poll(&mut self, Poll { at, work, records }: Poll) -> bool {
         self.activity.work = work;
         self.account();
-        if self.polled.0 != at {
+        if self.polled.event != at {
             // Most events that poll are short, and have merely used up the fuel.
             let now = self.now();
-            self.polled = (at, now, now + POLL_NS);
+            self.polled = Polling { event: at, first_ns: now, next_report_ns: now + POLL_NS };
             return true;
         }
         loop {
             let now = self.now();
-            if now >= self.polled.2 {
-                (self.polled.2, self.has_listened) = (now + POLL_NS, true);
+            if now >= self.polled.next_report_ns {
+                (self.polled.next_report_ns, self.has_listened) = (now + POLL_NS, true);
                 self.listen();
                 if self.is_alone() {
                     self.show(records);
@@ -224,7 +230,7 @@ impl Supervisor for Exchange<'_> {
                     return true;
                 }
                 self.has_abandoned = self.is_overtaken(at);
-                let may_end_soon = now.saturating_sub(self.polled.1) < now / PAUSE_SHARE;
+                let may_end_soon = now.saturating_sub(self.polled.first_ns) < now / PAUSE_SHARE;
                 if !(self.has_abandoned || self.gvt.stop.is_some() && may_end_soon) {
                     self.report(at, true);
                 }

@@ -117,7 +117,7 @@ impl<'w> Start<'w> {
             Cluster::new(Kernel::new(self.dispatch, self.placement.clone(), me, self.traces));
         let adapts = self.workers > 1 && world.settings.placement != Placing::Blocks;
         if adapts {
-            cluster.sampler = Sampler::new(balance::sample_size(0, self.active));
+            cluster.kernel.sampler = Sampler::new(balance::sample_size(0, self.active));
         }
         let may_cancel = world.settings.protocol.speculates();
         let delivery = Delivery::new(transport, &world.program, [me, self.workers], may_cancel);

@@ -4,6 +4,7 @@
 
 use super::collector::MOST_HELD;
 use super::worker::{Protocol, Worker};
+use crate::event::Key;
 
 /// It looks up from its events about so often, since folded workers may be due for a trial.
 const TURN_NS: u64 = 100_000;
@@ -20,13 +21,11 @@ impl Protocol for Sequential {
         let began = worker.now();
         let Worker { cluster, exchange, .. } = worker;
         let watch = &*exchange.world.watch;
-        // Real time must not show in an emulated run.
-        let (beats, heeds_beats) = (watch.beats(), !exchange.world.settings.is_emulated());
+        cluster.kernel.pending.safe = Key::NEVER;
         for _ in 0..if watch.halt().is_some() { 0 } else { self.events.max(1) } {
             let Some(event) = cluster.kernel.pending.next() else { break };
             cluster.run(event, cluster.address(event.target()), exchange);
-            let is_beat = watch.beats() != beats && heeds_beats;
-            if is_beat || cluster.kernel.machine.records.len() >= MOST_HELD {
+            if cluster.kernel.machine.records.len() >= MOST_HELD {
                 break;
             }
         }

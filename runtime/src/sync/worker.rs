@@ -10,11 +10,12 @@ use super::frame::{Note, Progress};
 use super::gvt::Gvt;
 use super::lookahead::Lookahead;
 use crate::event::Key;
+use crate::kernel::Kernel;
 use crate::observer::Sample;
-use crate::process::Cluster;
+use crate::process::{Cluster, OpenSegments};
 use crate::settings::Cores;
 
-/// Fossils are collected when so many events have been saved since the last time, or so many ns
+/// Fossils are collected when so many events have been speculative since the last time, or so many ns
 /// have passed. That also visits each process, so it should not happen for every few events.
 const FOSSIL_EVENTS: u64 = 1024;
 const FOSSIL_NS: u64 = 1_000_000;
@@ -28,14 +29,22 @@ pub(crate) trait Protocol {
     fn advance(&mut self, worker: &mut Worker);
 }
 
+/// The last collection of fossils.
+#[derive(Default)]
+struct Collection {
+    bound: Key,
+    /// The speculative events so far, and the time.
+    speculated: u64,
+    ns: u64,
+}
+
 pub(crate) struct Worker<'w> {
     pub cluster: Cluster<'w>,
     pub exchange: Exchange<'w>,
     lookahead: Lookahead,
     /// How many workers can run at once.
     cores: usize,
-    /// Fossils have been collected up to this key, when so many events were saved, at this time.
-    collected: (Key, u64, u64),
+    collected: Collection,
     /// When the next sample is due, if the observer wants them.
     next_sample: Option<u64>,
 }
@@ -61,7 +70,7 @@ impl<'w> Worker<'w> {
             pinned => pinned == Cores::Shared,
         };
         self.lookahead = Lookahead::new(&self.cluster.kernel);
-        self.collected.0 = Key::default();
+        self.collected.bound = Key::default();
         let latency = exchange.world.settings.network.one_latency();
         let (value, lookahead) = (exchange.gvt.value, latency.unwrap_or(0));
         let safe = if active == 1 { Key::NEVER } else { value.horizon(lookahead) };
@@ -69,28 +78,31 @@ impl<'w> Worker<'w> {
         exchange.standing.lookahead = lookahead;
     }
 
-    /// Runs at most so many safe events for good, and gives how many. Their processes have no
+    /// Runs about so many safe events for good, and gives how many. Their processes have no
     /// history. It stops after a step that has listened, since what is safe may then have changed.
     #[inline(never)]
     pub(crate) fn run_safe(&mut self, most: u64) -> u64 {
         let (watch, safe) = (&*self.exchange.world.watch, self.exchange.gvt.safe);
-        let mut events = 0;
-        while events < most && !self.exchange.has_listened && watch.halt().is_none() {
+        self.cluster.kernel.pending.safe = safe;
+        let first = self.cluster.kernel.activity.events;
+        while self.cluster.kernel.activity.events - first < most
+            && !self.exchange.has_listened
+            && watch.halt().is_none()
+        {
             let next = self.cluster.kernel.pending.next();
             let Some(event) = next.filter(|event| event.key() < safe) else { break };
             self.cluster.run(event, self.cluster.address(event.target()), &mut self.exchange);
             self.export();
-            events += 1;
         }
-        events
+        self.cluster.kernel.activity.events - first
     }
 
     /// Hands the events that have been posted to other workers to the delivery.
     #[inline(always)]
     pub(crate) fn export(&mut self) {
-        let pending = &mut self.cluster.kernel.pending;
+        let Kernel { pending, activity, .. } = &mut self.cluster.kernel;
         if !pending.exports.is_empty() {
-            self.cluster.activity.messages += pending.exports.len() as u64;
+            activity.messages += pending.exports.len() as u64;
             self.exchange.counts.remote_events += pending.exports.len() as u64;
             self.exchange.delivery.export(pending);
         }
@@ -98,8 +110,8 @@ impl<'w> Worker<'w> {
 
     /// After a rollback, and before any event that could send the same messages again.
     pub(crate) fn export_anti_messages(&mut self) {
-        let Cluster { anti_messages, activity, kernel, .. } = &mut self.cluster;
-        activity.messages += anti_messages.len() as u64;
+        let Cluster { anti_messages, kernel, .. } = &mut self.cluster;
+        kernel.activity.messages += anti_messages.len() as u64;
         self.exchange.counts.anti_messages += anti_messages.len() as u64;
         for event in anti_messages.drain(..) {
             let worker = kernel.pending.placement.address(event.target()).worker();
@@ -108,7 +120,7 @@ impl<'w> Worker<'w> {
     }
 
     pub(crate) fn now(&mut self) -> u64 {
-        self.exchange.activity = self.cluster.activity;
+        self.exchange.activity = self.cluster.kernel.activity;
         self.exchange.activity.work = self.cluster.kernel.machine.work_done();
         self.exchange.account();
         self.exchange.now()
@@ -131,9 +143,9 @@ impl<'w> Worker<'w> {
         // With no round open, the others may be waiting for this report, so it goes first.
         let mut has_news = self.exchange.gvt.is_open && self.exchange.listen();
         self.deliver();
-        let (_, saved, at) = self.collected;
-        if self.cluster.activity.saved >= saved + FOSSIL_EVENTS || now >= at + FOSSIL_NS {
-            self.collect_fossils(now);
+        let speculated = self.cluster.kernel.activity.speculated - self.collected.speculated;
+        if speculated >= FOSSIL_EVENTS || now >= self.collected.ns + FOSSIL_NS {
+            self.collect_fossils(now, OpenSegments::Keep);
         }
         if !self.exchange.gvt.may_report() {
             self.exchange.flush();
@@ -141,10 +153,10 @@ impl<'w> Worker<'w> {
         }
         let Worker { cluster, exchange, .. } = self;
         exchange.show(cluster.output());
-        let shown = if cluster.uncommitted > 0 { self.collected.0 } else { Key::NEVER };
+        let shown = if cluster.uncommitted > 0 { self.collected.bound } else { Key::NEVER };
         (exchange.standing.shown, exchange.standing.failed) = (shown, cluster.kernel.failed_at());
-        exchange.standing.lookahead =
-            self.lookahead.search(&mut cluster.kernel, cluster.activity.events);
+        let events = cluster.kernel.activity.events;
+        exchange.standing.lookahead = self.lookahead.search(&mut cluster.kernel, events);
         exchange.report(cluster.kernel.pending.next_key(), false);
         // A report from within a step cannot speak for what has run since.
         exchange.standing.shown = shown.min(exchange.gvt.value);
@@ -184,12 +196,13 @@ impl<'w> Worker<'w> {
         self.exchange.gvt.safe.min(self.cluster.kernel.pending.next_key())
     }
 
-    pub(crate) fn collect_fossils(&mut self, now: u64) {
+    pub(crate) fn collect_fossils(&mut self, now: u64, open: OpenSegments) {
         let bound = self.irrevocable();
-        if bound != self.collected.0 {
-            self.cluster.collect_fossils(bound);
+        if bound != self.collected.bound || open == OpenSegments::Close {
+            self.cluster.collect_fossils(bound, open);
         }
-        self.collected = (bound, self.cluster.activity.saved, now);
+        let speculated = self.cluster.kernel.activity.speculated;
+        self.collected = Collection { bound, speculated, ns: now };
     }
 
     /// Tells the observer how this worker stands, if that is due.
@@ -207,7 +220,7 @@ impl<'w> Worker<'w> {
             local_time: local.time,
             gvt: exchange.gvt.value.time,
             rollbacks: exchange.counts.rollbacks,
-            rolled_back_events: self.cluster.activity.undone,
+            rolled_back_events: self.cluster.kernel.activity.undone,
             forecast: forecast(),
         };
         exchange.delivery.tell(0, Note::Sample(sample));

@@ -52,17 +52,21 @@ impl Heap {
         }
     }
 
-    /// From now on, changes to all that exists can be undone: by the journal, or else because
-    /// whatever history has pinned is copied before it is written.
-    #[inline]
-    pub(crate) fn begin_epoch(&mut self, journals: bool) {
+    /// Gives a fence before which all that exists was born.
+    pub(crate) fn next_epoch(&mut self) -> u64 {
         self.epoch += 1;
-        self.fence = if journals { self.epoch } else { 0 };
-        self.is_in_epoch = true;
+        self.epoch
+    }
+
+    /// From now on, changes to what was born before `fence` are journalled. With a fence of zero
+    /// none are, and whatever history has pinned must be copied before it is written.
+    #[inline]
+    pub(crate) fn begin_speculation(&mut self, fence: u64) {
+        (self.fence, self.is_in_epoch) = (fence, true);
     }
 
     #[inline]
-    pub(crate) fn end_epoch(&mut self) {
+    pub(crate) fn end_speculation(&mut self) {
         (self.fence, self.is_in_epoch) = (0, false);
     }
 

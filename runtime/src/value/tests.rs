@@ -254,13 +254,14 @@ fn no_walk_unfolds_a_value_that_shares_its_parts() {
 fn journalled(types: &Types, heap: &mut Heap, rows: &mut Variable) -> Journal {
     let (address, new) = (rows.1, types.ints(heap, &[-1]));
     let mut removed = Variable(&types.list, [0]);
-    heap.begin_epoch(true);
+    let fence = heap.next_epoch();
+    heap.begin_speculation(fence);
     rows.list().remove(heap, 0, &mut removed.1).unwrap();
     rows.list().insert(heap, 2, new.value()).unwrap();
     rows.list().open(heap, 1).unwrap();
     // SAFETY: the element is open, and exchanges its reference with the variable.
     std::mem::swap(&mut unsafe { Object::from_word(rows.1[0]).items_mut() }[1], &mut removed.1[0]);
-    heap.end_epoch();
+    heap.end_speculation();
     assert_eq!(rows.1, address, "the list was copied");
     let mut journal = Journal::default();
     assert_eq!(journal.append(&mut heap.journal), 3);

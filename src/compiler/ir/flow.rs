@@ -10,6 +10,7 @@ impl Instr {
     pub fn reads(&self) -> Regs {
         match *self {
             Instr::Const { .. } | Instr::Static { .. } | Instr::Context { .. } => smallvec![],
+            Instr::Act { .. } => smallvec![],
             Instr::Global { .. } | Instr::Count(_) | Instr::Poll | Instr::Descend => smallvec![],
             Instr::Copy { src: reg, .. }
             | Instr::Unary { src: reg, .. }
@@ -39,6 +40,7 @@ impl Instr {
             | Instr::Static { dst, .. }
             | Instr::Context { dst, .. }
             | Instr::Global { dst, .. }
+            | Instr::Act { dst, .. }
             | Instr::Copy { dst, .. }
             | Instr::Wrapping { dst, .. }
             | Instr::Checked { dst, .. }

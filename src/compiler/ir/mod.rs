@@ -14,6 +14,7 @@ mod print;
 
 use std::sync::Arc;
 
+use dcop_runtime::InStep;
 use dcop_runtime::fault::Fault;
 use dcop_runtime::outcome::Site;
 use dcop_runtime::program::{Action, PointId};
@@ -194,6 +195,13 @@ pub enum Instr {
     /// Operations for the `ops` clock.
     Count(u32),
     Poll,
+    /// Has the kernel end the step at `point`, and gives whether the next one follows at once. It
+    /// may also do nothing and give false, which leaves the action to the exit. Only `cps` adds it.
+    Act {
+        dst: Reg,
+        point: PointId,
+        function: InStep,
+    },
     /// Before a call: checks the depth, and polls.
     Descend,
     Call {

@@ -37,6 +37,7 @@ impl Function {
             }
             Instr::Const { bits, .. } => format!("{}", *bits as i64),
             Instr::Static { label, .. } => format!("static {label}"),
+            Instr::Act { point, .. } => format!("act at point {point}"),
             Instr::Context { field, .. } => format!("context.{field:?}"),
             Instr::Global { word, .. } => format!("global {word}"),
             Instr::Copy { .. } => "copy".into(),

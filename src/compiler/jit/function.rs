@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use cranelift_codegen::ir::{
     Block, FuncRef, InstBuilder, MemFlagsData, SigRef, StackSlot, StackSlotData, StackSlotKind,
-    TrapCode, Value, types,
+    TrapCode, Type, Value, types,
 };
 use cranelift_frontend::{FunctionBuilder, Switch, Variable};
 use cranelift_jit::JITModule;
@@ -191,6 +191,12 @@ impl Translator<'_> {
     pub fn jump(&mut self, target: Block, next: Block) {
         self.builder.ins().jump(target, &[]);
         self.builder.switch_to_block(next);
+    }
+
+    /// Of a function of the runtime.
+    pub fn signature(&mut self, parameters: &[Type], results: &[Type]) -> SigRef {
+        let convention = self.module.isa().default_call_conv();
+        self.builder.import_signature(signature_of(convention, parameters, results))
     }
 
     pub fn import(&mut self, id: FuncId) -> FuncRef {

@@ -1,10 +1,11 @@
 //! Translating one instruction.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{InstBuilder, Value, types};
+use dcop_runtime::InStep;
 use dcop_runtime::fault::Fault;
 use dcop_runtime::machine::offset;
-use dcop_runtime::program::MAX_DEPTH;
+use dcop_runtime::program::{MAX_DEPTH, PointId};
 use dcop_runtime::routine::Routine;
 
 use super::function::{FIXED, TRUSTED, Translator};
@@ -23,6 +24,7 @@ impl Translator<'_> {
             Instr::Const { bits, .. } | Instr::Static { address: bits, .. } => {
                 self.constant(bits as i64)
             }
+            Instr::Act { point, function, .. } => self.act(point, function),
             Instr::Context { field, .. } => self.context(field),
             Instr::Global { word, .. } => {
                 let globals = self.field(FIXED, self.machine, offset::GLOBALS);
@@ -110,9 +112,26 @@ impl Translator<'_> {
             Context::Io => self.field(FIXED, self.machine, offset::IO),
             Context::Frame => self.field(FIXED, self.machine, offset::FRAME),
             Context::State => self.field(FIXED, agent, offset::AGENT_STATE),
-            Context::Now => self.field(FIXED, agent, offset::AGENT_TIME),
+            Context::Now => self.field(TRUSTED, agent, offset::AGENT_TIME),
             Context::SelfId => self.builder.ins().uload32(FIXED, agent, offset::AGENT_ID as i32),
         }
+    }
+
+    fn act(&mut self, point: PointId, function: InStep) -> Value {
+        if self.selection.is_timed {
+            return self.constant(0);
+        }
+        // The kernel may run a setting's code, which burns fuel too.
+        let fuel = self.builder.use_var(self.fuel);
+        self.builder.ins().store(TRUSTED, fuel, self.machine, offset::FUEL as i32);
+        let signature = self.signature(&[WORD, types::I32], &[types::I8]);
+        let address = self.constant(function as usize as i64);
+        let point = self.builder.ins().iconst(types::I32, i64::from(point));
+        let call = self.builder.ins().call_indirect(signature, address, &[self.machine, point]);
+        let goes_on = self.builder.inst_results(call)[0];
+        let fuel = self.field(TRUSTED, self.machine, offset::FUEL);
+        self.builder.def_var(self.fuel, fuel);
+        self.builder.ins().uextend(WORD, goes_on)
     }
 
     fn poll(&mut self, guard: &Guard) {

@@ -107,7 +107,7 @@ pub(super) fn sample_size(events: usize, workers: usize) -> usize {
 /// The worker's sample, between units.
 fn traffic(worker: &mut Worker, bound: Key, most: usize) -> Vec<Flow> {
     let (mut flows, kernel) =
-        (worker.cluster.sampler.take(bound, most), &mut worker.cluster.kernel);
+        (worker.cluster.kernel.sampler.take(bound, most), &mut worker.cluster.kernel);
     let links_differ = kernel.world.settings.network.one_latency().is_none();
     for flow in &mut flows {
         if links_differ && flow.source != flow.target {
@@ -245,7 +245,8 @@ impl Balancer {
             // An emulated processor is charged for the search, as for work that was in vain.
             let work = flows.len() * SEARCH_WORK;
             cluster.kernel.machine.count_work(work);
-            cluster.activity.undone_work = cluster.activity.undone_work.wrapping_add(work as u64);
+            cluster.kernel.activity.undone_work =
+                cluster.kernel.activity.undone_work.wrapping_add(work as u64);
             let Proposal { assignment: better, gain } =
                 placement::propose(flows, usual, wanted, &self.costs);
             // A placement is expected to last as long as the present one has.

@@ -55,7 +55,7 @@ fn migrate(worker: &mut Worker, plan: &Plan) {
         if to != exchange.delivery.me {
             exchange.counts.migrated_agents += migrants.agents() as u64;
         }
-        cluster.activity.messages += 2 * migrants.items() as u64;
+        cluster.kernel.activity.messages += 2 * migrants.items() as u64;
         exchange.delivery.tell(to, Note::Migrants(migrants));
     }
     worker.now();

@@ -1,7 +1,7 @@
 //! Jefferson's Time Warp: run ahead, and roll back when a straggler shows that this was wrong.
 //!
 //! A straggler is noticed when it comes to the front of the queue, whether another worker has sent
-//! it or a process of this one. Events within the lookahead of the GVT are safe, and save nothing.
+//! it or a process of this one. Events within the lookahead of the GVT are safe, and need no history.
 //! A `Brake` may hold the others back, which makes this the probabilistic protocol.
 
 mod pace;
@@ -14,7 +14,7 @@ use super::exchange::PATIENCE;
 use super::worker::{Protocol, Worker};
 use crate::event::Event;
 use crate::placement::Address;
-use crate::process::Rollback;
+use crate::process::{OpenSegments, Rollback};
 
 /// A worker waits when its uncommitted events have saved or made so much.
 const MOST_SAVED_BYTES: usize = 32 << 20;
@@ -67,11 +67,11 @@ pub(super) struct TimeWarp<B> {
 
 impl<B: Brake> Protocol for TimeWarp<B> {
     fn advance(&mut self, worker: &mut Worker) {
-        let (began, before) = (worker.now(), worker.cluster.activity.events);
+        let (began, before) = (worker.now(), worker.cluster.kernel.activity.events);
         let pause = self.run_stretch(worker);
-        let (now, events) = (worker.now(), worker.cluster.activity.events - before);
+        let (now, events) = (worker.now(), worker.cluster.kernel.activity.events - before);
         if let Some(each_ns) = now.saturating_sub(began).checked_div(events) {
-            self.pace.note(each_ns, &worker.cluster.activity, &worker.exchange.gvt);
+            self.pace.note(each_ns, &worker.cluster.kernel.activity, &worker.exchange.gvt);
             self.last_event_ns = now;
         }
         let has_news = worker.synchronise();
@@ -101,7 +101,7 @@ impl<B: Brake> TimeWarp<B> {
         let pace = Pace::new(
             exchange.active,
             exchange.shares_cores,
-            (cluster.activity, exchange.gvt.value.time),
+            (cluster.kernel.activity, exchange.gvt.value.time),
         );
         TimeWarp { brake, pace, last_event_ns: 0 }
     }
@@ -112,33 +112,39 @@ impl<B: Brake> TimeWarp<B> {
         }
         let begins_safe = worker.cluster.kernel.pending.next_key() < worker.exchange.gvt.safe;
         let (events, speculative) = self.pace.stretch(begins_safe);
-        if begins_safe && speculative == 0 && worker.cluster.uncommitted > 0 {
+        if begins_safe && speculative == 0 && worker.cluster.may_have_history() {
             let now = worker.now();
-            worker.collect_fossils(now);
+            worker.collect_fossils(now, OpenSegments::Close);
         }
-        let (mut left, most_saved) = (events, worker.cluster.activity.saved + speculative);
+        let (mut left, most) = (events, worker.cluster.kernel.activity.speculated + speculative);
         while left > 0 && !worker.exchange.has_listened {
             left -= 1;
             let Some(event) = worker.cluster.kernel.pending.next() else { return Pause::Stuck };
             let at = worker.cluster.address(event.target());
             if worker.cluster.is_straggler(&event, at) {
                 self.roll_back(worker, event, at);
-            } else if event.key() < worker.exchange.gvt.safe {
-                // While no process has a history, no event can be a straggler.
-                worker.cluster.commit_process(at.process());
-                let more = if worker.cluster.uncommitted == 0 { left } else { 0 };
-                let events = worker.run_safe(1 + more);
-                left -= events.saturating_sub(1);
-                self.brake.note_safe(worker, events);
-            } else if worker.cluster.activity.saved >= most_saved {
+                continue;
+            }
+            if event.key() < worker.exchange.gvt.safe {
+                if !worker.cluster.has_open_segment(at) {
+                    worker.cluster.commit_process(at.process());
+                    // While no process has a history, no event can be a straggler.
+                    let more = if worker.cluster.may_have_history() { 0 } else { left };
+                    let events = worker.run_safe(1 + more);
+                    left = left.saturating_sub(events.saturating_sub(1));
+                    self.brake.note_safe(worker, events);
+                    continue;
+                }
+                // Adding it to the segment costs less than the checkpoints of a new one.
+                self.brake.note_safe(worker, 1);
+            } else if worker.cluster.kernel.activity.speculated >= most {
                 return if begins_safe { Pause::Unsafe } else { Pause::Turn };
             } else if self.is_history_full(worker) {
                 return Pause::Stuck;
-            } else if self.brake.permits(worker, &event, at) {
-                speculate(worker, event, at);
-            } else {
+            } else if !self.brake.permits(worker, &event, at) {
                 return Pause::Declined;
             }
+            speculate(worker, event, at);
         }
         Pause::Turn
     }
@@ -151,19 +157,21 @@ impl<B: Brake> TimeWarp<B> {
         };
         is_full(worker) && {
             let now = worker.now();
-            worker.collect_fossils(now);
+            worker.collect_fossils(now, OpenSegments::Keep);
             is_full(worker)
         }
     }
 
     #[inline(never)]
     fn roll_back(&mut self, worker: &mut Worker, straggler: Event, at: Address) {
-        let began =
-            self.pace.times_next_rollback().then(|| (worker.now(), worker.cluster.activity.undone));
+        let began = self
+            .pace
+            .times_next_rollback()
+            .then(|| (worker.now(), worker.cluster.kernel.activity.undone));
         worker.cluster.roll_back(straggler, at);
         worker.export_anti_messages();
         if let Some((began, before)) = began {
-            let events = worker.cluster.activity.undone - before;
+            let events = worker.cluster.kernel.activity.undone - before;
             self.pace.note_undoing(worker.now().saturating_sub(began) / events);
         }
         // The straggler must be seen as an arrival before it runs.

@@ -4,11 +4,17 @@
 //! calls and returns are edges and suspensions are none. The way back to the head of a loop over
 //! a collection makes no cycle, but it does reach what the loop's earlier part reaches.
 
-use dcop_runtime::program::{Action, Point, RETURNED};
+use dcop_runtime::program::{Action, Length, Point, RETURNED};
 
-use crate::compiler::ir::{Convention, End, Function, Instr};
+use crate::compiler::ir::{Convention, End, Function, Instr, Op};
 
-pub fn mark_finite_steps(functions: &[Function], points: &mut [Point]) {
+pub fn mark_lengths(functions: &[Function], points: &mut [Point]) {
+    mark(Length::Finite, functions, points);
+    mark(Length::Straight, functions, points);
+}
+
+/// Marks the steps that are of that length.
+fn mark(length: Length, functions: &[Function], points: &mut [Point]) {
     // A function's nodes are its blocks, and then one that stands for its return.
     let mut first = vec![0];
     functions
@@ -37,7 +43,10 @@ pub fn mark_finite_steps(functions: &[Function], points: &mut [Point]) {
                     edge(node, first[function.0]);
                 }
             }
-            match (&block.end, block.finite_exit) {
+            let acts = matches!(block.ops.last(), Some(Op { instr: Instr::Act { .. }, .. }));
+            match (&block.end, block.finite_exit.filter(|_| length == Length::Finite)) {
+                // What follows an action is another step.
+                _ if acts => {}
                 (&End::Jump(head), Some(exit)) => {
                     edge(node, first[at] + exit.0);
                     turns.push((node, first[at] + head.0));
@@ -74,6 +83,8 @@ pub fn mark_finite_steps(functions: &[Function], points: &mut [Point]) {
         }
     }
     for (point, entry) in points.iter_mut().zip(entry_of) {
-        point.is_finite = entry.is_some_and(|(_, node)| unfinished[node] == 0);
+        if entry.is_some_and(|(_, node)| unfinished[node] == 0) {
+            point.length = length;
+        }
     }
 }

@@ -1,12 +1,16 @@
 //! Continuation passing: each suspension becomes an exit that saves the live registers in a
 //! frame, and an entry that restores them. A continuation is then a point and some words.
 //!
+//! Before it exits, the step asks the kernel to do its action there and then. If the agent goes
+//! straight on, so does the function, with its registers as they are.
+//!
 //! It runs after `ownership`, so it knows which words of a frame the kernel must release if the
 //! agent never resumes.
 
 mod finite;
 
-use dcop_runtime::program::{Point, PointId, RETURNED};
+use dcop_runtime::in_step;
+use dcop_runtime::program::{Length, Point, PointId, RETURNED};
 
 use crate::compiler::ir::{
     Address, Block, BlockId, Class, Context, Convention, End, Function, Instr, Op, Reg,
@@ -18,7 +22,7 @@ pub(super) fn transform(functions: &mut [Function], points: &mut Vec<Point>) {
             cut(function, points);
         }
     }
-    finite::mark_finite_steps(functions, points);
+    finite::mark_lengths(functions, points);
 }
 
 fn cut(function: &mut Function, points: &mut Vec<Point>) {
@@ -36,7 +40,7 @@ fn cut(function: &mut Function, points: &mut Vec<Point>) {
             frame.iter().all(can_migrate),
             "a frame holds a view or an address:\n{function}"
         );
-        let point = points.len() as PointId;
+        let (point, in_step) = (points.len() as PointId, in_step(&action));
         points.push(Point {
             action,
             site,
@@ -45,14 +49,27 @@ fn cut(function: &mut Function, points: &mut Vec<Point>) {
                 .filter(|&word| function.is_owned(frame[word]))
                 .collect(),
             is_end: resume.is_some_and(|resume| only_returns(function, resume)),
-            is_finite: false,
+            length: Length::Unknown,
         });
 
-        let saves = transfer(function, &frame, 0, |at, src, is_owned| {
-            if is_owned { Instr::Give { at, src } } else { Instr::Store { at, src } }
-        });
-        function.blocks[at].ops.extend(saves);
-        function.blocks[at].end = End::Exit(point);
+        let mut save = |regs, first| {
+            transfer(function, regs, first, |at, src, is_owned| {
+                if is_owned { Instr::Give { at, src } } else { Instr::Store { at, src } }
+            })
+        };
+        let (operands, saves) = (save(&kept, 0), save(live, kept.len()));
+        function.blocks[at].ops.extend(operands);
+        if let (Some(act), Some(then)) = (in_step, resume) {
+            let exit = Block { ops: saves, end: End::Exit(point), finite_exit: None };
+            let (condition, otherwise) =
+                (function.add_register(Class::Int), function.add_block(exit));
+            let block = &mut function.blocks[at];
+            block.ops.push(Instr::Act { dst: condition, point, function: act }.into());
+            block.end = End::Branch { condition, then, otherwise };
+        } else {
+            function.blocks[at].ops.extend(saves);
+            function.blocks[at].end = End::Exit(point);
+        }
         if let Some(resume) = resume {
             let ops = transfer(function, live, kept.len(), |at, dst, is_owned| {
                 if is_owned { Instr::Take { dst, at } } else { Instr::Load { dst, at } }

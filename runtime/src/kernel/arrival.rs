@@ -1,4 +1,4 @@
-//! How an agent comes to wait, and what ends its wait: a message, a wake-up, or another's stop.
+//! What ends an agent's wait: a message, a wake-up, or another's stop.
 //!
 //! An agent's `Phase` says what it waits for. Each function here moves it from one phase to the
 //! next, and gives the step that follows at once, if one does.
@@ -7,12 +7,11 @@
 use super::Kernel;
 use super::step::{NO_STEP, Next};
 use crate::agent::{Agent, Found, Phase, Want};
-use crate::event::{Event, Key, tag};
+use crate::event::{Event, tag};
 use crate::history::{Log, Undo};
 use crate::instant::Instant;
-use crate::machine::Failed;
-use crate::observer::{Cause, Ending};
-use crate::program::{Action, Arm, PointId, TIMED_OUT, slot};
+use crate::observer::Cause;
+use crate::program::{PointId, TIMED_OUT, slot};
 
 impl Kernel<'_> {
     /// Gives the step that an event begins, if it begins one.
@@ -93,7 +92,7 @@ impl Kernel<'_> {
             if is_free {
                 agent.clock = event.instant();
             }
-            if is_free || self.may_run(agent, point) {
+            if is_free || self.may_run(agent, log, point) {
                 self.begin(agent, log);
                 self.take(agent, log, event, message, arm);
                 return if was_waiting { self.pop_frame(agent, log) } else { point };
@@ -106,7 +105,7 @@ impl Kernel<'_> {
     }
 
     #[inline(always)]
-    fn discard(&mut self, event: Event) -> Next {
+    pub(super) fn discard(&mut self, event: Event) -> Next {
         self.pending.stale = self.pending.stale.saturating_sub(1);
         // SAFETY: it has left the queue, and goes no further.
         unsafe { event.release(&self.program.messages) };
@@ -116,8 +115,7 @@ impl Kernel<'_> {
     /// Before the first step that an event leads to.
     #[inline(always)]
     fn begin(&mut self, agent: &Agent, log: &mut impl Log) {
-        (self.machine.depth, self.shortcuts.first_step) = (0, self.counters.steps);
-        log.save_state(agent, self.program);
+        (self.machine.depth, self.ahead.first_step) = (0, self.counters.steps);
         if log.copies() {
             self.clock.renew_state(&mut self.machine, agent, self.program);
         }
@@ -159,7 +157,12 @@ impl Kernel<'_> {
     }
 
     #[inline(always)]
-    fn remove_from_mailbox(&mut self, agent: &mut Agent, log: &mut impl Log, found: &Found) {
+    pub(super) fn remove_from_mailbox(
+        &mut self,
+        agent: &mut Agent,
+        log: &mut impl Log,
+        found: &Found,
+    ) {
         agent.extra().mailbox.take(found);
         log.save_message(found.event, self.program);
     }
@@ -172,7 +175,7 @@ impl Kernel<'_> {
 
     /// Hands a message to the next step.
     #[inline(always)]
-    fn take(
+    pub(super) fn take(
         &mut self,
         agent: &mut Agent,
         log: &mut impl Log,
@@ -206,28 +209,16 @@ impl Kernel<'_> {
         }
     }
 
-    #[inline(always)]
-    fn trace_ending(&mut self, ending: Ending) {
-        if let Some(tracer) = &mut self.tracer {
-            tracer.ending = Some(ending);
-        }
-    }
-
-    fn wake_later(&mut self, agent: &mut Agent, log: &mut impl Log, phase: Phase, due: Instant) {
-        agent.phase = phase;
-        agent.extra().registers.due = due;
-        self.post(log, Event::wake(due, agent.id));
-    }
-
-    pub(super) fn suspend(
+    pub(super) fn wake_later(
         &mut self,
         agent: &mut Agent,
         log: &mut impl Log,
-        point: PointId,
+        phase: Phase,
         due: Instant,
     ) {
-        self.push_frame(agent, point);
-        self.wake_later(agent, log, Phase::Ready, due);
+        agent.phase = phase;
+        agent.extra().registers.due = due;
+        self.post(log, Event::wake(due, agent.id));
     }
 
     #[inline(always)]
@@ -251,145 +242,19 @@ impl Kernel<'_> {
 
     /// Goes on with a message from the mailbox, or has the queue wake the agent for it.
     #[inline(always)]
-    fn take_or_queue(
+    pub(super) fn take_or_queue(
         &mut self,
         agent: &mut Agent,
         log: &mut impl Log,
         found: &Found,
         point: PointId,
     ) -> Next {
-        if self.may_run(agent, point) {
+        if self.may_run(agent, log, point) {
             self.take_from_mailbox(agent, log, found);
             point
         } else {
             self.wake_later(agent, log, Phase::Taking, agent.clock);
             NO_STEP
-        }
-    }
-
-    /// Does any action but a `send`.
-    #[inline(never)]
-    pub(super) fn block(
-        &mut self,
-        agent: &mut Agent,
-        log: &mut impl Log,
-        point: PointId,
-        action: &Action,
-    ) -> Result<Next, Failed> {
-        let operand = self.machine.operands()[slot::HEAD];
-        match action {
-            Action::Wait { arms, has_timeout } => {
-                return self.wait(agent, log, point, arms, has_timeout.then_some(operand));
-            }
-            Action::Sleep => {
-                let delay = self.network.duration(
-                    &mut self.machine,
-                    agent,
-                    operand,
-                    "the time to sleep",
-                )?;
-                let due = self.machine.advanced(agent.clock, delay)?;
-                self.trace_ending(Ending::Sleep(delay));
-                self.suspend(agent, log, point, due);
-            }
-            Action::Pending => {
-                self.trace_ending(Ending::Pending);
-                self.suspend(agent, log, point, agent.clock);
-            }
-            Action::Join => {
-                let joined = operand as u32;
-                // The way back is tried now, while there is a step that can fail.
-                self.network.latency(&mut self.machine, joined, agent.id)?;
-                let latency = self.network.latency(&mut self.machine, agent.id, joined)?;
-                let arrival = self.machine.advanced(agent.clock, latency)?;
-                let at = Key::new(arrival, joined);
-                self.post(log, Event::new(at, agent.id, 0, tag::JOIN_REQUEST, 0));
-                self.trace_ending(Ending::Join(joined));
-                self.push_frame(agent, point);
-                agent.extra().registers.joined = joined;
-                agent.phase = Phase::Joining;
-            }
-            Action::Stop => self.stop(agent, log),
-            Action::Enter | Action::Call(_) | Action::Send { .. } => {
-                unreachable!("these do not block")
-            }
-        }
-        Ok(NO_STEP)
-    }
-
-    #[inline(always)]
-    fn wait(
-        &mut self,
-        agent: &mut Agent,
-        log: &mut impl Log,
-        point: PointId,
-        arms: &[Arm],
-        timeout: Option<u64>,
-    ) -> Result<Next, Failed> {
-        let mut deadline = None;
-        if let Some(word) = timeout {
-            let patience = self.network.duration(&mut self.machine, agent, word, "a timeout")?;
-            deadline = Some(self.machine.advanced(agent.clock, patience)?);
-        }
-        self.trace_ending(Ending::Wait);
-        let (want, extra) = (Want::Arms(arms, self.machine.frame()), agent.extra());
-        extra.registers.sole = want.sole();
-        if let Some(found) = extra.mailbox.find(want) {
-            if self.take_or_queue(agent, log, &found, point) == point {
-                return Ok(point);
-            }
-        } else if let Some(deadline) = deadline {
-            self.wake_later(agent, log, Phase::Waiting, deadline);
-        } else {
-            agent.phase = Phase::Waiting;
-            agent.extra().registers.due = Instant::NEVER;
-        }
-        self.push_frame(agent, point);
-        Ok(NO_STEP)
-    }
-
-    fn stop(&mut self, agent: &mut Agent, log: &mut impl Log) {
-        agent.phase = Phase::Stopped;
-        self.trace_ending(Ending::Stop);
-        let rare = agent.extra.as_ref().and_then(|extra| extra.rare.as_ref());
-        // Their requests arrived no later than the event that led here.
-        for &joiner in rare.map_or(&[][..], |rare| &rare.joiners) {
-            self.answer_join(agent, log, joiner, agent.clock);
-        }
-    }
-
-    fn request_join(&mut self, agent: &mut Agent, log: &mut impl Log, request: Event) {
-        if agent.phase == Phase::Stopped {
-            self.answer_join(agent, log, request.sender(), agent.clock.max(request.instant()));
-        } else {
-            log.note(Undo::JoinerAdded);
-            agent.rare().joiners.push(request.sender());
-        }
-    }
-
-    fn answer_join(&mut self, stopped: &Agent, log: &mut impl Log, joiner: u32, at: Instant) {
-        // The joiner has tried this link, so only a poll can fail here, which ends this event.
-        let latency = self.network.latency(&mut self.machine, stopped.id, joiner).ok();
-        let arrival = latency.and_then(|latency| at.advanced(latency)).unwrap_or(Instant::NEVER);
-        self.post(log, Event::new(Key::new(arrival, joiner), stopped.id, 0, tag::JOIN_REPLY, 0));
-    }
-
-    /// Does what the step's `cancel`s have asked for.
-    #[inline(never)]
-    pub(super) fn cancel(&mut self, agent: &mut Agent, log: &mut impl Log) {
-        while let Some(message) = self.machine.cancels.pop() {
-            if let Some(tracer) = &mut self.tracer {
-                tracer.cancelled.push(message);
-            }
-            let (id, sent) = (agent.id, agent.sent);
-            let before = agent.rare().cancelled.insert(message, sent).unwrap_or(0);
-            log.note(Undo::Cancelled { message, before });
-            self.pending.stale += (sent - before).min(64) as usize;
-            while let Some(found) = agent.extra().mailbox.first_from(message, id) {
-                self.remove_from_mailbox(agent, log, &found);
-                // SAFETY: it has just left the mailbox.
-                unsafe { found.event.release(&self.program.messages) };
-            }
         }
     }
 }

@@ -1,0 +1,275 @@
+//! What a logical process keeps of the events that it has run speculatively.
+//!
+//! Saving an agent costs about as much as running a cheap event, so it is not done for each. The
+//! events are cut into segments, and an agent gets a checkpoint before its first event in a
+//! segment. Beside that, history has the events that came and went, and an entry for each change
+//! that a checkpoint does not cover. So saving follows what events do, and not the size of a list.
+//!
+//! The segments form a stack: the latest can be undone, and the earliest committed. A segment is
+//! undone as a whole, and those of its events that were right then run again: they coast forward.
+#![allow(unsafe_code)]
+
+#[deny(unsafe_code)]
+mod log;
+#[deny(unsafe_code)]
+mod tape;
+
+use std::cell::Cell;
+use std::collections::VecDeque;
+
+pub(crate) use log::{Log, Passage, Safe, Undo};
+use tape::Tape;
+
+use crate::agent::{Agent, Phase, Registers};
+use crate::draw::Stream;
+use crate::event::{Event, Key};
+use crate::instant::Instant;
+use crate::machine::Machine;
+use crate::program::Program;
+use crate::record::Record;
+use crate::value::{Journal, Object};
+
+/// The most cheap events in a segment.
+const LONGEST_INTERVAL: i64 = 256;
+
+/// An agent as it was before its first event in a segment. Its state is among the saved words.
+pub(crate) struct Checkpoint {
+    pub clock: Instant,
+    pub stream: Stream,
+    pub sent: u64,
+    pub slot: u32,
+    pub kind: u16,
+    pub phase: Phase,
+    /// Whether its registers are saved too.
+    pub had_extra: bool,
+}
+
+/// Running totals, or what a segment has added to them.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Totals {
+    pub steps: u64,
+    pub cost: u64,
+    pub taken: u64,
+    pub work: u64,
+    /// The bytes of new objects. What one event makes, the next may replace and so keep as history.
+    pub made: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Segment {
+    /// Where its entries begin.
+    pub first_passage: usize,
+    pub first_undo: usize,
+    first_checkpoint: usize,
+    pub added: Totals,
+    /// Once it is closed: the key of its last event, and the bytes that it holds.
+    last: Key,
+    pub bytes: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct History {
+    /// The last event that has run. Without a history it is the default, which nothing precedes.
+    pub latest: Event,
+    /// The segment that events are added to.
+    pub open: Option<Segment>,
+    /// How many more cheap events that takes.
+    pub room: i64,
+    /// The heap's fence for it, or zero if its events work on copies.
+    pub fence: u64,
+    pub passages: Tape<Passage>,
+    pub undos: Tape<Undo>,
+    pub closed: VecDeque<Segment>,
+    /// The room of a new segment. It grows by one with each, and is halved by a rollback, so it
+    /// settles near the root of the events between rollbacks, where saving and coasting cost least.
+    pub interval: i64,
+    pub checkpoints: Tape<Checkpoint>,
+    pub words: Tape<u64>,
+    /// With the floor that the agent's stack had in its segment before.
+    pub registers: Tape<(Registers, usize)>,
+    pub journal: Journal,
+    /// The records that wait for their events to commit.
+    pub output: VecDeque<Record>,
+}
+
+impl Totals {
+    #[inline(always)]
+    pub(crate) fn combined(self, other: Totals, by: impl Fn(u64, u64) -> u64) -> Totals {
+        Totals {
+            steps: by(self.steps, other.steps),
+            cost: by(self.cost, other.cost),
+            taken: by(self.taken, other.taken),
+            work: by(self.work, other.work),
+            made: by(self.made, other.made),
+        }
+    }
+}
+
+impl History {
+    #[inline(always)]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.open.is_none() && self.closed.is_empty()
+    }
+
+    /// The events that it has run and their positions, the latest first.
+    pub(crate) fn events(&self) -> impl Iterator<Item = (usize, &Event)> {
+        let (start, passages) = (self.passages.start(), self.passages.kept());
+        passages.iter().enumerate().rev().filter_map(move |(at, passage)| match passage {
+            Passage::Ran(event) => Some((start + at, event)),
+            _ => None,
+        })
+    }
+
+    /// `repeats` says whether an event that is run again would do the same.
+    pub(crate) fn open_segment(&mut self, fence: u64, repeats: bool) {
+        self.interval = if repeats { (self.interval + 1).min(LONGEST_INTERVAL) } else { 1 };
+        (self.room, self.fence) = (self.interval, fence);
+        self.open = Some(Segment {
+            first_passage: self.passages.end(),
+            first_undo: self.undos.end(),
+            first_checkpoint: self.checkpoints.end(),
+            bytes: self.bytes(),
+            ..Segment::default()
+        });
+    }
+
+    /// Gives the bytes that the segment holds, if one was open.
+    #[inline(never)]
+    pub(crate) fn close_segment(&mut self, agents: &mut [Agent]) -> usize {
+        let Some(segment) = self.open.take() else { return 0 };
+        for checkpoint in self.checkpoints.since(segment.first_checkpoint) {
+            agents[checkpoint.slot as usize].has_checkpoint = false;
+        }
+        let bytes = self.bytes() - segment.bytes + segment.added.made as usize;
+        self.closed.push_back(Segment { last: self.latest.key(), bytes, ..segment });
+        bytes
+    }
+
+    /// It grows by what an event saves.
+    fn bytes(&self) -> usize {
+        self.passages.end() * size_of::<Passage>()
+            + self.undos.end() * size_of::<Undo>()
+            + self.words.end() * size_of::<u64>()
+    }
+
+    #[inline(never)]
+    pub(crate) fn save_agent(&mut self, agent: &mut Agent, slot: usize, program: &Program) {
+        let Agent { clock, sent, kind, phase, .. } = *agent;
+        let (stream, had_extra) = (agent.stream.clone(), agent.extra.is_some());
+        let slot = slot as u32;
+        self.checkpoints.push(Checkpoint { clock, stream, sent, slot, kind, phase, had_extra });
+        let references = &program.agents[usize::from(kind)].state.references;
+        self.save(agent.state(program).iter().map(Cell::get), references);
+        if let Some(extra) = &mut agent.extra {
+            self.registers.push((extra.registers.clone(), extra.floor));
+            extra.floor = extra.stack.len();
+        }
+        self.undos.push(Undo::Saved);
+        agent.has_checkpoint = true;
+    }
+
+    #[inline(always)]
+    fn save(&mut self, words: impl Iterator<Item = u64>, references: &[usize]) {
+        let first = self.words.end();
+        self.words.extend(words);
+        let words = self.words.since_mut(first);
+        // SAFETY: the running agent holds the reference.
+        references.iter().for_each(|&at| words[at] = unsafe { Object::pin(words[at]) });
+    }
+
+    /// Gives the latest so many saved words to `take`, with their pins as references again.
+    ///
+    /// # Safety
+    /// They were saved together, with these references.
+    pub(crate) unsafe fn restore(
+        &mut self,
+        count: usize,
+        references: &[usize],
+        take: impl FnOnce(&[u64]),
+    ) {
+        let first = self.words.end() - count;
+        let words = self.words.since_mut(first);
+        // SAFETY: `save` has pinned them.
+        references.iter().for_each(|&at| words[at] = unsafe { Object::revive(words[at]) });
+        take(words);
+        self.words.truncate(first);
+    }
+
+    /// Takes over what the event that has just run has left in the machine.
+    #[inline(always)]
+    pub(crate) fn take_effects(&mut self, machine: &mut Machine) {
+        if !machine.heap.journal.is_empty() {
+            let changes = self.journal.append(&mut machine.heap.journal);
+            self.undos.push(Undo::Journalled(changes));
+        }
+        if !machine.records.is_empty() {
+            self.undos.push(Undo::Recorded(machine.records.len()));
+            self.output.extend(machine.records.drain(..));
+            // They are shown as soon as their own event is certain.
+            self.end_segment();
+        }
+        while let Some((metric, bits)) = machine.held_samples.pop() {
+            self.undos.push(Undo::Sampled { metric, bits });
+        }
+    }
+
+    /// Fossil collection: forgets the closed segments that end before `bound`, and hands on their
+    /// samples and records. Returns the bytes that they held.
+    pub(crate) fn commit(&mut self, bound: Key, machine: &mut Machine, program: &Program) -> usize {
+        let count = self.closed.iter().take_while(|segment| segment.last < bound).count();
+        if count == 0 {
+            return 0;
+        }
+        let bytes = self.closed.drain(..count).map(|segment| segment.bytes).sum();
+        let [passages, undos, checkpoints] = match self.closed.front().or(self.open.as_ref()) {
+            Some(next) => [next.first_passage, next.first_undo, next.first_checkpoint],
+            None => {
+                self.latest = Event::default();
+                [self.passages.end(), self.undos.end(), self.checkpoints.end()]
+            }
+        };
+        self.commit_undos(undos, machine, program);
+        self.passages.forget_before(passages);
+        self.checkpoints.forget_before(checkpoints);
+        bytes
+    }
+
+    fn commit_undos(&mut self, end: usize, machine: &mut Machine, program: &Program) {
+        let (mut word, mut registers) = (self.words.start(), self.registers.start());
+        let mut checkpoints = self.checkpoints.kept().iter();
+        let mut unpin = |count: usize, references: &[usize]| {
+            let saved = self.words.since(word);
+            // SAFETY: `save` has pinned them, and they are forgotten below.
+            references.iter().for_each(|&at| unsafe { Object::unpin(saved[at]) });
+            word += count;
+        };
+        for undo in &self.undos.kept()[..end - self.undos.start()] {
+            match *undo {
+                Undo::Saved => {
+                    let checkpoint = checkpoints.next().expect("the entry stands for one");
+                    let layout = &program.agents[usize::from(checkpoint.kind)].state;
+                    unpin(layout.words, &layout.references);
+                    registers += usize::from(checkpoint.had_extra);
+                }
+                // SAFETY: the entry holds a reference, and is forgotten below.
+                Undo::Held(payload) => unsafe { Object::release(payload) },
+                // SAFETY: as above.
+                Undo::Taken(event) | Undo::Swept(event) => unsafe {
+                    event.release(&program.messages)
+                },
+                Undo::Frame { point, .. } => {
+                    let point = &program.points[point as usize];
+                    unpin(point.frame_words, &point.frame_references);
+                }
+                // SAFETY: no step is running.
+                Undo::Journalled(changes) => unsafe { self.journal.commit(changes) },
+                Undo::Recorded(count) => machine.records.extend(self.output.drain(..count)),
+                Undo::Sampled { metric, bits } => machine.statistics[metric as usize].record(bits),
+                _ => {}
+            }
+        }
+        self.undos.forget_before(end);
+        self.words.forget_before(word);
+        self.registers.forget_before(registers);
+    }
+}

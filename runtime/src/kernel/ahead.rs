@@ -1,0 +1,103 @@
+//! When a step may run before the queue has given its agent the turn.
+//!
+//! An agent whose clock is ahead of the queue, by the cost of its steps or by a `sleep`, need not
+//! be woken. Nothing that arrives meanwhile can change its next step, and what that prints is
+//! sorted later. But a step that never ended could hide an earlier error, so it must be sure to
+//! end, or else be next in any case.
+
+use super::Kernel;
+use crate::agent::Agent;
+use crate::event::Key;
+use crate::history::Log;
+use crate::instant::Instant;
+use crate::program::PointId;
+use crate::setup::World;
+
+/// An event runs at most so many steps ahead.
+const MOST_STEPS: u64 = 256;
+/// What is sent ahead of a `sleep` waits in the queue, so all agents together go about so many
+/// steps past their sleeps. Each may go a few.
+const STEPS_PAST_SLEEPS: u64 = 4096;
+const FEWEST_STEPS_PAST_SLEEPS: u64 = 4;
+
+pub(super) struct Ahead {
+    /// How many steps there had been when the running event began.
+    pub first_step: u64,
+    /// An event that has run so many steps skips no more sleeps. It is the same wherever and
+    /// however often the event runs.
+    steps_past_sleeps: u64,
+    /// A trace shows each sleep and each step.
+    traces: bool,
+    until: i64,
+}
+
+impl Ahead {
+    pub(super) fn new(world: &World, traces: bool) -> Ahead {
+        let may_be_large = world.program.messages.iter().any(|it| it.layout.fixed_size.is_none());
+        let share = STEPS_PAST_SLEEPS / u64::from(world.roster.agents().max(1));
+        let most = if may_be_large { FEWEST_STEPS_PAST_SLEEPS } else { MOST_STEPS };
+        let steps_past_sleeps = share.clamp(FEWEST_STEPS_PAST_SLEEPS, most);
+        let until = world.settings.until.unwrap_or(i64::MAX);
+        Ahead { first_step: 0, steps_past_sleeps, traces, until }
+    }
+}
+
+impl Kernel<'_> {
+    /// Whether the step at `point` may run now.
+    #[inline(always)]
+    pub(super) fn may_run<L: Log>(&mut self, agent: &Agent, _: &L, point: PointId) -> bool {
+        agent.key() == self.machine.trigger
+            || self.is_sure_to_end(point, agent.clock, MOST_STEPS)
+            || self.may_run_otherwise::<L>(agent, point)
+    }
+
+    /// Whether the step at `point` may run now, with the agent's clock at `due`.
+    #[inline(always)]
+    pub(super) fn may_skip_sleep<L: Log>(
+        &mut self,
+        agent: &Agent,
+        _: &L,
+        point: PointId,
+        due: Instant,
+    ) -> bool {
+        !self.ahead.traces
+            && (self.is_sure_to_end(point, due, self.ahead.steps_past_sleeps)
+                || self.takes_turn::<L>(Key::new(due, agent.id)))
+    }
+
+    /// Whether the step at `point` is empty, and may be counted without being run.
+    #[inline(always)]
+    pub(super) fn may_skip_step(&self, agent: &Agent, point: PointId) -> bool {
+        !self.ahead.traces && self.is_empty(agent, point)
+    }
+
+    #[inline(always)]
+    fn is_empty(&self, agent: &Agent, point: PointId) -> bool {
+        self.dispatch.points[point as usize].point.is_end
+            && self.machine.depth == 0
+            && agent.clock.time < self.ahead.until
+    }
+
+    #[inline(always)]
+    fn is_sure_to_end(&self, point: PointId, at: Instant, most_steps: u64) -> bool {
+        at.time < self.dispatch.points[point as usize].ahead_until
+            && self.counters.steps - self.ahead.first_step < most_steps
+    }
+
+    #[inline(never)]
+    fn may_run_otherwise<L: Log>(&mut self, agent: &Agent, point: PointId) -> bool {
+        let is_after_send = self.dispatch.points[point as usize].parcel.is_some();
+        is_after_send && self.is_empty(agent, point) || self.takes_turn::<L>(agent.key())
+    }
+
+    /// If a wake-up at `key` would be the next event, the running event goes on as that one.
+    fn takes_turn<L: Log>(&mut self, key: Key) -> bool {
+        let is_next = L::IS_FINAL
+            && self.counters.steps - self.ahead.first_step < MOST_STEPS
+            && self.pending.would_be_next(key);
+        if is_next {
+            self.machine.trigger = key;
+        }
+        is_next
+    }
+}
