@@ -7,17 +7,23 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Counters {
-    pub steps: u64,
-    /// What the clock has charged, in ns.
-    pub cost: i64,
-    /// Messages taken.
-    pub taken: u64,
+    /// Of the committed events.
+    pub steps: StepCounts,
     pub to_self: u64,
     pub lost: u64,
     pub checks: u128,
     /// By type of message.
     pub traffic: Vec<Volume>,
     pub between_owners: Volume,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct StepCounts {
+    pub run: u64,
+    /// What the clock has charged, in ns.
+    pub cost: i64,
+    /// The messages that they have taken.
+    pub taken: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -37,6 +43,13 @@ pub(crate) struct Sending {
     pub bytes: u64,
     pub is_to_self: bool,
     pub is_between_owners: bool,
+}
+
+impl StepCounts {
+    pub(crate) fn add(&mut self, other: StepCounts) {
+        (self.run, self.taken) = (self.run + other.run, self.taken + other.taken);
+        self.cost = self.cost.wrapping_add(other.cost);
+    }
 }
 
 impl Volume {

@@ -34,5 +34,3 @@ pub mod setup;
 pub mod sync;
 pub mod value;
 mod watch;
-
-pub use kernel::{InStep, in_step};

@@ -47,6 +47,8 @@ pub mod offset {
     pub const IO: usize = offset_of!(Machine, io);
     pub const FRAME: usize = offset_of!(Machine, frame);
     pub const FAULT: usize = offset_of!(Machine, fault);
+    pub const KERNEL: usize = offset_of!(Machine, kernel);
+    pub const IN_STEP: usize = offset_of!(Machine, in_step);
     pub const FENCE: usize = offset_of!(Machine, heap.fence);
 
     pub const AGENT_TIME: usize = offset_of!(Agent, clock.time);
@@ -126,7 +128,7 @@ pub struct Machine {
     pub fuel: i64,
     /// The running step's operations, under the `ops` clock.
     pub ops: i64,
-    /// The calls below the running step function.
+    /// The calls below the running step function. It is zero between events.
     pub depth: u64,
     pub(crate) agent: *mut Agent,
     pub globals: *const u64,
@@ -137,8 +139,10 @@ pub struct Machine {
     pub(crate) heap: Heap,
 
     supervisor: Option<NonNull<dyn Supervisor>>,
-    /// The kernel that is running the step, if that may do its action without returning.
-    pub(crate) kernel: Option<NonNull<()>>,
+    /// The kernel that runs the step, and by point its function for an action within a step, with
+    /// a word for that. Compiled code calls it with the kernel and the word.
+    pub(crate) kernel: *mut (),
+    pub(crate) in_step: *const [usize; 2],
     /// The key of the event that is being run.
     pub(crate) trigger: Key,
     /// The running step's constraint checks.
@@ -191,7 +195,8 @@ impl Machine {
             fault: [0; 3],
             heap: Heap::new(watch.clone()),
             supervisor: None,
-            kernel: None,
+            kernel: ptr::null_mut(),
+            in_step: ptr::null(),
             trigger: Key::default(),
             checks: 0,
             cancels: Vec::new(),

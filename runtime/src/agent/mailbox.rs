@@ -31,6 +31,11 @@ pub(crate) struct Sole {
 
 impl Sole {
     #[inline(always)]
+    pub(crate) fn new(tag: u8, from: Option<u32>) -> Sole {
+        Sole { tag, from }
+    }
+
+    #[inline(always)]
     pub(crate) fn fits(self, event: &Event) -> bool {
         (event.tag() == self.tag) & self.from.is_none_or(|from| from == event.sender())
     }
@@ -115,6 +120,23 @@ impl Mailbox {
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.index.as_ref().map_or(self.line.len(), |index| index.by_type.len())
+    }
+
+    /// The earliest message, unless there is none or they are indexed.
+    #[inline(always)]
+    pub(crate) fn front(&self) -> Option<&Event> {
+        self.line.front()
+    }
+
+    /// Removes what `front` has shown.
+    #[inline(always)]
+    pub(crate) fn advance(&mut self) {
+        self.line.pop_front();
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.line.is_empty() && self.index.is_none()
     }
 
     /// Adds a message that follows all the others.

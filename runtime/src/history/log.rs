@@ -4,7 +4,7 @@
 
 use super::History;
 use crate::agent::Extra;
-use crate::counters::Sending;
+use crate::counters::{Counters, Sending, StepCounts};
 use crate::event::{Event, Key};
 use crate::instant::Instant;
 use crate::program::{Point, PointId, Program};
@@ -69,6 +69,12 @@ pub(crate) trait Log {
 
     fn history(&mut self) -> Option<&mut History>;
 
+    /// Where the event's steps are counted.
+    #[inline(always)]
+    fn counts<'a>(&'a mut self, counters: &'a mut Counters) -> &'a mut StepCounts {
+        self.history().map_or(&mut counters.steps, |history| &mut history.open.steps)
+    }
+
     #[inline(always)]
     fn note(&mut self, undo: Undo) {
         if let Some(history) = self.history() {
@@ -87,7 +93,7 @@ pub(crate) trait Log {
     #[inline(always)]
     fn end_segment(&mut self) {
         if let Some(history) = self.history() {
-            history.room = 0;
+            history.room = 1;
         }
     }
 

@@ -21,6 +21,7 @@ pub(crate) use log::{Log, Passage, Safe, Undo};
 use tape::Tape;
 
 use crate::agent::{Agent, Phase, Registers};
+use crate::counters::StepCounts;
 use crate::draw::Stream;
 use crate::event::{Event, Key};
 use crate::instant::Instant;
@@ -44,37 +45,31 @@ pub(crate) struct Checkpoint {
     pub had_extra: bool,
 }
 
-/// Running totals, or what a segment has added to them.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Totals {
-    pub steps: u64,
-    pub cost: u64,
-    pub taken: u64,
-    pub work: u64,
-    /// The bytes of new objects. What one event makes, the next may replace and so keep as history.
-    pub made: u64,
-}
-
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Segment {
+    pub events: u64,
+    pub steps: StepCounts,
+    /// As `Machine::work_done`.
+    pub work: u64,
+    /// What it saved or made. What one event makes, the next may replace and so keep as history.
+    pub bytes: usize,
     /// Where its entries begin.
     pub first_passage: usize,
     pub first_undo: usize,
     first_checkpoint: usize,
-    pub added: Totals,
-    /// Once it is closed: the key of its last event, and the bytes that it holds.
+    /// The time of its first event, and once it is closed the key of its last.
+    first_time: i64,
     last: Key,
-    pub bytes: usize,
 }
 
 #[derive(Default)]
+#[repr(C, align(64))]
 pub(crate) struct History {
     /// The last event that has run. Without a history it is the default, which nothing precedes.
     pub latest: Event,
-    /// The segment that events are added to.
-    pub open: Option<Segment>,
-    /// How many more cheap events that takes.
+    /// How many more cheap events the open segment takes. It is zero if none is open.
     pub room: i64,
+    pub open: Segment,
     /// The heap's fence for it, or zero if its events work on copies.
     pub fence: u64,
     pub passages: Tape<Passage>,
@@ -92,23 +87,28 @@ pub(crate) struct History {
     pub output: VecDeque<Record>,
 }
 
-impl Totals {
-    #[inline(always)]
-    pub(crate) fn combined(self, other: Totals, by: impl Fn(u64, u64) -> u64) -> Totals {
-        Totals {
-            steps: by(self.steps, other.steps),
-            cost: by(self.cost, other.cost),
-            taken: by(self.taken, other.taken),
-            work: by(self.work, other.work),
-            made: by(self.made, other.made),
-        }
-    }
-}
-
 impl History {
     #[inline(always)]
     pub(crate) fn is_empty(&self) -> bool {
-        self.open.is_none() && self.closed.is_empty()
+        !self.is_open() && self.closed.is_empty()
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_open(&self) -> bool {
+        self.room > 0
+    }
+
+    /// About how many of its events lie at `bound` or later. It is zero only if none does.
+    pub(crate) fn events_from(&self, bound: Key) -> usize {
+        let open = self.is_open().then(|| Segment { last: self.latest.key(), ..self.open });
+        let segments = open.iter().chain(self.closed.iter().rev());
+        let share = |segment: &Segment| {
+            let (span, part) =
+                (segment.last.time - segment.first_time, segment.last.time - bound.time);
+            let share = if part < span { part as f64 / span as f64 } else { 1.0 };
+            1 + (share * (segment.events - 1) as f64) as usize
+        };
+        segments.take_while(|segment| segment.last >= bound).map(share).sum()
     }
 
     /// The events that it has run and their positions, the latest first.
@@ -120,28 +120,29 @@ impl History {
         })
     }
 
-    /// `repeats` says whether an event that is run again would do the same.
-    pub(crate) fn open_segment(&mut self, fence: u64, repeats: bool) {
+    /// For an event at `time`. `repeats` says whether one that is run again would do the same.
+    pub(crate) fn open_segment(&mut self, time: i64, fence: u64, repeats: bool) {
         self.interval = if repeats { (self.interval + 1).min(LONGEST_INTERVAL) } else { 1 };
         (self.room, self.fence) = (self.interval, fence);
-        self.open = Some(Segment {
+        self.open = Segment {
             first_passage: self.passages.end(),
             first_undo: self.undos.end(),
             first_checkpoint: self.checkpoints.end(),
-            bytes: self.bytes(),
+            first_time: time,
+            bytes: self.bytes().wrapping_neg(),
             ..Segment::default()
-        });
+        };
     }
 
-    /// Gives the bytes that the segment holds, if one was open.
+    /// Closes the open segment, and gives the bytes that it holds.
     #[inline(never)]
     pub(crate) fn close_segment(&mut self, agents: &mut [Agent]) -> usize {
-        let Some(segment) = self.open.take() else { return 0 };
-        for checkpoint in self.checkpoints.since(segment.first_checkpoint) {
+        for checkpoint in self.checkpoints.since(self.open.first_checkpoint) {
             agents[checkpoint.slot as usize].has_checkpoint = false;
         }
-        let bytes = self.bytes() - segment.bytes + segment.added.made as usize;
-        self.closed.push_back(Segment { last: self.latest.key(), bytes, ..segment });
+        let bytes = self.open.bytes.wrapping_add(self.bytes());
+        self.closed.push_back(Segment { last: self.latest.key(), bytes, ..self.open });
+        self.room = 0;
         bytes
     }
 
@@ -214,14 +215,22 @@ impl History {
     }
 
     /// Fossil collection: forgets the closed segments that end before `bound`, and hands on their
-    /// samples and records. Returns the bytes that they held.
-    pub(crate) fn commit(&mut self, bound: Key, machine: &mut Machine, program: &Program) -> usize {
+    /// counts, samples and records. Returns the bytes that they held.
+    pub(crate) fn commit(
+        &mut self,
+        bound: Key,
+        counts: &mut StepCounts,
+        machine: &mut Machine,
+        program: &Program,
+    ) -> usize {
         let count = self.closed.iter().take_while(|segment| segment.last < bound).count();
         if count == 0 {
             return 0;
         }
-        let bytes = self.closed.drain(..count).map(|segment| segment.bytes).sum();
-        let [passages, undos, checkpoints] = match self.closed.front().or(self.open.as_ref()) {
+        let committed = self.closed.drain(..count).inspect(|segment| counts.add(segment.steps));
+        let bytes = committed.map(|segment| segment.bytes).sum();
+        let open = self.is_open().then_some(&self.open);
+        let [passages, undos, checkpoints] = match self.closed.front().or(open) {
             Some(next) => [next.first_passage, next.first_undo, next.first_checkpoint],
             None => {
                 self.latest = Event::default();

@@ -1,19 +1,16 @@
 //! What a step ends with: its cost is charged, and then its action is done.
-//!
-//! After most actions the agent goes straight on: it has sent, or a message was waiting, or its
-//! next step may run ahead. So compiled code has the kernel do the action from within the step
-//! function, and saves its frame and returns only if the agent must wait. A step that is timed or
-//! traced always returns first.
 #![allow(unsafe_code)]
 
 use super::Kernel;
+use super::dispatch::Resumption;
 use super::step::NO_STEP;
 use crate::agent::{Agent, Phase, Want};
-use crate::history::{Log, Safe, Undo};
+use crate::event::Event;
+use crate::history::{Log, Undo};
 use crate::instant::Instant;
-use crate::machine::{Failed, Machine};
+use crate::machine::Failed;
 use crate::observer::Ending;
-use crate::program::{Action, Arm, PointId, slot};
+use crate::program::{Action, Arm, slot};
 
 /// What becomes of an agent whose step has ended with an action.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,210 +21,123 @@ pub(super) enum Acted {
     Failed,
 }
 
-/// Ends the running step at a point, before its step function returns. Gives whether the next step
-/// follows at once. If not, the function must exit at that point.
-///
-/// # Safety
-/// The running step function calls it, with the action's operands in `io` and in the frame.
-pub type InStep = unsafe extern "C" fn(*mut Machine, PointId) -> bool;
-
-/// The function for an action after which the agent may go straight on. Each is compiled for its
-/// own action alone, and saves no more registers than that needs.
-pub fn in_step(action: &Action) -> Option<InStep> {
-    match action {
-        Action::Send { .. } => Some(end_in_step::<Sending>),
-        Action::Wait { .. } => Some(end_in_step::<Waiting>),
-        Action::Sleep => Some(end_in_step::<Sleeping>),
-        _ => None,
-    }
-}
-
-unsafe extern "C" fn end_in_step<A: Act>(machine: *mut Machine, point: PointId) -> bool {
-    #[inline(never)]
-    fn end<A: Act>(
-        kernel: &mut Kernel,
-        agent: &mut Agent,
-        log: &mut impl Log,
-        at: PointId,
-    ) -> bool {
-        let cost = kernel.counted_cost();
-        let acted = kernel.end_with::<A>(agent, log, at, cost);
-        if acted != Acted::GoesOn {
-            kernel.acted = Some(acted);
-        }
-        acted == Acted::GoesOn
-    }
-    // SAFETY: `run_steps` lends the kernel, the agent and the log for as long as the step runs.
-    unsafe {
-        let Some(kernel) = (*machine).kernel else { return false };
-        let kernel = kernel.cast::<Kernel>().as_mut();
-        let agent = &mut *kernel.machine.agent;
-        match kernel.history {
-            None => end::<A>(kernel, agent, &mut Safe, point),
-            Some(mut history) => end::<A>(kernel, agent, history.as_mut(), point),
-        }
-    }
-}
-
-/// The actions of one kind.
-trait Act {
-    /// Does the action of `point`, for a step that has been charged `cost`.
-    fn act(
-        kernel: &mut Kernel,
-        agent: &mut Agent,
-        log: &mut impl Log,
-        point: PointId,
-        cost: i64,
-    ) -> Result<Acted, Failed>;
-}
-
-struct Sending;
-struct Waiting;
-struct Sleeping;
-struct Other;
-
-impl Act for Sending {
-    #[inline(always)]
-    fn act(
-        kernel: &mut Kernel,
-        agent: &mut Agent,
-        log: &mut impl Log,
-        point: PointId,
-        cost: i64,
-    ) -> Result<Acted, Failed> {
-        let at = &kernel.dispatch.points[point as usize];
-        let (&Action::Send { has_after, .. }, Some(parcel)) = (&at.action, &at.parcel) else {
-            unreachable!("the point is a `send`")
-        };
-        kernel.send(agent, log, parcel, has_after, cost)?;
-        if kernel.may_run(agent, log, point) {
-            return Ok(Acted::GoesOn);
-        }
-        kernel.wake_later(agent, log, Phase::Ready, agent.clock);
-        Ok(Acted::Waits)
-    }
-}
-
-impl Act for Waiting {
-    #[inline(always)]
-    fn act(
-        kernel: &mut Kernel,
-        agent: &mut Agent,
-        log: &mut impl Log,
-        point: PointId,
-        _: i64,
-    ) -> Result<Acted, Failed> {
-        let Action::Wait { arms, has_timeout } = &kernel.dispatch.points[point as usize].action
-        else {
-            unreachable!("the point is a `receive` or a `select`")
-        };
-        let mut deadline = Instant::NEVER;
-        if *has_timeout {
-            deadline = kernel.operand_later(agent, "a timeout")?;
-        }
-        kernel.trace_ending(Ending::Wait);
-        let want = Want::Arms(arms, kernel.machine.frame());
-        let (sole, extra) = (want.sole(), agent.extra());
-        extra.registers.sole = sole;
-        if let Some(found) = extra.mailbox.find(want) {
-            let next = kernel.take_or_queue(agent, log, &found, point);
-            return Ok(if next == NO_STEP { Acted::Waits } else { Acted::GoesOn });
-        }
-        if kernel.take_due_message(agent, log, arms) {
-            return Ok(Acted::GoesOn);
-        }
-        if *has_timeout {
-            kernel.wake_later(agent, log, Phase::Waiting, deadline);
-        } else {
-            (agent.phase, agent.extra().registers.due) = (Phase::Waiting, deadline);
-        }
-        Ok(Acted::Waits)
-    }
-}
-
-impl Act for Sleeping {
-    #[inline(always)]
-    fn act(
-        kernel: &mut Kernel,
-        agent: &mut Agent,
-        log: &mut impl Log,
-        point: PointId,
-        _: i64,
-    ) -> Result<Acted, Failed> {
-        let due = kernel.operand_later(agent, "the time to sleep")?;
-        kernel.trace_ending(Ending::Sleep(due.time - agent.clock.time));
-        if kernel.may_skip_sleep(agent, log, point, due) {
-            agent.clock = due;
-            return Ok(Acted::GoesOn);
-        }
-        kernel.wake_later(agent, log, Phase::Ready, due);
-        Ok(Acted::Waits)
-    }
-}
-
-impl Act for Other {
-    fn act(
-        kernel: &mut Kernel,
-        agent: &mut Agent,
-        log: &mut impl Log,
-        point: PointId,
-        _: i64,
-    ) -> Result<Acted, Failed> {
-        match kernel.dispatch.points[point as usize].action {
-            Action::Pending => {
-                kernel.trace_ending(Ending::Pending);
-                kernel.wake_later(agent, log, Phase::Ready, agent.clock);
-            }
-            Action::Join => {
-                let joined = kernel.machine.operands()[slot::HEAD] as u32;
-                kernel.join(agent, log, joined)?;
-            }
-            Action::Stop => {
-                kernel.stop(agent, log);
-                return Ok(Acted::Stopped);
-            }
-            _ => unreachable!("these do not end a step, or are of another kind"),
-        }
-        Ok(Acted::Waits)
-    }
-}
-
 impl Kernel<'_> {
-    /// Ends a step that has returned at `point`.
+    /// Ends a step at a point. If that fails, the agent's clock is where the step began.
     #[inline(always)]
     pub(super) fn end_with_action(
         &mut self,
         agent: &mut Agent,
         log: &mut impl Log,
-        point: PointId,
-        cost: i64,
-    ) -> Acted {
-        match self.dispatch.points[point as usize].action {
-            Action::Send { .. } => self.end_with::<Sending>(agent, log, point, cost),
-            Action::Wait { .. } => self.end_with::<Waiting>(agent, log, point, cost),
-            Action::Sleep => self.end_with::<Sleeping>(agent, log, point, cost),
-            _ => self.end_with::<Other>(agent, log, point, cost),
-        }
-    }
-
-    /// If it fails, the agent's clock is where the step began.
-    #[inline(always)]
-    fn end_with<A: Act>(
-        &mut self,
-        agent: &mut Agent,
-        log: &mut impl Log,
-        point: PointId,
+        at: &Resumption,
         cost: i64,
     ) -> Acted {
         let start = agent.clock;
         if self.end_step(agent, log, cost).is_err() {
-            self.drop_operands(point);
+            self.drop_operands(at);
             return Acted::Failed;
         }
-        A::act(self, agent, log, point, cost).unwrap_or_else(|Failed| {
+        self.act(agent, log, at, start.time).unwrap_or_else(|Failed| {
             agent.clock = start;
             Acted::Failed
         })
+    }
+
+    #[inline(always)]
+    fn act(
+        &mut self,
+        agent: &mut Agent,
+        log: &mut impl Log,
+        at: &Resumption,
+        began: i64,
+    ) -> Result<Acted, Failed> {
+        match (&at.action, &at.parcel) {
+            (_, Some(parcel)) => {
+                self.send(agent, log, parcel, at.has_after, began)?;
+                return Ok(self.go_on(agent, log, at));
+            }
+            (Action::Wait { arms, has_timeout }, _) => {
+                return self.wait(agent, log, at, arms, *has_timeout);
+            }
+            (Action::Sleep, _) => {
+                let due = self.operand_later(agent, "the time to sleep")?;
+                self.trace_ending(Ending::Sleep(due.time - agent.clock.time));
+                return Ok(self.sleep(agent, log, at, due));
+            }
+            (Action::Pending, _) => {
+                self.trace_ending(Ending::Pending);
+                self.wake_later(agent, log, Phase::Ready, agent.clock);
+            }
+            (Action::Join, _) => {
+                let joined = self.machine.operands()[slot::HEAD] as u32;
+                self.join(agent, log, joined)?;
+            }
+            (Action::Stop, _) => {
+                self.stop(agent, log);
+                return Ok(Acted::Stopped);
+            }
+            _ => unreachable!("these do not end a step"),
+        }
+        Ok(Acted::Waits)
+    }
+
+    /// For an agent that has nothing to wait for but its turn.
+    #[inline(always)]
+    pub(super) fn go_on(
+        &mut self,
+        agent: &mut Agent,
+        log: &mut impl Log,
+        at: &Resumption,
+    ) -> Acted {
+        if self.may_run(agent, log, at) {
+            return Acted::GoesOn;
+        }
+        self.wake_later(agent, log, Phase::Ready, agent.clock);
+        Acted::Waits
+    }
+
+    #[inline(always)]
+    pub(super) fn sleep(
+        &mut self,
+        agent: &mut Agent,
+        log: &mut impl Log,
+        at: &Resumption,
+        due: Instant,
+    ) -> Acted {
+        if self.may_skip_sleep(agent, log, at, due) {
+            agent.clock = due;
+            return Acted::GoesOn;
+        }
+        self.wake_later(agent, log, Phase::Ready, due);
+        Acted::Waits
+    }
+
+    #[inline(always)]
+    fn wait(
+        &mut self,
+        agent: &mut Agent,
+        log: &mut impl Log,
+        at: &Resumption,
+        arms: &[Arm],
+        has_timeout: bool,
+    ) -> Result<Acted, Failed> {
+        let deadline =
+            if has_timeout { self.operand_later(agent, "a timeout")? } else { Instant::NEVER };
+        self.trace_ending(Ending::Wait);
+        let (want, extra) = (Want::Arms(arms, self.machine.frame()), agent.extra());
+        extra.registers.sole = want.sole();
+        if let Some(found) = extra.mailbox.find(want) {
+            let next = self.take_or_queue(agent, log, &found, at.id);
+            return Ok(if next == NO_STEP { Acted::Waits } else { Acted::GoesOn });
+        }
+        if self.take_due_message(agent, log, arms) {
+            return Ok(Acted::GoesOn);
+        }
+        if has_timeout {
+            self.wake_later(agent, log, Phase::Waiting, deadline);
+        } else {
+            (agent.phase, agent.extra().registers.due) = (Phase::Waiting, deadline);
+        }
+        Ok(Acted::Waits)
     }
 
     /// Counts the step that has just run, and moves its agent's clock past it.
@@ -238,21 +148,28 @@ impl Kernel<'_> {
         log: &mut impl Log,
         cost: i64,
     ) -> Result<(), Failed> {
-        self.counters.steps += 1;
-        if self.machine.checks > 0 || !self.machine.cancels.is_empty() {
+        log.counts(&mut self.counters).run += 1;
+        if self.has_leftovers() {
             self.count_checks(agent, log);
             self.cancel(agent, log);
         }
         if cost > 0 {
             agent.clock = self.machine.advanced(agent.clock, cost)?;
-            self.counters.cost = self.counters.cost.wrapping_add(cost);
+            let counts = log.counts(&mut self.counters);
+            counts.cost = counts.cost.wrapping_add(cost);
         }
         Ok(())
     }
 
+    /// Whether the step has checked constraints or cancelled messages.
+    #[inline(always)]
+    pub(super) fn has_leftovers(&self) -> bool {
+        self.machine.checks | self.machine.cancels.len() as u64 != 0
+    }
+
     #[cold]
-    fn drop_operands(&mut self, point: PointId) {
-        if let Some(parcel) = &self.dispatch.points[point as usize].parcel {
+    fn drop_operands(&mut self, at: &Resumption) {
+        if let Some(parcel) = &at.parcel {
             // SAFETY: the step has left the message there, and it is not sent.
             unsafe { parcel.layout.release(&self.machine.io()[slot::MESSAGE..]) };
         }
@@ -270,14 +187,11 @@ impl Kernel<'_> {
     /// fits. They are next in the queue, so no result can tell.
     #[inline(always)]
     fn take_due_message<L: Log>(&mut self, agent: &mut Agent, log: &mut L, arms: &[Arm]) -> bool {
-        if !L::IS_FINAL || agent.key() != self.machine.trigger {
+        if !L::IS_FINAL || !self.has_turn(agent) {
             return false;
         }
-        while let Some(event) = self.pending.take_message_at(self.machine.trigger) {
-            self.activity.events += 1;
-            if self.sampler.wants(&event) {
-                self.sampler.note(event, 0, 1.0);
-            }
+        while let Some(event) = self.pending.message_at(self.machine.trigger) {
+            self.absorb(&event);
             let (message, want) = (event.tag().into(), Want::Arms(arms, self.machine.frame()));
             if agent.ignores(&event) {
                 self.discard(event);
@@ -289,6 +203,16 @@ impl Kernel<'_> {
             }
         }
         false
+    }
+
+    /// Takes the next event from the queue, to run as part of the running one.
+    #[inline(always)]
+    pub(super) fn absorb(&mut self, event: &Event) {
+        self.pending.queue.advance();
+        self.activity.events += 1;
+        if self.sampler.wants(event) {
+            self.sampler.note(*event, 0, 1.0);
+        }
     }
 
     #[inline(never)]

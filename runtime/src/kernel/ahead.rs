@@ -6,11 +6,11 @@
 //! end, or else be next in any case.
 
 use super::Kernel;
+use super::dispatch::Resumption;
 use crate::agent::Agent;
 use crate::event::Key;
 use crate::history::Log;
 use crate::instant::Instant;
-use crate::program::PointId;
 use crate::setup::World;
 
 /// An event runs at most so many steps ahead.
@@ -21,8 +21,8 @@ const STEPS_PAST_SLEEPS: u64 = 4096;
 const FEWEST_STEPS_PAST_SLEEPS: u64 = 4;
 
 pub(super) struct Ahead {
-    /// How many steps there had been when the running event began.
-    pub first_step: u64,
+    /// How many steps the running event has run ahead.
+    pub steps: u64,
     /// An event that has run so many steps skips no more sleeps. It is the same wherever and
     /// however often the event runs.
     steps_past_sleeps: u64,
@@ -38,63 +38,69 @@ impl Ahead {
         let most = if may_be_large { FEWEST_STEPS_PAST_SLEEPS } else { MOST_STEPS };
         let steps_past_sleeps = share.clamp(FEWEST_STEPS_PAST_SLEEPS, most);
         let until = world.settings.until.unwrap_or(i64::MAX);
-        Ahead { first_step: 0, steps_past_sleeps, traces, until }
+        Ahead { steps: 0, steps_past_sleeps, traces, until }
     }
 }
 
 impl Kernel<'_> {
-    /// Whether the step at `point` may run now.
+    /// Whether the step at a point may run now.
     #[inline(always)]
-    pub(super) fn may_run<L: Log>(&mut self, agent: &Agent, _: &L, point: PointId) -> bool {
-        agent.key() == self.machine.trigger
-            || self.is_sure_to_end(point, agent.clock, MOST_STEPS)
-            || self.may_run_otherwise::<L>(agent, point)
+    pub(super) fn may_run<L: Log>(&mut self, agent: &Agent, _: &L, at: &Resumption) -> bool {
+        self.has_turn(agent)
+            || self.runs_ahead(at, agent.clock)
+            || self.may_run_otherwise::<L>(agent, at)
     }
 
-    /// Whether the step at `point` may run now, with the agent's clock at `due`.
+    /// Whether the agent's clock is at the running event.
+    #[inline(always)]
+    pub(super) fn has_turn(&self, agent: &Agent) -> bool {
+        let now = self.machine.trigger.instant();
+        agent.clock.time == now.time && agent.clock.microstep == now.microstep
+    }
+
+    /// Whether the step at a point may run now, with the agent's clock at `due`.
     #[inline(always)]
     pub(super) fn may_skip_sleep<L: Log>(
         &mut self,
         agent: &Agent,
         _: &L,
-        point: PointId,
+        at: &Resumption,
         due: Instant,
     ) -> bool {
         !self.ahead.traces
-            && (self.is_sure_to_end(point, due, self.ahead.steps_past_sleeps)
+            && (self.runs_ahead(at, due) && self.ahead.steps <= self.ahead.steps_past_sleeps
                 || self.takes_turn::<L>(Key::new(due, agent.id)))
     }
 
-    /// Whether the step at `point` is empty, and may be counted without being run.
+    /// Whether the step at a point is empty, and may be counted without being run.
     #[inline(always)]
-    pub(super) fn may_skip_step(&self, agent: &Agent, point: PointId) -> bool {
-        !self.ahead.traces && self.is_empty(agent, point)
+    pub(super) fn may_skip_step(&self, agent: &Agent, at: &Resumption) -> bool {
+        !self.ahead.traces && self.is_empty(agent, at)
     }
 
     #[inline(always)]
-    fn is_empty(&self, agent: &Agent, point: PointId) -> bool {
-        self.dispatch.points[point as usize].point.is_end
-            && self.machine.depth == 0
-            && agent.clock.time < self.ahead.until
+    fn is_empty(&self, agent: &Agent, at: &Resumption) -> bool {
+        let follows_last_send = at.point.is_end && at.parcel.is_some() && self.machine.depth == 0;
+        follows_last_send && agent.clock.time < self.ahead.until
     }
 
+    /// Whether the step at a point is sure to end, and may run at that instant. Each try counts.
     #[inline(always)]
-    fn is_sure_to_end(&self, point: PointId, at: Instant, most_steps: u64) -> bool {
-        at.time < self.dispatch.points[point as usize].ahead_until
-            && self.counters.steps - self.ahead.first_step < most_steps
+    pub(super) fn runs_ahead(&mut self, at: &Resumption, clock: Instant) -> bool {
+        self.ahead.steps += 1;
+        clock.time < at.ahead_until && self.ahead.steps <= MOST_STEPS
     }
 
     #[inline(never)]
-    fn may_run_otherwise<L: Log>(&mut self, agent: &Agent, point: PointId) -> bool {
-        let is_after_send = self.dispatch.points[point as usize].parcel.is_some();
-        is_after_send && self.is_empty(agent, point) || self.takes_turn::<L>(agent.key())
+    fn may_run_otherwise<L: Log>(&mut self, agent: &Agent, at: &Resumption) -> bool {
+        self.is_empty(agent, at) || self.takes_turn::<L>(agent.key())
     }
 
     /// If a wake-up at `key` would be the next event, the running event goes on as that one.
+    #[inline(never)]
     fn takes_turn<L: Log>(&mut self, key: Key) -> bool {
-        let is_next = L::IS_FINAL
-            && self.counters.steps - self.ahead.first_step < MOST_STEPS
-            && self.pending.would_be_next(key);
+        let is_next =
+            L::IS_FINAL && self.ahead.steps <= MOST_STEPS && self.pending.would_be_next(key);
         if is_next {
             self.machine.trigger = key;
         }

@@ -10,42 +10,43 @@ use crate::agent::{Agent, Found, Phase, Want};
 use crate::event::{Event, tag};
 use crate::history::{Log, Undo};
 use crate::instant::Instant;
+use crate::network::Parcel;
 use crate::observer::Cause;
 use crate::program::{PointId, TIMED_OUT, slot};
 
 impl Kernel<'_> {
+    /// The handler that an event begins at once, if its agent is idle and nothing is unusual.
+    #[inline(always)]
+    pub(super) fn plain_handler(&self, agent: &Agent, event: &Event) -> Next {
+        let is_plain = event.tag() < tag::OTHER_MESSAGE
+            && agent.phase == Phase::Idle
+            && !self.is_watched
+            && agent
+                .extra
+                .as_ref()
+                .is_none_or(|extra| extra.rare.is_none() || !agent.ignores(event));
+        if is_plain { self.dispatch.handler(agent.kind, event.tag().into()) } else { NO_STEP }
+    }
+
+    /// Whether an agent that could take the event's message at a point does so now.
+    #[inline(always)]
+    pub(super) fn takes_at_once(
+        &mut self,
+        agent: &mut Agent,
+        log: &impl Log,
+        event: &Event,
+        point: PointId,
+    ) -> bool {
+        if agent.clock.time < event.time || agent.clock <= event.instant() {
+            agent.clock = event.instant();
+            return true;
+        }
+        self.may_run(agent, log, &self.dispatch.points[point as usize])
+    }
+
     /// Gives the step that an event begins, if it begins one.
     #[inline(always)]
     pub(super) fn receive(&mut self, agent: &mut Agent, log: &mut impl Log, event: Event) -> Next {
-        let message = u32::from(event.tag());
-        if message >= tag::OTHER_MESSAGE.into() || agent.phase != Phase::Idle {
-            return self.receive_otherwise(
-                agent,
-                log,
-                event.time,
-                event.high,
-                event.low,
-                event.payload,
-            );
-        }
-        if agent.extra.is_some() && agent.ignores(&event) {
-            return self.discard(event);
-        }
-        self.arrive(agent, log, event, message)
-    }
-
-    /// It takes the event in parts, so that its caller keeps them in registers.
-    #[inline(never)]
-    fn receive_otherwise(
-        &mut self,
-        agent: &mut Agent,
-        log: &mut impl Log,
-        time: i64,
-        high: u64,
-        low: u64,
-        payload: u64,
-    ) -> Next {
-        let event = Event { time, high, low, payload };
         match event.message() {
             _ if agent.ignores(&event) => self.discard(event),
             Some(_) if matches!(agent.phase, Phase::Stopped | Phase::Failed) => self.discard(event),
@@ -88,11 +89,7 @@ impl Kernel<'_> {
             if was_waiting && agent.extra().registers.due != Instant::NEVER {
                 self.pending.stale += 1;
             }
-            let is_free = agent.clock <= event.instant();
-            if is_free {
-                agent.clock = event.instant();
-            }
-            if is_free || self.may_run(agent, log, point) {
+            if self.takes_at_once(agent, log, &event, point) {
                 self.begin(agent, log);
                 self.take(agent, log, event, message, arm);
                 return if was_waiting { self.pop_frame(agent, log) } else { point };
@@ -115,7 +112,6 @@ impl Kernel<'_> {
     /// Before the first step that an event leads to.
     #[inline(always)]
     fn begin(&mut self, agent: &Agent, log: &mut impl Log) {
-        (self.machine.depth, self.ahead.first_step) = (0, self.counters.steps);
         if log.copies() {
             self.clock.renew_state(&mut self.machine, agent, self.program);
         }
@@ -173,7 +169,37 @@ impl Kernel<'_> {
         self.take(agent, log, found.event, found.event.message().unwrap_or_default(), found.taker);
     }
 
-    /// Hands a message to the next step.
+    /// Hands a message to the next step of a kernel that is not watched.
+    #[inline(always)]
+    pub(super) fn hand_over(
+        &mut self,
+        agent: &mut Agent,
+        log: &mut impl Log,
+        event: &Event,
+        parcel: &Parcel,
+        arm: u32,
+    ) {
+        log.counts(&mut self.counters).taken += 1;
+        let operands = self.machine.operands();
+        operands[slot::HEAD] = arm.into();
+        operands[slot::SENDER] = event.sender().into();
+        operands[slot::MESSAGE] = event.payload;
+        if parcel.envelope.is_some() {
+            let checks = match parcel.unsqueeze_word(event.payload) {
+                Some((word, checks)) => {
+                    operands[slot::MESSAGE] = word;
+                    checks
+                }
+                // SAFETY: the event is of this type, and has left the queue or the mailbox.
+                None => unsafe {
+                    parcel.unpack(event.payload, &mut self.machine.io()[slot::MESSAGE..])
+                },
+            };
+            agent.raise_checks(checks);
+        }
+    }
+
+    /// The same for any kernel.
     #[inline(always)]
     pub(super) fn take(
         &mut self,
@@ -183,18 +209,8 @@ impl Kernel<'_> {
         message: u32,
         arm: u32,
     ) {
-        self.counters.taken += 1;
-        let operands = self.machine.operands();
-        operands[slot::HEAD] = arm.into();
-        operands[slot::SENDER] = event.sender().into();
-        operands[slot::MESSAGE] = event.payload;
         let parcel = &self.dispatch.parcels[message as usize];
-        if parcel.envelope.is_some() {
-            // SAFETY: the event is of this type, and has left the queue or the mailbox.
-            let checks =
-                unsafe { parcel.unpack(event.payload, &mut self.machine.io()[slot::MESSAGE..]) };
-            agent.raise_checks(checks);
-        }
+        self.hand_over(agent, log, &event, parcel, arm);
         if log.copies() {
             self.clock.renew_message(&mut self.machine, parcel.layout);
         }
@@ -223,7 +239,7 @@ impl Kernel<'_> {
 
     #[inline(always)]
     pub(super) fn leave_handler(&mut self, agent: &mut Agent, log: &mut impl Log) -> Next {
-        let has_mail = agent.extra.as_ref().is_some_and(|extra| extra.mailbox.len() > 0);
+        let has_mail = agent.extra.as_ref().is_some_and(|extra| !extra.mailbox.is_empty());
         if agent.phase == Phase::Idle && !has_mail { NO_STEP } else { self.become_idle(agent, log) }
     }
 
@@ -249,7 +265,7 @@ impl Kernel<'_> {
         found: &Found,
         point: PointId,
     ) -> Next {
-        if self.may_run(agent, log, point) {
+        if self.may_run(agent, log, &self.dispatch.points[point as usize]) {
             self.take_from_mailbox(agent, log, found);
             point
         } else {

@@ -27,6 +27,10 @@ pub(super) struct Resumption<'w> {
     pub action: Action,
     /// For a `send`.
     pub parcel: Option<Parcel<'w>>,
+    pub has_after: bool,
+    /// For a wait with one arm and no timeout: the message, and whether it names the sender.
+    pub awaited: Option<(Parcel<'w>, bool)>,
+    pub id: PointId,
     pub point: &'w Point,
     /// As `entry`, without the checks for a journal, which the `cpu` clock must not measure.
     pub plain_entry: Option<(StepFunction, usize)>,
@@ -49,6 +53,14 @@ impl<'w> Dispatch<'w> {
                 _ => 0,
             },
             point,
+            id,
+            has_after: matches!(point.action, Action::Send { has_after: true, .. }),
+            awaited: match &point.action {
+                Action::Wait { arms, has_timeout: false } if let [arm] = arms[..] => {
+                    Some((parcels[arm.message as usize].clone(), arm.from.is_some()))
+                }
+                _ => None,
+            },
             parcel: match point.action {
                 Action::Send { message, .. } => Some(parcels[message as usize].clone()),
                 _ => None,

@@ -28,7 +28,6 @@ impl Kernel<'_> {
         let Some(point) = self.program.agents[usize::from(agent.kind)].finish else { return };
         let clock = std::mem::replace(&mut agent.clock, Instant::at(time));
         let entry = self.dispatch.points[point as usize].entry;
-        (self.machine.depth, self.machine.kernel) = (0, None);
         let key = Key::new(agent.clock, agent.id);
         let end = supervise(&mut self.machine, supervisor, key, |it| it.enter(entry, point, agent));
         if end == FAILED {

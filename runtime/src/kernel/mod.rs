@@ -10,6 +10,7 @@ mod ahead;
 mod arrival;
 mod dispatch;
 mod ending;
+mod in_step;
 mod join;
 mod pending;
 mod send;
@@ -19,14 +20,12 @@ mod tests;
 mod timing;
 mod trace;
 
-use std::ptr::NonNull;
-
 use serde::{Deserialize, Serialize};
 
 use action::Acted;
-pub use action::{InStep, in_step};
 use ahead::Ahead;
 pub(crate) use dispatch::Dispatch;
+use in_step::InStep;
 pub(crate) use pending::Pending;
 use timing::StepClock;
 use trace::Tracer;
@@ -60,8 +59,10 @@ pub(crate) struct Kernel<'w> {
     ahead: Ahead,
     /// Whether each step is timed or traced, and so must return to the kernel.
     is_watched: bool,
+    /// By point: for an event that runs for good, and for one that may be undone.
+    in_step: [Box<[InStep<'w>]>; 2],
     /// The running event's log, for an action within a step, and what has come of such an action.
-    history: Option<NonNull<History>>,
+    history: *mut History,
     acted: Option<Acted>,
     tracer: Option<Box<Tracer>>,
     /// There can be several, since an earlier step may fail after a later one has.
@@ -95,6 +96,7 @@ impl<'w> Kernel<'w> {
             Machine::new(world.program.clone(), world.problem.clone(), world.watch.clone());
         machine.roster = world.roster.clone();
         machine.globals = world.globals.as_ptr();
+        let is_watched = traces || world.settings.clock == Clock::Cpu;
         let mut kernel = Kernel {
             world,
             program,
@@ -107,8 +109,9 @@ impl<'w> Kernel<'w> {
             activity: Activity::default(),
             sampler: Sampler::default(),
             ahead: Ahead::new(world, traces),
-            is_watched: traces || world.settings.clock == Clock::Cpu,
-            history: None,
+            is_watched,
+            in_step: in_step::tables(dispatch, is_watched),
+            history: std::ptr::null_mut(),
             acted: None,
             tracer: traces.then(Box::default),
             failures: Vec::new(),
@@ -131,10 +134,7 @@ impl<'w> Kernel<'w> {
             supervisor,
             event.key(),
             #[inline(always)]
-            |kernel| {
-                let first = kernel.receive(agent, log, event);
-                kernel.run_steps(agent, log, first);
-            },
+            |kernel| kernel.run_event(agent, log, event),
         );
     }
 
@@ -187,6 +187,6 @@ impl<'w> Kernel<'w> {
     fn set_limit(&mut self) {
         let until = self.world.settings.until.map_or(Instant::NEVER, Instant::at);
         // An event with the failure's own key may be a straggler that undoes it.
-        self.pending.limit = Key::new(until, 0).min(self.failed_at().next());
+        self.pending.set_limit(Key::new(until, 0).min(self.failed_at().next()));
     }
 }

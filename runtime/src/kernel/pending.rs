@@ -27,7 +27,9 @@ pub(crate) struct Pending<'w> {
     /// At most so many queued events are known to do nothing.
     pub stale: usize,
     /// No event from here on runs: `until`, or the earliest failure.
-    pub(super) limit: Key,
+    limit: Key,
+    /// No event before this time is annulled, or past the limit.
+    plain_until: i64,
     /// No event before this can still come from another worker.
     pub safe: Key,
     /// Events for other workers' agents. The protocol takes them.
@@ -45,32 +47,62 @@ impl<'w> Pending<'w> {
     pub(super) fn new(placement: Placement, worker: usize, messages: &'w [MessageType]) -> Self {
         let (queue, annulled, safe, exports) = Default::default();
         let limit = Key::NEVER;
-        Pending { placement, worker, queue, annulled, stale: 0, limit, safe, exports, messages }
+        Pending {
+            placement,
+            worker,
+            queue,
+            annulled,
+            stale: 0,
+            limit,
+            plain_until: 0,
+            safe,
+            exports,
+            messages,
+        }
     }
 
     /// The next event, if it lies before the limit.
     #[inline(always)]
     pub(crate) fn next(&mut self) -> Option<Event> {
-        let mut event = *self.queue.peek()?;
-        if self.annulled.peek().is_some_and(|annulled| annulled.0.time == event.time) {
-            self.annihilate();
-            event = *self.queue.peek()?;
+        let is_plain = |event: &Event| event.time < self.plain_until;
+        if !self.queue.peek_sorted().is_some_and(is_plain) && !self.prepare_next() {
+            return None;
         }
-        (event.time < self.limit.time || event.key() < self.limit).then_some(event)
+        self.queue.upcoming(1).copied()
+    }
+
+    /// Brings the next event to the front. Gives whether there is one before the limit.
+    #[inline(never)]
+    fn prepare_next(&mut self) -> bool {
+        while let Some(&Reverse(annulled)) = self.annulled.peek()
+            && self.queue.peek() == Some(&annulled)
+        {
+            self.annulled.pop();
+            self.queue.advance();
+            self.stale = self.stale.saturating_sub(1);
+            // SAFETY: it has just left the queue.
+            unsafe { annulled.release(self.messages) };
+        }
+        let annulled = self.annulled.peek().map_or(i64::MAX, |annulled| annulled.0.time);
+        self.plain_until = annulled.min(self.limit.time);
+        self.queue.peek().is_some_and(|event| event.key() < self.limit)
+    }
+
+    pub(super) fn set_limit(&mut self, limit: Key) {
+        (self.limit, self.plain_until) = (limit, self.plain_until.min(limit.time));
     }
 
     pub(crate) fn next_key(&mut self) -> Key {
         self.next().map_or(Key::NEVER, |event| event.key())
     }
 
-    /// Takes the next event if it is a plain message with this key.
+    /// The next event, if it is plain to see that it is a message with this key.
     #[inline(always)]
-    pub(super) fn take_message_at(&mut self, key: Key) -> Option<Event> {
-        let event = *self.queue.peek_sorted()?;
-        let is_taken = event.key() == key
-            && event.tag() < tag::OTHER_MESSAGE
-            && self.annulled.peek().is_none_or(|annulled| annulled.0.time != event.time);
-        is_taken.then(|| self.queue.advance()).map(|()| event)
+    pub(super) fn message_at(&self, key: Key) -> Option<Event> {
+        let is_wanted = |event: &&Event| {
+            event.key() == key && event.tag() < tag::OTHER_MESSAGE && event.time < self.plain_until
+        };
+        self.queue.peek_sorted().filter(is_wanted).copied()
     }
 
     /// Whether an event with this key would be the next to run, and for good.
@@ -106,19 +138,7 @@ impl<'w> Pending<'w> {
     /// Withdraws an event that is queued, or will be again before `next` is asked.
     pub(crate) fn annul(&mut self, event: Event) {
         self.annulled.push(Reverse(event));
-        self.stale += 1;
-    }
-
-    fn annihilate(&mut self) {
-        while let Some(&Reverse(annulled)) = self.annulled.peek()
-            && self.queue.peek() == Some(&annulled)
-        {
-            self.annulled.pop();
-            self.queue.advance();
-            self.stale = self.stale.saturating_sub(1);
-            // SAFETY: it has just left the queue.
-            unsafe { annulled.release(self.messages) };
-        }
+        (self.stale, self.plain_until) = (self.stale + 1, self.plain_until.min(event.time));
     }
 
     #[inline(always)]

@@ -16,7 +16,7 @@ use crate::program::slot;
 use crate::value::{Value, size};
 
 impl Kernel<'_> {
-    /// Posts the message in the machine's `io`, for a step that has cost so much.
+    /// Posts the message in the machine's `io`, for the step that began at time `began`.
     #[inline(always)]
     pub(super) fn send(
         &mut self,
@@ -24,45 +24,59 @@ impl Kernel<'_> {
         log: &mut impl Log,
         parcel: &Parcel,
         has_after: bool,
-        cost: i64,
+        began: i64,
     ) -> Result<(), Failed> {
         if parcel.shares {
             // A rollback would take back changes to the objects, under a receiver that keeps them.
             log.end_segment();
         }
-        match self.send_plainly(agent, log, parcel, has_after) {
-            Some(()) => Ok(()),
-            None => self.send_otherwise(agent, log, agent.clock.time - cost, parcel, has_after),
+        let bytes = self.size(parcel);
+        let arrival = self.plain_arrival(agent, agent.clock, parcel, has_after);
+        match (arrival, u32::try_from(bytes)) {
+            (Some(arrival), Ok(bytes)) if parcel.is_tagged => {
+                let payload = self.payload(agent, parcel);
+                self.post_plainly(agent, log, (parcel.message, payload, bytes), arrival);
+                Ok(())
+            }
+            _ => self.send_otherwise(agent, log, (began, bytes), parcel, has_after),
         }
     }
 
-    /// It does nothing, and gives `None`, if the message needs anything unusual.
+    /// When and where the message in `io` arrives if it leaves `now`, unless that is not plain.
     #[inline(always)]
-    fn send_plainly(
+    pub(super) fn plain_arrival(
         &mut self,
-        agent: &mut Agent,
-        log: &mut impl Log,
+        agent: &Agent,
+        now: Instant,
         parcel: &Parcel,
         has_after: bool,
-    ) -> Option<()> {
-        let bytes = u32::try_from(self.size(parcel)).ok()?;
+    ) -> Option<(Instant, u32)> {
         let operands = self.machine.operands();
         let (target, after) =
             (operands[slot::HEAD] as u32, if has_after { operands[slot::AFTER] } else { 0 });
-        let arrival = agent.clock.advanced(self.network.plain_delay(target != agent.id, after)?)?;
-        if !parcel.is_tagged || !self.accepts(parcel, target) || agent.sent == Event::MAX_SERIAL {
-            return None;
-        }
-        let (at, payload) = (Key::new(arrival, target), self.payload(agent, parcel));
-        let event = Event::new(at, agent.id, agent.sent, parcel.message as u8, payload);
-        agent.sent += 1;
-        self.counters.count(self.sending(parcel.message, [agent.id, target], bytes.into()), 1);
-        log.pass(Passage::Sent(bytes, event));
-        self.pending.post(event);
-        Some(())
+        let arrival = now.advanced(self.network.plain_delay(target != agent.id, after)?)?;
+        let is_admitted = parcel.takers.contains(&target) && agent.sent < Event::MAX_SERIAL;
+        is_admitted.then_some((arrival, target))
     }
 
-    /// Counts out a message that `send_plainly` has counted.
+    /// For a type of message that fits an event's tag.
+    #[inline(always)]
+    pub(super) fn post_plainly(
+        &mut self,
+        agent: &mut Agent,
+        log: &mut impl Log,
+        (message, payload, bytes): (u32, u64, u32),
+        (arrival, target): (Instant, u32),
+    ) {
+        self.counters.count(self.sending(message, [agent.id, target], bytes.into()), 1);
+        let at = Key::new(arrival, target);
+        let event = Event::new(at, agent.id, agent.sent, message as u8, payload);
+        agent.sent += 1;
+        log.pass(Passage::Sent(bytes, event));
+        self.pending.post(event);
+    }
+
+    /// Counts out a message that `post_plainly` has counted.
     pub(crate) fn uncount_sent(&mut self, event: &Event, bytes: u32) {
         let ends = [event.sender(), event.target()];
         self.counters.count(self.sending(event.tag().into(), ends, bytes.into()), -1);
@@ -93,27 +107,15 @@ impl Kernel<'_> {
         parcel.pack(&io[slot::MESSAGE..], agent.checks(), heap)
     }
 
-    #[inline(always)]
-    fn accepts(&self, parcel: &Parcel, target: u32) -> bool {
-        parcel.takers.contains(&target) || self.type_accepts(target, parcel.message)
-    }
-
-    #[inline(never)]
-    fn type_accepts(&self, target: u32, message: u32) -> bool {
-        self.program.agents[self.world.roster.type_of(target)].accepts[message as usize]
-    }
-
-    /// For the step that began at time `began`.
     #[inline(never)]
     fn send_otherwise(
         &mut self,
         agent: &mut Agent,
         log: &mut impl Log,
-        began: i64,
+        (began, bytes): (i64, u64),
         parcel: &Parcel,
         has_after: bool,
     ) -> Result<(), Failed> {
-        let bytes = self.size(parcel);
         if let Some(tracer) = &mut self.tracer {
             tracer.note_send(agent, parcel, self.machine.io(), bytes, &self.world.roster);
         }
@@ -155,7 +157,9 @@ impl Kernel<'_> {
 
     #[inline(always)]
     fn admit(&mut self, agent: &Agent, parcel: &Parcel, target: u32) -> Result<(), Failed> {
-        let (is_accepted, message) = (self.accepts(parcel, target), parcel.message);
+        let message = parcel.message;
+        let is_accepted = parcel.takers.contains(&target)
+            || self.program.agents[self.world.roster.type_of(target)].accepts[message as usize];
         let (roster, machine) = (&self.world.roster, &mut self.machine);
         if !is_accepted {
             let (target, name) =

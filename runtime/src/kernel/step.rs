@@ -3,13 +3,12 @@
 //! The way from an idle agent's message through its handler is inlined into the event loop, and
 //! all that is rarer is kept out of it.
 
-use std::ptr::NonNull;
-
 use super::action::Acted;
 use super::dispatch::Resumption;
 use super::{Failing, Kernel};
 use crate::agent::{Agent, Phase, frames};
 use crate::engine::StepFunction;
+use crate::event::Event;
 use crate::history::{Log, Undo};
 use crate::machine::Failed;
 use crate::outcome::Failure;
@@ -23,22 +22,54 @@ pub(super) const NO_STEP: Next = RETURNED;
 
 impl Kernel<'_> {
     #[inline(always)]
-    pub(super) fn run_steps(&mut self, agent: &mut Agent, log: &mut impl Log, mut point: Next) {
-        if self.is_watched {
-            return self.run_watched_steps(agent, log, point);
+    pub(super) fn run_event(&mut self, agent: &mut Agent, log: &mut impl Log, event: Event) {
+        self.ahead.steps = 0;
+        let handler = self.plain_handler(agent, &event);
+        if handler == NO_STEP || !self.takes_at_once(agent, log, &event, handler) {
+            let Event { time, high, low, payload } = event;
+            return self.run_other_event(agent, log, (time, high), (low, payload));
         }
+        self.hand_over(agent, log, &event, &self.dispatch.parcels[usize::from(event.tag())], 0);
+        let next = self.run_step(agent, log, handler);
+        if next != NO_STEP {
+            self.run_steps(agent, log, next);
+        }
+    }
+
+    /// It takes the event in parts, so that its caller keeps them in registers.
+    #[inline(never)]
+    fn run_other_event(
+        &mut self,
+        agent: &mut Agent,
+        log: &mut impl Log,
+        (time, high): (i64, u64),
+        (low, payload): (u64, u64),
+    ) {
+        let first = self.receive(agent, log, Event { time, high, low, payload });
+        match first {
+            NO_STEP => {}
+            _ if self.is_watched => self.run_watched_steps(agent, log, first),
+            _ => self.run_steps(agent, log, first),
+        }
+    }
+
+    #[inline(never)]
+    fn run_steps(&mut self, agent: &mut Agent, log: &mut impl Log, mut point: Next) {
         while point != NO_STEP {
-            self.history = log.history().map(NonNull::from);
-            self.machine.kernel = Some(NonNull::from(&mut *self).cast());
-            let end = self.machine.enter(self.dispatch.points[point as usize].entry, point, agent);
-            point = if end == RETURNED && self.machine.depth == 0 {
-                let cost = self.counted_cost();
-                let next = self.end_handler(agent, log, cost);
-                next.unwrap_or_else(|Failed| self.fail(agent, log, end))
-            } else {
-                self.follow_exit(agent, log, end)
-            };
+            point = self.run_step(agent, log, point);
         }
+    }
+
+    /// Runs a step function, which may take several steps before it returns.
+    #[inline(always)]
+    fn run_step(&mut self, agent: &mut Agent, log: &mut impl Log, point: PointId) -> Next {
+        self.lend(log);
+        let end = self.machine.enter(self.dispatch.points[point as usize].entry, point, agent);
+        if end != RETURNED || self.machine.depth > 0 {
+            return self.follow_exit(agent, log, end);
+        }
+        let cost = self.counted_cost();
+        self.end_handler(agent, log, cost).unwrap_or_else(|Failed| self.fail(agent, log, end))
     }
 
     /// What the running step has cost, on a clock that does not time it.
@@ -83,6 +114,7 @@ impl Kernel<'_> {
             if let Some(tracer) = &mut self.tracer {
                 tracer.begin_step();
             }
+            self.lend(log);
             let (end, cost) = match self.clock.kind {
                 Clock::Cpu => self.execute_timed(agent, log, point),
                 _ => (self.execute(agent, log, point, |at| at.entry), self.counted_cost()),
@@ -136,9 +168,9 @@ impl Kernel<'_> {
             FAILED => return self.end_step(agent, log, 0).and(Err(Failed)),
             _ => {}
         }
-        let acted = self.end_with_action(agent, log, end, cost);
-        let has_sent = self.dispatch.points[end as usize].parcel.is_some();
-        if acted == Acted::GoesOn && has_sent && self.may_skip_step(agent, end) {
+        let at = &self.dispatch.points[end as usize];
+        let acted = self.end_with_action(agent, log, at, cost);
+        if acted == Acted::GoesOn && self.may_skip_step(agent, at) {
             return self.end_handler(agent, log, self.clock.empty_step);
         }
         self.follow_action(agent, end, acted)
@@ -157,6 +189,7 @@ impl Kernel<'_> {
             Acted::Waits => self.push_frame(agent, end),
             Acted::Stopped => {}
         }
+        self.machine.depth = 0;
         Ok(NO_STEP)
     }
 
@@ -193,7 +226,7 @@ impl Kernel<'_> {
             self.push_frame(agent, end);
         }
         trouble.chain.extend(frames(agent.stack(), self.program).map(|(_, point, _)| point.site));
-        agent.phase = Phase::Failed;
+        (agent.phase, self.machine.depth) = (Phase::Failed, 0);
         let (key, message, chain) = (agent.key(), trouble.message, trouble.chain);
         let failure = Failure { message, agent: Some(agent.id), time: key.time, chain };
         self.failures.push(Failing { key, status: trouble.status, failure });

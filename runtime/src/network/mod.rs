@@ -111,6 +111,12 @@ impl<'w> Network<'w> {
         Ok(self.evaluate(machine, SettingKey::Latency, term, [source, target])? as i64)
     }
 
+    /// As `duration`, if there is nothing to report or to refuse.
+    #[inline(always)]
+    pub(crate) fn plain_duration(&self, word: u64) -> Option<i64> {
+        Some(word as i64).filter(|&ns| ns >= 0 && !self.reports_waits)
+    }
+
     /// A time for which the agent, or a message of its, is about to wait.
     #[inline(always)]
     pub(crate) fn duration(

@@ -12,6 +12,7 @@ use crate::value::{Heap, Layout, Object, copy_words};
 
 /// What a squeezed message leaves for its count of checks.
 const CHECK_BITS: u32 = 35;
+const WORD_BITS: u32 = 63 - CHECK_BITS;
 
 /// One type of message.
 #[derive(Clone)]
@@ -57,6 +58,17 @@ impl<'w> Parcel<'w> {
         }
     }
 
+    /// Whether it is one word of numbers, which `squeeze_word` can join to a count of checks.
+    pub(crate) fn is_word_with_checks(&self) -> bool {
+        self.words == 1 && self.bits > 0 && self.counts_checks
+    }
+
+    #[inline(always)]
+    pub(crate) fn squeeze_word(word: u64, checks: u64) -> Option<u64> {
+        let fits = word >> WORD_BITS | checks >> CHECK_BITS == 0;
+        fits.then_some((checks << WORD_BITS | word) << 1 | 1)
+    }
+
     /// For a type that has an envelope. It takes over the references in `value`.
     #[inline(always)]
     pub(crate) fn pack(&self, value: &[u64], checks: u64, heap: &Heap) -> u64 {
@@ -88,20 +100,24 @@ impl<'w> Parcel<'w> {
         object.word()
     }
 
+    /// The word and the checks of a message of one word, if it was squeezed.
+    #[inline(always)]
+    pub(crate) fn unsqueeze_word(&self, payload: u64) -> Option<(u64, u64)> {
+        // Only a count of checks gives such a message an envelope.
+        let parts = (payload >> 1 & ((1 << WORD_BITS) - 1), payload >> 1 >> WORD_BITS);
+        (payload & 1 == 1 && self.words == 1).then_some(parts)
+    }
+
     /// The reverse of `pack`. `into` has room for the envelope. Returns the checks.
     ///
     /// # Safety
     /// `pack` made the payload for this type, and the caller gives it up.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) unsafe fn unpack(&self, payload: u64, into: &mut [u64]) -> u64 {
         if payload & 1 == 0 {
             // SAFETY: an even payload is a reference to an envelope, which is given up.
             unsafe { Object::from_word(payload).unpack(into) };
             return if self.counts_checks { into[self.words] } else { 0 };
-        }
-        if self.words == 1 {
-            into[0] = payload >> 1 & ((1 << self.bits) - 1);
-            return payload >> 1 >> self.bits;
         }
         into[..self.words].iter_mut().rev().fold(payload >> 1, |squeezed, word| {
             *word = squeezed & ((1 << self.bits) - 1);

@@ -30,6 +30,12 @@ pub(crate) struct Address {
 }
 
 impl Address {
+    /// Where one worker has all the agents.
+    #[inline(always)]
+    pub(crate) fn alone(id: u32) -> Address {
+        Address { slot: id, ..Address::default() }
+    }
+
     #[inline(always)]
     pub(crate) fn worker(self) -> usize {
         self.worker.into()
@@ -41,7 +47,7 @@ impl Address {
         self.process.into()
     }
 
-    /// Among the agents of its process, which are in the order of their ids.
+    /// Among the agents of its worker, which are in the order of their ids.
     #[inline(always)]
     pub(crate) fn slot(self) -> usize {
         self.slot as usize
@@ -85,13 +91,13 @@ impl Placement {
             let kind = world.roster.type_of(id);
             world.settings.own_brakes[kind].filter(|_| rolls_back).map(|_| kind)
         };
-        // By worker: its last process so far, and that one's units, agents and brake.
+        // By worker: its last process so far, that one's units, all its agents, and the brake.
         let mut last = vec![(0_u16, 0, 0_u32, None); workers];
         let address = |(unit, &worker): (usize, &u16)| {
             let (ids, at) = (self.ids(unit), usize::from(worker));
             let ((process, units, agents, brake), own) = (&mut last[at], own_brake(ids.start));
             if *units > 0 && (*units == counts[at].div_ceil(processes) || *brake != own) {
-                (*process, *units, *agents) = (*process + 1, 0, 0);
+                (*process, *units) = (*process + 1, 0);
             }
             let slot = agents.wrapping_sub(ids.start);
             (*units, *agents, *brake) = (*units + 1, *agents + ids.len() as u32, own);

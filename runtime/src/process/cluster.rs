@@ -6,7 +6,7 @@
 
 use std::cell::Cell;
 
-use super::{Loose, Process};
+use super::{Agents, Process};
 use crate::agent::Agent;
 use crate::draw::{Purpose, Stream};
 use crate::event::{Event, Key};
@@ -19,15 +19,18 @@ use crate::prefetch::prefetch;
 use crate::record::Record;
 use crate::value::Object;
 
+/// So many agents stay in a core's own cache, and need no prefetching.
+const MOST_CACHED_AGENTS: usize = 4096;
 /// Every event lies before this.
 const ALL: Key = Key { time: i64::MAX, rest: u64::MAX };
 
 pub(crate) struct Cluster<'w> {
     pub kernel: Kernel<'w>,
+    pub(super) agents: Agents,
     pub(super) processes: Vec<Process>,
     /// Those that may have a history.
     listed: Vec<usize>,
-    /// The events that were not certain when fossils were last collected, or have run since.
+    /// About how many events were not certain when fossils were last collected, or have run since.
     pub uncommitted: usize,
     /// What the closed segments of all histories hold.
     pub saved_bytes: usize,
@@ -65,28 +68,25 @@ impl<'w> Cluster<'w> {
     /// Makes the agents that the kernel's placement gives to its worker.
     pub(crate) fn new(mut kernel: Kernel<'w>) -> Cluster<'w> {
         let (world, pending) = (kernel.world, &mut kernel.pending);
-        let mut groups: Vec<Loose> = Vec::new();
-        for (ids, first) in pending.placement.units().filter(|it| it.1.worker() == pending.worker) {
-            groups.resize_with(first.process() + 1, Loose::default);
-            let group = &mut groups[first.process()];
-            group.agents.reserve(ids.len());
-            for id in ids {
-                let kind = world.roster.type_of(id);
-                let (members, seed) = (&world.roster.types[kind], world.settings.seed);
-                let stream =
-                    Stream::new(seed, Purpose::Agent, &members.name, id - members.ids.start);
-                group.agents.push(Agent::new(id, kind as u16, stream));
-                let words = world.program.agents[kind].state.words;
-                group.states.resize(group.states.len() + words, Cell::new(0));
-                pending.queue.push(Event::wake(Instant::default(), id));
-                // No event runs after a halt, so the other agents are never missed.
-                if world.watch.halt().is_some() {
-                    break;
-                }
+        let mut agents = Agents::default();
+        let units = || pending.placement.units().filter(|it| it.1.worker() == pending.worker);
+        agents.list.reserve(units().map(|(ids, _)| ids.len()).sum());
+        for id in units().flat_map(|(ids, _)| ids) {
+            let kind = world.roster.type_of(id);
+            let (members, seed) = (&world.roster.types[kind], world.settings.seed);
+            let stream = Stream::new(seed, Purpose::Agent, &members.name, id - members.ids.start);
+            agents.list.push(Agent::new(id, kind as u16, stream));
+            let words = world.program.agents[kind].state.words;
+            agents.states.resize(agents.states.len() + words, Cell::new(0));
+            pending.queue.push(Event::wake(Instant::default(), id));
+            // No event runs after a halt, so the other agents are never missed.
+            if world.watch.halt().is_some() {
+                break;
             }
         }
-        Cluster {
-            processes: groups.into_iter().map(|it| Process::new(it, &world.program)).collect(),
+        let mut cluster = Cluster {
+            agents: Agents::default(),
+            processes: Vec::new(),
             kernel,
             listed: Vec::new(),
             uncommitted: 0,
@@ -96,7 +96,17 @@ impl<'w> Cluster<'w> {
             rollbacks: Vec::new(),
             output: Vec::new(),
             sampled: Default::default(),
-        }
+        };
+        cluster.take_on(agents);
+        cluster
+    }
+
+    /// These are all the agents that the placement gives to its worker.
+    pub(super) fn take_on(&mut self, mut agents: Agents) {
+        agents.place_states(self.kernel.program);
+        let processes = agents.list.last().map_or(0, |last| self.address(last.id).process() + 1);
+        self.processes = std::iter::repeat_with(Process::default).take(processes).collect();
+        self.agents = agents;
     }
 
     #[inline(always)]
@@ -106,14 +116,15 @@ impl<'w> Cluster<'w> {
 
     /// The first agent of each process.
     pub(crate) fn first_agents(&self) -> impl Iterator<Item = &Agent> {
-        self.processes.iter().map(|process| &process.agents[0])
+        let process = |agent: &Agent| self.address(agent.id).process();
+        self.agents.list.chunk_by(move |a, b| process(a) == process(b)).map(|agents| &agents[0])
     }
 
     /// Runs the next event for good. Its process has no history.
     #[inline(always)]
     pub(crate) fn run(&mut self, event: Event, at: Address, supervisor: &mut dyn Supervisor) {
         let is_sampled = self.begin(&event);
-        let agent = &mut self.processes[at.process()].agents[at.slot()];
+        let agent = &mut self.agents.list[at.slot()];
         self.kernel.run(agent, event, &mut Safe, supervisor);
         self.end(is_sampled);
     }
@@ -123,16 +134,28 @@ impl<'w> Cluster<'w> {
     pub(crate) fn speculate(&mut self, event: Event, at: Address, supervisor: &mut dyn Supervisor) {
         let is_sampled = self.begin(&event);
         if !self.kernel.machine.records.is_empty() {
-            self.output();
+            self.set_records_aside();
         }
-        let process = &mut self.processes[at.process()];
-        if !std::mem::replace(&mut process.is_listed, true) {
-            self.listed.push(at.process());
+        if !self.has_open_segment(at) {
+            self.open_segment(at.process(), event.time);
         }
-        self.saved_bytes += process.speculate(at.slot(), event, &mut self.kernel, supervisor);
+        let (process, agents) = (&mut self.processes[at.process()], &mut self.agents.list);
+        let agent = (&mut agents[at.slot()], at.slot());
+        if process.speculate(agent, event, &mut self.kernel, supervisor) {
+            self.saved_bytes += process.close_segment(agents);
+        }
         self.uncommitted += 1;
         self.kernel.activity.speculated += 1;
         self.end(is_sampled);
+    }
+
+    #[inline(never)]
+    fn open_segment(&mut self, at: usize, time: i64) {
+        let process = &mut self.processes[at];
+        process.open_segment(time, &mut self.kernel);
+        if !std::mem::replace(&mut process.is_listed, true) {
+            self.listed.push(at);
+        }
     }
 
     /// Takes the event from the queue. Gives whether it is in the sample.
@@ -140,9 +163,11 @@ impl<'w> Cluster<'w> {
     fn begin(&mut self, event: &Event) -> bool {
         let sampled = self.kernel.sampler.wants(event).then(|| self.begin_sample());
         self.kernel.pending.queue.advance();
-        if let Some(upcoming) = self.kernel.pending.queue.upcoming(8) {
-            let at = self.address(upcoming.target());
-            prefetch(self.processes[at.process()].agents.as_ptr().wrapping_add(at.slot()));
+        if self.agents.list.len() > MOST_CACHED_AGENTS
+            && let Some(upcoming) = self.kernel.pending.queue.upcoming(8)
+        {
+            let slot = self.address(upcoming.target()).slot();
+            prefetch(self.agents.list.as_ptr().wrapping_add(slot));
         }
         self.kernel.activity.events += 1;
         sampled.is_some()
@@ -178,7 +203,7 @@ impl<'w> Cluster<'w> {
         self.kernel.pending.sweep(|event, placement| {
             let at = placement.address(event.target());
             let process = &mut processes[at.process()];
-            if !process.agents[at.slot()].ignores(event) {
+            if !self.agents.list[at.slot()].ignores(event) {
                 return false;
             }
             if process.history.is_empty() {
@@ -187,7 +212,7 @@ impl<'w> Cluster<'w> {
             } else {
                 // Undoing the latest event may make this one matter again. No rollback to before
                 // a later one may bring it back, so that begins a new segment.
-                self.saved_bytes += process.close_segment();
+                self.saved_bytes += process.close_any_segment(&mut self.agents.list);
                 process.history.undos.push(Undo::Swept(*event));
             }
             true
@@ -203,7 +228,7 @@ impl<'w> Cluster<'w> {
     /// Whether the process's agents have checkpoints, which makes speculation cheap.
     #[inline(always)]
     pub(crate) fn has_open_segment(&self, at: Address) -> bool {
-        self.processes[at.process()].history.open.is_some()
+        self.processes[at.process()].history.is_open()
     }
 
     pub(crate) fn may_have_history(&self) -> bool {
@@ -260,12 +285,13 @@ impl<'w> Cluster<'w> {
     ) {
         let wrong = self.processes[process].history.events().take_while(|it| is_wrong(it.1));
         let Some((last, (first_wrong, _))) = wrong.enumerate().last() else { return };
-        self.output();
+        self.set_records_aside();
         let its = &mut self.processes[process];
         self.saved_bytes -= its.saved_bytes;
-        its.roll_back(first_wrong, &mut self.kernel, &mut self.cancelled);
+        its.roll_back(first_wrong, &mut self.agents.list, &mut self.kernel, &mut self.cancelled);
         self.saved_bytes += its.saved_bytes;
-        self.uncommitted = self.uncommitted.saturating_sub(last + 1);
+        // It is an estimate, and only a collection can tell that none is left.
+        self.uncommitted = self.uncommitted.saturating_sub(last + 1).max(1);
         let events = last as u32 + 1;
         self.rollbacks.push(Rollback { process, events, time, is_by_anti_message });
     }
@@ -285,7 +311,7 @@ impl<'w> Cluster<'w> {
         listed.retain(|&at| {
             self.commit(at, bound, open);
             let Process { history, is_listed, .. } = &mut self.processes[at];
-            self.uncommitted += history.events().take_while(|it| it.1.key() >= bound).count();
+            self.uncommitted += history.events_from(bound);
             *is_listed = !history.is_empty();
             *is_listed
         });
@@ -296,21 +322,28 @@ impl<'w> Cluster<'w> {
     fn commit(&mut self, process: usize, bound: Key, open: OpenSegments) {
         let (process, kernel) = (&mut self.processes[process], &mut self.kernel);
         if open == OpenSegments::Close && process.history.latest.key() < bound {
-            self.saved_bytes += process.close_segment();
+            self.saved_bytes += process.close_any_segment(&mut self.agents.list);
         }
-        let bytes = process.history.commit(bound, &mut kernel.machine, kernel.program);
+        let bytes = process.history.commit(
+            bound,
+            &mut kernel.counters.steps,
+            &mut kernel.machine,
+            kernel.program,
+        );
         process.saved_bytes -= bytes;
         self.saved_bytes -= bytes;
     }
 
     /// The committed records, for the caller to take. Each agent's are in program order.
     pub(crate) fn output(&mut self) -> &mut Vec<Record> {
-        self.output.append(&mut self.kernel.machine.records);
+        self.set_records_aside();
         &mut self.output
     }
 
-    pub(super) fn agents(&self) -> impl Iterator<Item = &Agent> {
-        self.processes.iter().flat_map(|process| &process.agents)
+    /// History takes all that a speculative event leaves in the machine for that event's.
+    #[inline(never)]
+    fn set_records_aside(&mut self) {
+        self.output.append(&mut self.kernel.machine.records);
     }
 }
 
@@ -318,7 +351,7 @@ impl Drop for Cluster<'_> {
     fn drop(&mut self) {
         if !std::thread::panicking() {
             self.collect_fossils(ALL, OpenSegments::Close);
-            for agent in self.processes.iter_mut().flat_map(|process| &mut process.agents) {
+            for agent in &mut self.agents.list {
                 // SAFETY: the agent holds the reference, and is dropped next.
                 agent.each_reference(self.kernel.program, |word| unsafe { Object::release(*word) });
             }

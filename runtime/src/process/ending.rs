@@ -42,10 +42,9 @@ impl Cluster<'_> {
     /// For a run that has reached its end. It empties the queue.
     pub(crate) fn survey(&mut self) -> Survey {
         let (mut survey, mut due) = (Survey::default(), FxHashSet::default());
-        let (processes, program) = (&self.processes, self.kernel.program);
+        let (agents, program) = (&self.agents.list, self.kernel.program);
         self.kernel.pending.sweep(|event, placement| {
-            let at = placement.address(event.target());
-            let agent = &processes[at.process()].agents[at.slot()];
+            let agent = &agents[placement.address(event.target()).slot()];
             if event.tag() == tag::JOIN_REQUEST {
                 survey.due_joiners.extend((agent.phase == Phase::Stopped).then(|| event.sender()));
             } else if agent.would_wake(event, program) {
@@ -58,15 +57,16 @@ impl Cluster<'_> {
             true
         });
         survey.any_due |= !survey.due_joiners.is_empty();
-        survey.latest_clock = self.agents().map(|agent| agent.clock.time).max().unwrap_or(0);
-        let blocked = self.agents().filter_map(|agent| self.kernel.blocked(agent));
+        survey.latest_clock =
+            self.agents.list.iter().map(|agent| agent.clock.time).max().unwrap_or(0);
+        let blocked = self.agents.list.iter().filter_map(|agent| self.kernel.blocked(agent));
         survey.blocked = blocked.filter(|blocked| !due.contains(&blocked.agent)).collect();
         survey
     }
 
     /// Runs each `on finish` in the order of the ids, up to the first that fails.
     pub(crate) fn finish(&mut self, time: i64, supervisor: &mut dyn Supervisor) {
-        for agent in self.processes.iter_mut().flat_map(|process| &mut process.agents) {
+        for agent in &mut self.agents.list {
             if self.kernel.failed_at() == Key::NEVER {
                 self.kernel.finish(agent, time, supervisor);
             }
@@ -86,13 +86,13 @@ impl Cluster<'_> {
         };
         Tally {
             counters: self.kernel.counters.clone(),
-            nccc: self.agents().map(Agent::checks).max().unwrap_or(0),
+            nccc: self.agents.list.iter().map(Agent::checks).max().unwrap_or(0),
             digest: if is_halted {
                 0
             } else {
-                self.agents().map(digest).fold(0, u64::wrapping_add)
+                self.agents.list.iter().map(digest).fold(0, u64::wrapping_add)
             },
-            agents: self.processes.iter().map(|process| process.agents.len() as u32).sum(),
+            agents: self.agents.list.len() as u32,
             statistics: std::mem::take(&mut self.kernel.machine.statistics),
         }
     }

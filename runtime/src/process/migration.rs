@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cluster, Loose, Process};
+use super::{Agents, Cluster};
 use crate::event::Event;
 use crate::kernel::Failing;
 use crate::placement::Placement;
@@ -19,7 +19,7 @@ use crate::value::{Object, wire};
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Migrants {
     /// One for each unit of the placement.
-    units: Vec<Loose>,
+    units: Vec<Agents>,
     events: Vec<Event>,
     /// Those of its agents, which a worker that is folded away could no longer report.
     failures: Vec<Failing>,
@@ -30,7 +30,7 @@ pub(crate) struct Migrants {
 
 impl Migrants {
     pub(crate) fn agents(&self) -> usize {
-        self.units.iter().map(|unit| unit.agents.len()).sum()
+        self.units.iter().map(|unit| unit.list.len()).sum()
     }
 
     /// Its agents and events.
@@ -40,9 +40,8 @@ impl Migrants {
 
     fn each_reference(&mut self, program: &Program, mut visit: impl FnMut(&mut u64)) {
         for unit in &mut self.units {
-            let mut process = Process::new(std::mem::take(unit), program);
-            process.agents.iter_mut().for_each(|agent| agent.each_reference(program, &mut visit));
-            *unit = Loose { agents: process.agents, states: process._states };
+            unit.place_states(program);
+            unit.list.iter_mut().for_each(|agent| agent.each_reference(program, &mut visit));
         }
         let events = self.events.iter_mut().filter(|it| it.holds_reference(&program.messages));
         events.for_each(|event| visit(&mut event.payload));
@@ -80,17 +79,15 @@ impl Cluster<'_> {
             }
             worker != me
         });
-        for Process { agents, _states: states, .. } in self.processes.drain(..) {
-            let (mut agents, mut states) = (agents.into_iter(), states.into_iter());
-            while let Some(first) = agents.as_slice().first().map(|agent| agent.id) {
-                let ids = pending.placement.ids(pending.placement.unit(first));
-                let agents = Vec::from_iter(agents.by_ref().take(ids.len()));
-                let words =
-                    agents.iter().map(|it| program.agents[usize::from(it.kind)].state.words);
-                let states = states.by_ref().take(words.sum()).collect();
-                let group = groups.entry(pending.placement.address(first).worker()).or_default();
-                group.units.push(Loose { agents, states });
-            }
+        let Agents { list, states } = std::mem::take(&mut self.agents);
+        let (mut agents, mut states) = (list.into_iter(), states.into_iter());
+        while let Some(first) = agents.as_slice().first().map(|agent| agent.id) {
+            let ids = pending.placement.ids(pending.placement.unit(first));
+            let list = Vec::from_iter(agents.by_ref().take(ids.len()));
+            let words = list.iter().map(|it| program.agents[usize::from(it.kind)].state.words);
+            let states = states.by_ref().take(words.sum()).collect();
+            let group = groups.entry(pending.placement.address(first).worker()).or_default();
+            group.units.push(Agents { list, states });
         }
         groups.iter_mut().filter(|group| *group.0 != me).for_each(|group| group.1.pack(program));
         groups
@@ -113,16 +110,13 @@ impl Cluster<'_> {
             failures.append(&mut group.failures);
         }
         kernel.exchange_failures(failures);
-        units.sort_unstable_by_key(|unit| unit.agents[0].id);
-        let mut groups: Vec<Loose> = Vec::new();
+        units.sort_unstable_by_key(|unit| unit.list[0].id);
+        let mut agents = Agents::default();
+        agents.list.reserve(units.iter().map(|unit| unit.list.len()).sum());
         for mut unit in units {
-            let at = kernel.pending.placement.address(unit.agents[0].id);
-            debug_assert_eq!(at.worker(), kernel.pending.worker);
-            let process = at.process();
-            groups.resize_with(process + 1, Loose::default);
-            groups[process].agents.append(&mut unit.agents);
-            groups[process].states.append(&mut unit.states);
+            agents.list.append(&mut unit.list);
+            agents.states.append(&mut unit.states);
         }
-        self.processes = groups.into_iter().map(|it| Process::new(it, kernel.program)).collect();
+        self.take_on(agents);
     }
 }

@@ -1,6 +1,6 @@
 //! Logical processes: the unit of rollback.
 //!
-//! A process owns some agents, and the history and output of the events that they have run
+//! A process is some agents, and the history and output of the events that they have run
 //! speculatively. A straggler undoes the later events of its own process, and of those that the
 //! undone events have sent to, and no others. A `Cluster` is all the processes of one worker.
 #![allow(unsafe_code)]
@@ -20,7 +20,7 @@ pub(crate) use migration::Migrants;
 
 use crate::agent::Agent;
 use crate::event::Event;
-use crate::history::{History, Passage, Totals, Undo};
+use crate::history::{History, Passage, Undo};
 use crate::kernel::Kernel;
 use crate::machine::Supervisor;
 use crate::program::Program;
@@ -29,11 +29,8 @@ use crate::program::Program;
 /// segment. So no dear event is run again.
 const CHEAP_EVENT: u64 = 512;
 
+#[derive(Default)]
 struct Process {
-    /// In the order of their ids.
-    agents: Vec<Agent>,
-    /// The words of their states, to which they point.
-    _states: Vec<Cell<u64>>,
     history: History,
     /// What the closed segments of its history hold.
     saved_bytes: usize,
@@ -41,39 +38,39 @@ struct Process {
     is_listed: bool,
 }
 
-/// Agents that are in no process, and the words of their states, in order.
+/// Agents in the order of their ids, and the words of their states.
 #[derive(Default, serde::Serialize, serde::Deserialize)]
-struct Loose {
-    agents: Vec<Agent>,
+struct Agents {
+    list: Vec<Agent>,
     states: Vec<Cell<u64>>,
 }
 
-impl Process {
-    fn new(Loose { mut agents, states }: Loose, program: &Program) -> Process {
-        let mut rest = &states[..];
-        for agent in &mut agents {
+impl Agents {
+    /// Points each agent to its state. Nothing may be added afterwards without doing so again.
+    fn place_states(&mut self, program: &Program) {
+        let mut rest = &self.states[..];
+        for agent in &mut self.list {
             let words = ..program.agents[usize::from(agent.kind)].state.words;
             let state = rest.split_off(words).expect("each agent has its words");
-            // SAFETY: the process keeps the words for as long as the agents, and never moves them.
+            // SAFETY: the words are kept for as long as the agents, and do not move.
             unsafe { agent.place_state(state) }
         }
-        let history = History::default();
-        Process { agents, _states: states, history, saved_bytes: 0, is_listed: false }
     }
+}
 
-    /// Runs an event so that it can be undone. Gives the bytes of the segment that it closes.
+impl Process {
+    /// Runs an event in the open segment, so that it can be undone. Gives whether that is full.
     #[inline(always)]
     fn speculate(
         &mut self,
-        slot: usize,
+        (agent, slot): (&mut Agent, usize),
         event: Event,
         kernel: &mut Kernel,
         supervisor: &mut dyn Supervisor,
-    ) -> usize {
-        if self.history.open.is_none() {
-            self.open_segment(kernel);
-        }
-        let (agent, history) = (&mut self.agents[slot], &mut self.history);
+    ) -> bool {
+        let history = &mut self.history;
+        history.latest = event;
+        history.passages.push(Passage::Ran(event));
         if !agent.has_checkpoint {
             history.save_agent(agent, slot, kernel.program);
             kernel.activity.checkpoints += 1;
@@ -83,45 +80,36 @@ impl Process {
             event.retain(&kernel.program.messages);
             history.undos.push(Undo::Held(event.payload));
         }
-        history.latest = event;
-        history.passages.push(Passage::Ran(event));
 
-        let before = totals(kernel);
+        let (work, made) = (kernel.machine.work_done(), kernel.machine.heap.made);
         kernel.machine.heap.begin_speculation(history.fence);
         kernel.run(agent, event, history, supervisor);
         kernel.machine.heap.end_speculation();
-        let added = totals(kernel).combined(before, u64::wrapping_sub);
-
         history.take_effects(&mut kernel.machine);
-        if let Some(segment) = &mut history.open {
-            segment.added = segment.added.combined(added, u64::wrapping_add);
-        }
-        history.room -= 1 + (added.work.wrapping_add(added.made) / CHEAP_EVENT) as i64;
-        if history.room > 0 { 0 } else { self.close_segment() }
+        let work = kernel.machine.work_done().wrapping_sub(work);
+        let made = kernel.machine.heap.made.wrapping_sub(made);
+
+        let open = &mut history.open;
+        (open.events, open.work) = (open.events + 1, open.work.wrapping_add(work));
+        open.bytes = open.bytes.wrapping_add(made);
+        history.room -= 1 + (work.wrapping_add(made as u64) / CHEAP_EVENT) as i64;
+        history.room <= 0
     }
 
-    #[inline(never)]
-    fn open_segment(&mut self, kernel: &mut Kernel) {
+    fn open_segment(&mut self, time: i64, kernel: &mut Kernel) {
         let epoch = kernel.machine.heap.next_epoch();
         let fence = if kernel.clock.wants_copies() { 0 } else { epoch };
-        self.history.open_segment(fence, kernel.clock.repeats());
+        self.history.open_segment(time, fence, kernel.clock.repeats());
     }
 
-    #[inline(always)]
-    fn close_segment(&mut self) -> usize {
-        let bytes = self.history.close_segment(&mut self.agents);
+    /// Gives the bytes that the segment holds.
+    fn close_segment(&mut self, agents: &mut [Agent]) -> usize {
+        let bytes = self.history.close_segment(agents);
         self.saved_bytes += bytes;
         bytes
     }
-}
 
-#[inline(always)]
-fn totals(Kernel { counters, machine, .. }: &Kernel) -> Totals {
-    Totals {
-        steps: counters.steps,
-        cost: counters.cost as u64,
-        taken: counters.taken,
-        work: machine.work_done(),
-        made: machine.heap.made as u64,
+    fn close_any_segment(&mut self, agents: &mut [Agent]) -> usize {
+        if self.history.is_open() { self.close_segment(agents) } else { 0 }
     }
 }

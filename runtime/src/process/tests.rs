@@ -57,7 +57,7 @@ fn a_straggler_undoes_the_later_events_of_its_own_process_and_of_no_other() {
 #[test]
 fn a_cancellation_cascades_along_what_was_sent_and_leaves_as_an_anti_message() {
     with_clusters(|[cluster, _]| {
-        let before = cluster.kernel.counters.steps;
+        let before = cluster.kernel.counters.steps.run;
         let first = cluster.post(10, 7, 0, Relay(&[1, 2, 6]));
         cluster.post(90, 7, 3, Relay(&[]));
         cluster.speculate_all();
@@ -68,7 +68,7 @@ fn a_cancellation_cascades_along_what_was_sent_and_leaves_as_an_anti_message() {
         assert_eq!(cluster.kernel.pending.next(), None);
         assert_eq!(committed(cluster), ["3 at 90: relay"]);
         let counters = &cluster.kernel.counters;
-        assert_eq!((counters.steps - before, counters.taken), (1, 1));
+        assert_eq!((counters.steps.run - before, counters.steps.taken), (1, 1));
         assert!(counters.traffic.iter().all(|volume| volume.sent == 0));
     });
 }

@@ -4,7 +4,7 @@
 use super::Process;
 use crate::agent::{Agent, Extra, frames};
 use crate::event::Event;
-use crate::history::{Checkpoint, History, Passage, Totals, Undo};
+use crate::history::{Checkpoint, History, Passage, Undo};
 use crate::kernel::Kernel;
 use crate::machine::Unsupervised;
 use crate::program::Program;
@@ -16,31 +16,30 @@ impl Process {
     pub(super) fn roll_back(
         &mut self,
         first_wrong: usize,
+        agents: &mut [Agent],
         kernel: &mut Kernel,
         posted: &mut Vec<Event>,
     ) {
-        self.close_segment();
+        self.close_any_segment(agents);
         self.history.interval /= 2;
-        let (mut first, mut work) = (self.history.passages.end(), 0_u64);
+        let (mut first, mut work, mut events) = (self.history.passages.end(), 0_u64, 0);
         while first > first_wrong {
             let segment = self.history.closed.pop_back().expect("each event is in a segment");
-            self.undo_entries(segment.first_undo, kernel);
-            let (Totals { steps, cost, taken, .. }, counters) =
-                (segment.added, &mut kernel.counters);
-            (counters.steps, counters.taken) = (counters.steps - steps, counters.taken - taken);
-            counters.cost = counters.cost.wrapping_sub(cost as i64);
-            (first, work) = (segment.first_passage, work.wrapping_add(segment.added.work));
+            while self.history.undos.end() > segment.first_undo {
+                let entry = self.history.undos.pop().expect("it is not committed");
+                // SAFETY: it has just been popped.
+                unsafe { undo(entry, agents, &mut self.history, kernel) };
+            }
+            (first, work) = (segment.first_passage, work.wrapping_add(segment.work));
+            events += segment.events;
             self.saved_bytes -= segment.bytes;
         }
         kernel.activity.undone_work = kernel.activity.undone_work.wrapping_add(work);
 
         let passages = self.history.passages.since(first);
-        let mut events = 0;
         for passage in passages {
-            match passage {
-                Passage::Ran(_) => events += 1,
-                Passage::Sent(bytes, event) => kernel.uncount_sent(event, *bytes),
-                Passage::Posted(_) => {}
+            if let Passage::Sent(bytes, event) = passage {
+                kernel.uncount_sent(event, *bytes);
             }
         }
         let (right, wrong) = passages.split_at(first_wrong - first);
@@ -49,18 +48,23 @@ impl Process {
         self.history.passages.truncate(first);
         let latest = self.history.events().next().map(|(_, event)| *event);
         self.history.latest = latest.unwrap_or_default();
-        self.coast_forward(&right, kernel);
+        self.coast_forward(&right, agents, kernel);
     }
 
     /// Runs events again that were undone only for sharing a segment with a wrong one. What they
     /// posted the first time still stands, so what they post now is dropped.
-    fn coast_forward(&mut self, passages: &[Passage], kernel: &mut Kernel) {
+    fn coast_forward(&mut self, passages: &[Passage], agents: &mut [Agent], kernel: &mut Kernel) {
         let first = self.history.passages.end();
         let muted = kernel.pending.mute();
         for passage in passages {
             if let Passage::Ran(event) = *passage {
                 let slot = kernel.pending.placement.address(event.target()).slot();
-                self.speculate(slot, event, kernel, &mut Unsupervised);
+                if !self.history.is_open() {
+                    self.open_segment(event.time, kernel);
+                }
+                if self.speculate((&mut agents[slot], slot), event, kernel, &mut Unsupervised) {
+                    self.close_segment(agents);
+                }
                 kernel.activity.coasted += 1;
             }
         }
@@ -70,14 +74,6 @@ impl Process {
         debug_assert!(again.len() == passages.len() || kernel.world.watch.halt().is_some());
         if again.len() == passages.len() {
             again.copy_from_slice(passages);
-        }
-    }
-
-    fn undo_entries(&mut self, first: usize, kernel: &mut Kernel) {
-        while self.history.undos.end() > first {
-            let entry = self.history.undos.pop().expect("it is not committed");
-            // SAFETY: it has just been popped.
-            unsafe { undo(entry, &mut self.agents, &mut self.history, kernel) };
         }
     }
 }
@@ -107,7 +103,7 @@ fn take_back(wrong: &[Passage], work: u64, kernel: &mut Kernel, posted: &mut Vec
 }
 
 /// # Safety
-/// The entry was the latest in this history, and these are the agents of its process.
+/// The entry was the latest in this history, and these are the agents of its cluster.
 #[inline(always)]
 #[allow(unsafe_op_in_unsafe_fn)]
 unsafe fn undo(entry: Undo, agents: &mut [Agent], history: &mut History, kernel: &mut Kernel) {

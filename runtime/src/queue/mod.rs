@@ -112,9 +112,10 @@ impl Queue {
     /// The least event.
     #[inline(always)]
     pub fn peek(&mut self) -> Option<&Event> {
-        if self.due.last().is_none_or(|next| self.guard.precedes(next)) {
-            self.settle();
+        if self.due.last().is_some_and(|next| !self.guard.precedes(next)) {
+            return self.due.last();
         }
+        self.settle();
         self.due.last()
     }
 

@@ -94,7 +94,7 @@ impl Results<'_> {
         execution.lookahead = self.lookahead;
         for Finished { counts, tally, cpu_seconds, .. } in &self.workers {
             execution.sync += *counts;
-            execution.work = execution.work.saturating_add(tally.counters.cost);
+            execution.work = execution.work.saturating_add(tally.counters.steps.cost);
             execution.cpu_seconds += cpu_seconds;
             execution.workers.push(WorkerCounts {
                 events: counts.events,
@@ -133,7 +133,7 @@ impl Results<'_> {
             bytes: by_type.iter().map(|traffic| traffic.bytes).fold(0, u64::wrapping_add),
             to_self: sum(&|it| it.to_self),
             lost,
-            unread: u64::saturating_sub(sent, lost + sum(&|it| it.taken)),
+            unread: u64::saturating_sub(sent, lost + sum(&|it| it.steps.taken)),
             between_owners: world.owners.are_known().then_some(between_owners),
             by_type,
         };
@@ -151,7 +151,7 @@ impl Results<'_> {
             status: self.verdict.status,
             failure: self.verdict.failure,
             simulated_time: self.verdict.time,
-            steps: sum(&|it| it.steps),
+            steps: sum(&|it| it.steps.run),
             messages,
             metrics: metrics.collect(),
             blocked: self.verdict.blocked,

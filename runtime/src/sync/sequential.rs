@@ -5,6 +5,7 @@
 use super::collector::MOST_HELD;
 use super::worker::{Protocol, Worker};
 use crate::event::Key;
+use crate::placement::Address;
 
 /// It looks up from its events about so often, since folded workers may be due for a trial.
 const TURN_NS: u64 = 100_000;
@@ -24,7 +25,7 @@ impl Protocol for Sequential {
         cluster.kernel.pending.safe = Key::NEVER;
         for _ in 0..if watch.halt().is_some() { 0 } else { self.events.max(1) } {
             let Some(event) = cluster.kernel.pending.next() else { break };
-            cluster.run(event, cluster.address(event.target()), exchange);
+            cluster.run(event, Address::alone(event.target()), exchange);
             if cluster.kernel.machine.records.len() >= MOST_HELD {
                 break;
             }

@@ -14,7 +14,6 @@ mod print;
 
 use std::sync::Arc;
 
-use dcop_runtime::InStep;
 use dcop_runtime::fault::Fault;
 use dcop_runtime::outcome::Site;
 use dcop_runtime::program::{Action, PointId};
@@ -200,7 +199,6 @@ pub enum Instr {
     Act {
         dst: Reg,
         point: PointId,
-        function: InStep,
     },
     /// Before a call: checks the depth, and polls.
     Descend,

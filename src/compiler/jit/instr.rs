@@ -2,7 +2,6 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value, types};
-use dcop_runtime::InStep;
 use dcop_runtime::fault::Fault;
 use dcop_runtime::machine::offset;
 use dcop_runtime::program::{MAX_DEPTH, PointId};
@@ -24,7 +23,7 @@ impl Translator<'_> {
             Instr::Const { bits, .. } | Instr::Static { address: bits, .. } => {
                 self.constant(bits as i64)
             }
-            Instr::Act { point, function, .. } => self.act(point, function),
+            Instr::Act { point, .. } => self.act(point),
             Instr::Context { field, .. } => self.context(field),
             Instr::Global { word, .. } => {
                 let globals = self.field(FIXED, self.machine, offset::GLOBALS);
@@ -117,17 +116,19 @@ impl Translator<'_> {
         }
     }
 
-    fn act(&mut self, point: PointId, function: InStep) -> Value {
+    fn act(&mut self, point: PointId) -> Value {
         if self.selection.is_timed {
             return self.constant(0);
         }
         // The kernel may run a setting's code, which burns fuel too.
         let fuel = self.builder.use_var(self.fuel);
         self.builder.ins().store(TRUSTED, fuel, self.machine, offset::FUEL as i32);
-        let signature = self.signature(&[WORD, types::I32], &[types::I8]);
-        let address = self.constant(function as usize as i64);
-        let point = self.builder.ins().iconst(types::I32, i64::from(point));
-        let call = self.builder.ins().call_indirect(signature, address, &[self.machine, point]);
+        let [kernel, table] =
+            [offset::KERNEL, offset::IN_STEP].map(|field| self.field(TRUSTED, self.machine, field));
+        let [function, word] =
+            [0, 8].map(|at| self.field(TRUSTED, table, 16 * point as usize + at));
+        let signature = self.signature(&[WORD, WORD], &[types::I8]);
+        let call = self.builder.ins().call_indirect(signature, function, &[kernel, word]);
         let goes_on = self.builder.inst_results(call)[0];
         let fuel = self.field(TRUSTED, self.machine, offset::FUEL);
         self.builder.def_var(self.fuel, fuel);

@@ -9,8 +9,7 @@
 
 mod finite;
 
-use dcop_runtime::in_step;
-use dcop_runtime::program::{Length, Point, PointId, RETURNED};
+use dcop_runtime::program::{Action, Length, Point, PointId, RETURNED};
 
 use crate::compiler::ir::{
     Address, Block, BlockId, Class, Context, Convention, End, Function, Instr, Op, Reg,
@@ -40,7 +39,8 @@ fn cut(function: &mut Function, points: &mut Vec<Point>) {
             frame.iter().all(can_migrate),
             "a frame holds a view or an address:\n{function}"
         );
-        let (point, in_step) = (points.len() as PointId, in_step(&action));
+        let point = points.len() as PointId;
+        let may_go_on = matches!(action, Action::Send { .. } | Action::Wait { .. } | Action::Sleep);
         points.push(Point {
             action,
             site,
@@ -59,12 +59,12 @@ fn cut(function: &mut Function, points: &mut Vec<Point>) {
         };
         let (operands, saves) = (save(&kept, 0), save(live, kept.len()));
         function.blocks[at].ops.extend(operands);
-        if let (Some(act), Some(then)) = (in_step, resume) {
+        if let Some(then) = resume.filter(|_| may_go_on) {
             let exit = Block { ops: saves, end: End::Exit(point), finite_exit: None };
             let (condition, otherwise) =
                 (function.add_register(Class::Int), function.add_block(exit));
             let block = &mut function.blocks[at];
-            block.ops.push(Instr::Act { dst: condition, point, function: act }.into());
+            block.ops.push(Instr::Act { dst: condition, point }.into());
             block.end = End::Branch { condition, then, otherwise };
         } else {
             function.blocks[at].ops.extend(saves);

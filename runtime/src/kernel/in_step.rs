@@ -1,0 +1,256 @@
+//! Actions that are done from within the step function.
+//!
+//! After most actions the agent goes straight on: it has sent, or a message was waiting, or its
+//! next step may run ahead. So compiled code calls the kernel at each such point, and saves its
+//! frame and returns only if the agent must wait. A step that is timed or traced always returns.
+//!
+//! Each point has a function that is compiled for its own kind of action, clock and log. That does
+//! the plainest case in few instructions. For any other it does nothing, and calls the general one.
+#![allow(unsafe_code)]
+
+use std::ptr;
+
+use super::Kernel;
+use super::action::Acted;
+use super::dispatch::{Dispatch, Resumption};
+use crate::agent::{Agent, Sole};
+use crate::history::{History, Log, Safe};
+use crate::instant::Instant;
+use crate::network::Parcel;
+use crate::program::{Action, slot};
+use crate::settings::Clock;
+
+/// Ends the running step at a point, and gives whether the next step follows at once. If not, the
+/// step function must exit at that point.
+type Function = unsafe extern "C" fn(*mut Kernel, &Resumption) -> bool;
+
+/// As `Machine::in_step` has it.
+#[repr(C)]
+pub(super) struct InStep<'w>(Function, &'w Resumption<'w>);
+
+/// By point: for an event that runs for good, and for one that may be undone.
+pub(super) fn tables<'w>(dispatch: &'w Dispatch, is_watched: bool) -> [Box<[InStep<'w>]>; 2] {
+    let table = |choose: fn(&Resumption) -> Function| {
+        let function = |at| if is_watched { decline } else { choose(at) };
+        dispatch.points.iter().map(|at| InStep(function(at), at)).collect()
+    };
+    let settings = &dispatch.world.settings;
+    let (safe, speculative): (fn(&Resumption) -> _, fn(&Resumption) -> _) = match settings.clock {
+        Clock::Ops => (choose::<Safe, true>, choose::<History, true>),
+        _ => (choose::<Safe, false>, choose::<History, false>),
+    };
+    [table(safe), if settings.protocol.speculates() { table(speculative) } else { Box::default() }]
+}
+
+fn choose<L: Lent, const COSTS: bool>(at: &Resumption) -> Function {
+    let is_small = |parcel: &Parcel| {
+        parcel.is_tagged && parcel.fixed_size.is_some_and(|size| size <= u32::MAX.into())
+    };
+    match (&at.action, at.parcel.as_ref().filter(|parcel| is_small(parcel) && !parcel.shares)) {
+        (_, Some(parcel)) if parcel.envelope.is_none() => end::<L, SendWord, COSTS>,
+        (_, Some(parcel)) if parcel.is_word_with_checks() => end::<L, SendWithChecks, COSTS>,
+        _ if at.awaited.as_ref().is_some_and(|it| it.0.is_tagged) => end::<L, Receive, COSTS>,
+        (Action::Sleep, _) => end::<L, Sleep, COSTS>,
+        _ => end_generally::<L>,
+    }
+}
+
+/// A log that the kernel can lend to itself, across the step function.
+trait Lent: Log {
+    fn from(history: *mut History) -> *mut Self;
+}
+
+impl Lent for Safe {
+    #[inline(always)]
+    fn from(_: *mut History) -> *mut Safe {
+        ptr::dangling_mut()
+    }
+}
+
+impl Lent for History {
+    #[inline(always)]
+    fn from(history: *mut History) -> *mut History {
+        history
+    }
+}
+
+/// # Safety
+/// The running step function has called with `Machine::kernel`, from the table for this log.
+#[inline(always)]
+unsafe fn borrow<'a, 'w, L: Lent>(
+    kernel: *mut Kernel<'w>,
+) -> (&'a mut Kernel<'w>, &'a mut Agent, &'a mut L) {
+    // SAFETY: `lend` and `Machine::enter` have lent all three for as long as the step runs.
+    unsafe { (&mut *kernel, &mut *(*kernel).machine.agent, &mut *L::from((*kernel).history)) }
+}
+
+extern "C" fn decline(_: *mut Kernel, _: &Resumption) -> bool {
+    false
+}
+
+#[inline(never)]
+unsafe extern "C" fn end_generally<L: Lent>(kernel: *mut Kernel, at: &Resumption) -> bool {
+    // SAFETY: it is a `Function`.
+    let (kernel, agent, log) = unsafe { borrow::<L>(kernel) };
+    let cost = kernel.counted_cost();
+    let acted = kernel.end_with_action(agent, log, at, cost);
+    kernel.goes_on(acted)
+}
+
+unsafe extern "C" fn end<L: Lent, A: Plain, const COSTS: bool>(
+    lent: *mut Kernel,
+    at: &Resumption,
+) -> bool {
+    // SAFETY: it is a `Function`.
+    let (kernel, agent, log) = unsafe { borrow::<L>(lent) };
+    if let Some(step) = kernel.plain_step::<COSTS>(agent)
+        && let Some(acted) = A::act(kernel, agent, log, at, step)
+    {
+        return kernel.goes_on(acted);
+    }
+    // SAFETY: nothing has been done, and the borrows have ended.
+    unsafe { end_generally::<L>(lent, at) }
+}
+
+/// A step that has run, and is yet to be counted.
+#[derive(Clone, Copy)]
+struct Step {
+    cost: Option<i64>,
+    end: Instant,
+}
+
+/// The plainest case of one kind of action.
+trait Plain {
+    /// Counts the step and does the action, or else does nothing and gives `None`.
+    fn act(
+        kernel: &mut Kernel,
+        agent: &mut Agent,
+        log: &mut impl Log,
+        at: &Resumption,
+        step: Step,
+    ) -> Option<Acted>;
+}
+
+/// A message that is one word, or that and a count of checks.
+struct Send<const HAS_CHECKS: bool>;
+type SendWord = Send<false>;
+type SendWithChecks = Send<true>;
+
+impl<const HAS_CHECKS: bool> Plain for Send<HAS_CHECKS> {
+    #[inline(always)]
+    fn act(
+        kernel: &mut Kernel,
+        agent: &mut Agent,
+        log: &mut impl Log,
+        at: &Resumption,
+        step: Step,
+    ) -> Option<Acted> {
+        let (parcel, word) = (at.parcel.as_ref()?, kernel.machine.operands()[slot::MESSAGE]);
+        let payload = if HAS_CHECKS { Parcel::squeeze_word(word, agent.checks())? } else { word };
+        let arrival = kernel.plain_arrival(agent, step.end, parcel, at.has_after)?;
+        let message = (parcel.message, payload, parcel.fixed_size.unwrap_or(0) as u32);
+        kernel.count(agent, log, step);
+        kernel.post_plainly(agent, log, message, arrival);
+        Some(kernel.go_on(agent, log, at))
+    }
+}
+
+/// A `receive` whose message is the first in the mailbox, or else the next in the queue.
+struct Receive;
+
+impl Plain for Receive {
+    #[inline(always)]
+    fn act(
+        kernel: &mut Kernel,
+        agent: &mut Agent,
+        log: &mut impl Log,
+        at: &Resumption,
+        step: Step,
+    ) -> Option<Acted> {
+        let (parcel, names_sender) = at.awaited.as_ref()?;
+        let from = names_sender.then(|| kernel.machine.frame()[0] as u32);
+        let (sole, extra) = (Sole::new(parcel.message as u8, from), agent.extra.as_mut()?);
+        let has_turn = step.cost.is_none() && kernel.machine.trigger.instant() == step.end;
+        let event = if extra.mailbox.is_empty() {
+            // An event that may be undone has one message, and a timer may have been cancelled.
+            let is_plain = has_turn && log.history().is_none() && extra.rare.is_none();
+            let event = kernel.pending.message_at(kernel.machine.trigger);
+            let event = event.filter(|event| is_plain && sole.fits(event))?;
+            kernel.absorb(&event);
+            event
+        } else {
+            let event = *extra.mailbox.front().filter(|event| sole.fits(event))?;
+            if !has_turn && !kernel.runs_ahead(at, step.end) {
+                return None;
+            }
+            extra.mailbox.advance();
+            log.save_message(event, kernel.program);
+            event
+        };
+        kernel.count(agent, log, step);
+        kernel.hand_over(agent, log, &event, parcel, 0);
+        Some(Acted::GoesOn)
+    }
+}
+
+struct Sleep;
+
+impl Plain for Sleep {
+    #[inline(always)]
+    fn act(
+        kernel: &mut Kernel,
+        agent: &mut Agent,
+        log: &mut impl Log,
+        at: &Resumption,
+        step: Step,
+    ) -> Option<Acted> {
+        let delay = kernel.network.plain_duration(kernel.machine.operands()[slot::HEAD])?;
+        let due = step.end.advanced(delay)?;
+        kernel.count(agent, log, step);
+        Some(kernel.sleep(agent, log, at, due))
+    }
+}
+
+impl Kernel<'_> {
+    /// Lets the step function that is entered next call back.
+    #[inline(always)]
+    pub(super) fn lend<L: Log>(&mut self, log: &mut L) {
+        if let Some(history) = log.history() {
+            self.history = history;
+        }
+        self.machine.in_step = self.in_step[usize::from(!L::IS_FINAL)].as_ptr().cast();
+        self.machine.kernel = ptr::from_mut(self).cast();
+    }
+
+    #[inline(always)]
+    fn goes_on(&mut self, acted: Acted) -> bool {
+        if acted != Acted::GoesOn {
+            self.acted = Some(acted);
+        }
+        acted == Acted::GoesOn
+    }
+
+    /// The running step, if ending it takes no more than its cost.
+    #[inline(always)]
+    fn plain_step<const COSTS: bool>(&self, agent: &Agent) -> Option<Step> {
+        if self.has_leftovers() {
+            return None;
+        }
+        if !COSTS {
+            return Some(Step { cost: None, end: agent.clock });
+        }
+        let cost = self.machine.ops.wrapping_add(1).checked_mul(self.clock.empty_step)?;
+        let end = Instant::at(agent.clock.time.checked_add(cost)?);
+        (cost > 0).then_some(Step { cost: Some(cost), end })
+    }
+
+    #[inline(always)]
+    fn count(&mut self, agent: &mut Agent, log: &mut impl Log, step: Step) {
+        let counts = log.counts(&mut self.counters);
+        counts.run += 1;
+        if let Some(cost) = step.cost {
+            counts.cost = counts.cost.wrapping_add(cost);
+            (agent.clock, self.machine.ops) = (step.end, 0);
+        }
+    }
+}
