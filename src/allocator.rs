@@ -33,8 +33,15 @@ fn out_of_memory() -> ! {
 unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller keeps the contract, which is the same.
-        granted(unsafe { MiMalloc.alloc(layout) }, layout.size())
+        // SAFETY: the caller keeps the contract, which is the same. Every block of mimalloc's is
+        // aligned for a word, and asking for an alignment takes time.
+        let block = unsafe {
+            match layout.align() <= align_of::<u64>() {
+                true => libmimalloc_sys::mi_malloc(layout.size()).cast(),
+                false => MiMalloc.alloc(layout),
+            }
+        };
+        granted(block, layout.size())
     }
 
     #[inline]

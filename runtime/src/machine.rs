@@ -47,6 +47,8 @@ pub mod offset {
     pub const IO: usize = offset_of!(Machine, io);
     pub const FRAME: usize = offset_of!(Machine, frame);
     pub const FAULT: usize = offset_of!(Machine, fault);
+    /// 8 bits.
+    pub const HAS_FAILED: usize = offset_of!(Machine, has_failed);
     pub const FENCE: usize = offset_of!(Machine, heap.fence);
 
     pub const AGENT_TIME: usize = offset_of!(Agent, clock.time);
@@ -134,6 +136,8 @@ pub struct Machine {
     pub frame: *mut u64,
     /// What `unwind` reads: `Fault::word`, and two operands.
     pub fault: [u64; 3],
+    /// From a routine's failure until `unwind`.
+    pub has_failed: bool,
     pub(crate) heap: Heap,
 
     supervisor: Option<NonNull<dyn Supervisor>>,
@@ -187,6 +191,7 @@ impl Machine {
             io,
             frame: io.wrapping_add(program.io_words),
             fault: [0; 3],
+            has_failed: false,
             heap: Heap::new(watch.clone()),
             supervisor: None,
             trigger: Key::default(),
@@ -243,10 +248,10 @@ impl Machine {
     }
 
     #[inline]
-    pub(crate) fn io_and_heap(&mut self) -> (&[u64], &Heap) {
-        let io: *const [u64] = self.io();
+    pub(crate) fn io_and_heap(&mut self) -> (&mut [u64], &Heap) {
+        let io: *mut [u64] = self.io();
         // SAFETY: the buffer lies outside the machine, which stays borrowed for as long as it does.
-        (unsafe { &*io }, &self.heap)
+        (unsafe { &mut *io }, &self.heap)
     }
 
     #[inline]
@@ -280,6 +285,7 @@ impl Machine {
     /// Called as a failed function leaves. It begins the report or adds a call to its chain.
     pub extern "C" fn unwind(&mut self) {
         let [word, first, second] = self.fault;
+        self.has_failed = false;
         self.fill_up();
         let (fault, site) = Fault::from_word(word);
         if let Some(message) = fault.message(first as i64, second as i64) {

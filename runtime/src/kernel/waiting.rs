@@ -187,9 +187,9 @@ impl Kernel<'_> {
         operands[slot::MESSAGE] = event.payload;
         let parcel = &self.dispatch.parcels[message as usize];
         if parcel.envelope.is_some() {
+            let (io, heap) = self.machine.io_and_heap();
             // SAFETY: the event is of this type, and has left the queue or the mailbox.
-            let checks =
-                unsafe { parcel.unpack(event.payload, &mut self.machine.io()[slot::MESSAGE..]) };
+            let checks = unsafe { parcel.unpack(event.payload, &mut io[slot::MESSAGE..], heap) };
             agent.raise_checks(checks);
         }
         if log.copies() {

@@ -82,10 +82,10 @@ impl<'w> Parcel<'w> {
     /// # Safety
     /// `pack` made the payload for this type, and the caller gives it up.
     #[inline(always)]
-    pub(crate) unsafe fn unpack(&self, payload: u64, into: &mut [u64]) -> u64 {
+    pub(crate) unsafe fn unpack(&self, payload: u64, into: &mut [u64], heap: &Heap) -> u64 {
         if payload & 1 == 0 {
             // SAFETY: an even payload is a reference to an envelope, which is given up.
-            unsafe { Object::from_word(payload).unpack(into) };
+            unsafe { Object::from_word(payload).unpack(into, heap) };
             return if self.counts_checks { into[self.words] } else { 0 };
         }
         if self.words == 1 {

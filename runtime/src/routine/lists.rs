@@ -32,6 +32,7 @@ routines! { work: 0; OPEN = open, GROW = grow }
 pub(super) const PART: usize = 1 << 16;
 
 /// A new list with room for `capacity`.
+#[inline(always)]
 pub(super) fn allocate<'a>(
     machine: &mut Machine,
     element: &'a Layout,

@@ -11,11 +11,17 @@ macro_rules! routines {
         #[allow(unsafe_code)]
         impl $crate::routine::Routine {$(
             pub const $name: Self = {
-                use $crate::routine::signature::{call, signature_of};
-                unsafe extern "C" fn function(machine: &mut Machine, words: *mut u64) -> u32 {
+                use $crate::routine::signature::{Register, call, signature_of};
+                unsafe extern "C" fn function(
+                    machine: &mut Machine,
+                    a: Register,
+                    b: Register,
+                    c: Register,
+                    d: Register,
+                ) -> u64 {
                     machine.count_work($work);
                     // SAFETY: the caller keeps the contract of `RoutineFunction`.
-                    unsafe { call($body, machine, words) }
+                    unsafe { call($body, machine, [a, b, c, d]) }
                 }
                 let signature = signature_of(&$body);
                 Self(&$crate::routine::Definition { name: stringify!($name), signature, function })
@@ -36,19 +42,22 @@ mod signature;
 use std::fmt;
 
 pub(crate) use numbers::nearest;
-pub use signature::{Kind, Signature};
+pub use signature::{Kind, REGISTERS, Register, Signature};
 
 use crate::fault::Fault;
 use crate::machine::{Failed, Machine};
 use crate::value::{Object, OutOfMemory};
 
-/// Reads its arguments from an array of words, and writes its results over them. It returns 0,
-/// or 1 if it failed.
+/// Takes its arguments in registers and returns its first result. Values, whose number of words
+/// varies, lie in an array instead, whose address follows the other arguments. Any other results
+/// are written over that array. If it fails, it sets the machine's `has_failed`.
 ///
 /// # Safety
-/// The machine is running a step. The array has room for the results, and holds arguments as the
-/// routine's signature describes them. If one is changed, the others are kept alive apart from it.
-pub type RoutineFunction = unsafe extern "C" fn(&mut Machine, *mut u64) -> u32;
+/// The machine is running a step. The arguments are as the routine's signature describes them,
+/// and the array has room for the results. If one is changed, the others are kept alive apart
+/// from it.
+pub type RoutineFunction =
+    unsafe extern "C" fn(&mut Machine, Register, Register, Register, Register) -> u64;
 
 #[derive(Clone, Copy)]
 pub struct Routine(&'static Definition);
@@ -106,13 +115,13 @@ impl Machine {
 /// The counting that the engines do not write out themselves.
 #[allow(unsafe_code)]
 pub mod counts {
-    use super::Object;
+    use super::{Machine, Object};
 
     /// # Safety
     /// The word points to an object whose count the caller has just brought to zero.
-    pub unsafe extern "C" fn destroy(word: u64) {
+    pub unsafe extern "C" fn destroy(machine: &mut Machine, word: u64) {
         // SAFETY: nothing refers to it.
-        unsafe { Object::from_word(word).destroy() }
+        unsafe { machine.heap.destroy(Object::from_word(word)) }
     }
 
     /// # Safety

@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::Fallible;
+use super::signature::Number;
 use crate::machine::{Failed, Machine};
 use crate::record::Entry;
 use crate::value::{Map, Ref, Shape, Shown, TextMut, Value};
@@ -74,7 +75,7 @@ fn fail_assertion(machine: &mut Machine, message: &str) -> Fallible {
     Err(machine.fail(format!("assertion failed: {message}")))
 }
 
-fn record(machine: &mut Machine, metric: usize, [sample]: [u64; 1]) {
+fn record(machine: &mut Machine, metric: usize, Number(sample): Number) {
     if !machine.heap.is_in_epoch {
         machine.statistics[metric].record(sample);
     } else {

@@ -1,8 +1,8 @@
 //! How a routine's Rust types become words, and what they tell the compiler.
 //!
-//! Compiled code passes one array. Each parameter's type says how to read it from there, and the
-//! result's type how to write it back. This is the only place that trusts the array, so the
-//! routines themselves are safe code. All of it is inlined into each routine's wrapper.
+//! Each parameter's type says how to read it from the registers, and the result's type how to
+//! hand it back. This is the only place that trusts those words, so the routines themselves are
+//! safe code. All of it is inlined into each routine's wrapper.
 #![allow(unsafe_code, unsafe_op_in_unsafe_fn)]
 
 use std::mem::MaybeUninit;
@@ -18,11 +18,19 @@ use crate::value::{
     Layout, Layouts, ListMut, Map, MapMut, Ref, TextMut, Unique, Value, Words, copy_words,
 };
 
-/// What a word of the array holds, and who owns it.
+/// The most words that a routine takes beside the machine.
+pub const REGISTERS: usize = 4;
+
+/// One that a routine does not read need not be written.
+pub type Register = MaybeUninit<u64>;
+
+/// What a word holds, and who owns it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Int,
     Float,
+    /// Either of those two.
+    Number,
     /// The `address` of a layout.
     Layout,
     /// A reference that the caller keeps.
@@ -56,6 +64,16 @@ impl Signature {
     pub fn changes_first(&self) -> bool {
         self.arguments().next() == Some(Kind::Changed)
     }
+
+    /// How many of the first arguments come in registers. The array has the others.
+    pub fn in_registers(&self) -> usize {
+        self.arguments().take_while(|&kind| kind != Kind::Values).count()
+    }
+
+    /// Whether its first result is returned. The array gets the others.
+    pub fn returns(&self) -> bool {
+        self.results().next().is_some_and(|kind| kind != Kind::Values)
+    }
 }
 
 /// A value of the type of the first argument's elements.
@@ -67,8 +85,10 @@ pub(super) struct Key<'a>(pub Value<'a>);
 /// A key and its value, for the map that is the first argument.
 pub(super) struct Entry<'a>(pub Value<'a>);
 
-/// Where a result goes that is an element of the first argument. It overlaps the arguments, so
-/// those beside it must be numbers.
+/// The bits of an int or a float.
+pub(super) struct Number(pub u64);
+
+/// Where a result goes that is an element of the first argument. No argument may be a value too.
 pub(super) struct Room<'a>(&'a mut [u64]);
 
 /// The result lies in the `Room`.
@@ -94,25 +114,25 @@ impl Inside {
     }
 }
 
-/// The array, as its arguments are read.
+/// The registers, as they are read.
 pub(super) struct Cursor {
-    /// Unwritten if the routine has no argument.
-    first: MaybeUninit<u64>,
-    next: *mut u64,
-    results: *mut u64,
+    registers: *mut u64,
+    next: usize,
+    is_changed: bool,
 }
 
 impl Cursor {
     #[inline(always)]
-    unsafe fn words<'a>(&mut self, count: usize) -> &'a [u64] {
-        let words = slice::from_raw_parts(self.next, count);
-        self.next = self.next.add(count);
-        words
+    unsafe fn peek(&self) -> u64 {
+        assert!(self.next < REGISTERS);
+        self.registers.add(self.next).read()
     }
 
     #[inline(always)]
     unsafe fn word(&mut self) -> u64 {
-        self.words(1)[0]
+        let word = self.peek();
+        self.next += 1;
+        word
     }
 
     #[inline(always)]
@@ -125,23 +145,43 @@ impl Cursor {
         &*(self.word() as *const Layout)
     }
 
+    /// Once all else has been read.
     #[inline(always)]
-    unsafe fn value<'a>(&mut self, layout: &'a Layout) -> Value<'a> {
-        Value::new(layout, self.words(layout.words))
+    unsafe fn array(&self) -> *mut u64 {
+        self.peek() as *mut u64
     }
 
-    /// The first word, which the results then follow.
+    /// The one at this position in the array.
+    #[inline(always)]
+    unsafe fn value<'a>(&self, layout: &'a Layout, at: usize) -> Value<'a> {
+        Value::new(layout, slice::from_raw_parts(self.array().add(at * layout.words), layout.words))
+    }
+
+    /// The first word, which is then what the routine returns.
     #[inline(always)]
     unsafe fn changed<'a>(&mut self) -> &'a mut u64 {
-        let word = &mut *self.next;
-        self.next = self.next.add(1);
-        self.results = self.next;
-        word
+        (self.next, self.is_changed) = (1, true);
+        &mut *self.registers
     }
 
     #[inline(always)]
     unsafe fn receiver<'a>(&self) -> Ref<'a> {
-        Ref::from_word(self.first.assume_init())
+        Ref::from_word(self.registers.read())
+    }
+
+    /// What the routine returns, if it has no result of one word.
+    #[inline(always)]
+    unsafe fn finish(&self) -> u64 {
+        if self.is_changed { self.registers.read() } else { 0 }
+    }
+
+    #[inline(always)]
+    unsafe fn finish_with(&self, result: u64) -> u64 {
+        if !self.is_changed {
+            return result;
+        }
+        self.array().write(result);
+        self.finish()
     }
 }
 
@@ -150,49 +190,48 @@ pub(super) trait Argument {
 
     /// # Safety
     /// The next words are of these kinds, and the argument is used only during this call.
-    unsafe fn read(array: &mut Cursor, machine: &Machine) -> Self;
+    unsafe fn read(cursor: &mut Cursor, machine: &Machine) -> Self;
 }
 
 macro_rules! arguments {
-    (|$array:ident, $machine:ident| $($type:ty: [$($kind:ident),*] = $read:expr;)*) => {$(
+    (|$cursor:ident, $machine:ident| $($type:ty: [$($kind:ident),*] = $read:expr;)*) => {$(
         impl Argument for $type {
             const KINDS: &'static [Kind] = &[$(Kind::$kind),*];
 
             #[inline(always)]
             #[allow(unused_variables)]
-            unsafe fn read($array: &mut Cursor, $machine: &Machine) -> Self {
+            unsafe fn read($cursor: &mut Cursor, $machine: &Machine) -> Self {
                 $read
             }
         }
     )*};
 }
 
-arguments! { |array, machine|
-    i64: [Int] = array.word() as i64;
-    usize: [Int] = array.word() as usize;
-    f64: [Float] = f64::from_bits(array.word());
-    &Layout: [Layout] = array.layout();
-    Ref<'_>: [Borrowed] = array.object();
-    Map<'_>: [Borrowed] = Map(array.object());
-    &str: [Borrowed] = array.object().text();
-    &Table: [Borrowed] = array.object().table();
-    ListMut<'_>: [Changed] = ListMut::new(array.changed());
-    MapMut<'_>: [Changed] = MapMut::new(array.changed());
-    TextMut<'_>: [Changed] = TextMut::new(array.changed());
+arguments! { |cursor, machine|
+    i64: [Int] = cursor.word() as i64;
+    usize: [Int] = cursor.word() as usize;
+    f64: [Float] = f64::from_bits(cursor.word());
+    Number: [Number] = Number(cursor.word());
+    &Layout: [Layout] = cursor.layout();
+    Ref<'_>: [Borrowed] = cursor.object();
+    Map<'_>: [Borrowed] = Map(cursor.object());
+    &str: [Borrowed] = cursor.object().text();
+    &Table: [Borrowed] = cursor.object().table();
+    ListMut<'_>: [Changed] = ListMut::new(cursor.changed());
+    MapMut<'_>: [Changed] = MapMut::new(cursor.changed());
+    TextMut<'_>: [Changed] = TextMut::new(cursor.changed());
     Value<'_>: [Layout, Values] = {
-        let layout = array.layout();
-        array.value(layout)
+        let layout = cursor.layout();
+        cursor.value(layout, 0)
     };
     [Value<'_>; 2]: [Layout, Values] = {
-        let layout = array.layout();
-        [array.value(layout), array.value(layout)]
+        let layout = cursor.layout();
+        [cursor.value(layout, 0), cursor.value(layout, 1)]
     };
-    Element<'_>: [Values] = Element(array.value(array.receiver().element()));
-    Key<'_>: [Values] = Key(array.value(Map(array.receiver()).key_layout()));
-    Entry<'_>: [Values] = Entry(array.value(Map(array.receiver()).entry_layout()));
-    Room<'_>: [] = Room(slice::from_raw_parts_mut(array.results, array.receiver().element().words));
-    // A sample of a metric, whose type only the metric knows.
-    [u64; 1]: [Values] = [array.word()];
+    Element<'_>: [Values] = Element(cursor.value(cursor.receiver().element(), 0));
+    Key<'_>: [Values] = Key(cursor.value(Map(cursor.receiver()).key_layout(), 0));
+    Entry<'_>: [Values] = Entry(cursor.value(Map(cursor.receiver()).entry_layout(), 0));
+    Room<'_>: [] = Room(slice::from_raw_parts_mut(cursor.array(), cursor.receiver().element().words));
     // The machine keeps these two, unchanged, for longer than any routine runs.
     &Layouts: [] = &(*Arc::as_ptr(&machine.program)).layouts;
     &Problem: [] =
@@ -203,37 +242,41 @@ pub(super) trait Output {
     const KINDS: &'static [Kind];
     const CAN_FAIL: bool = false;
 
+    /// Gives what the routine returns.
+    ///
     /// # Safety
-    /// There is room for words of these kinds.
-    unsafe fn write(self, results: *mut u64) -> Fallible;
+    /// All arguments have been read, and the array has room for what goes there.
+    unsafe fn write(self, cursor: &Cursor) -> Fallible<u64>;
 }
 
 macro_rules! outputs {
-    (|$value:ident, $results:ident| $($type:ty: [$($kind:ident),*] = $write:expr;)*) => {$(
+    (|$value:ident, $cursor:ident| $($type:ty: [$($kind:ident),*] = $write:expr;)*) => {$(
         impl Output for $type {
             const KINDS: &'static [Kind] = &[$(Kind::$kind),*];
 
             #[inline(always)]
             #[allow(unused_variables)]
-            unsafe fn write(self, $results: *mut u64) -> Fallible {
+            unsafe fn write(self, $cursor: &Cursor) -> Fallible<u64> {
                 let $value = self;
-                $write;
-                Ok(())
+                Ok($write)
             }
         }
     )*};
 }
 
-outputs! { |value, results|
-    (): [] = {};
-    bool: [Int] = results.write(value.into());
-    i64: [Int] = results.write(value as u64);
-    usize: [Int] = results.write(value as u64);
-    f64: [Float] = results.write(value.to_bits());
-    Unique<'_>: [Owned] = results.write(value.into_word());
-    Inside: [Inside] = results.write(value.0);
-    Words: [Values] = copy_words(&value, slice::from_raw_parts_mut(results, value.len()));
-    Filled: [Values] = {};
+outputs! { |value, cursor|
+    (): [] = cursor.finish();
+    bool: [Int] = cursor.finish_with(value.into());
+    i64: [Int] = cursor.finish_with(value as u64);
+    usize: [Int] = cursor.finish_with(value as u64);
+    f64: [Float] = cursor.finish_with(value.to_bits());
+    Unique<'_>: [Owned] = cursor.finish_with(value.into_word());
+    Inside: [Inside] = cursor.finish_with(value.0);
+    Words: [Values] = {
+        copy_words(&value, slice::from_raw_parts_mut(cursor.array(), value.len()));
+        cursor.finish()
+    };
+    Filled: [Values] = cursor.finish();
 }
 
 impl<T: Output> Output for Result<T, Failed> {
@@ -241,8 +284,8 @@ impl<T: Output> Output for Result<T, Failed> {
     const CAN_FAIL: bool = true;
 
     #[inline(always)]
-    unsafe fn write(self, results: *mut u64) -> Fallible {
-        self?.write(results)
+    unsafe fn write(self, cursor: &Cursor) -> Fallible<u64> {
+        self?.write(cursor)
     }
 }
 
@@ -250,7 +293,7 @@ impl<T: Output> Output for Result<T, Failed> {
 pub(super) trait Body<Arguments> {
     const SIGNATURE: Signature;
 
-    unsafe fn call(self, machine: &mut Machine, array: &mut Cursor) -> Fallible;
+    unsafe fn call(self, machine: &mut Machine, cursor: &mut Cursor) -> Fallible<u64>;
 }
 
 macro_rules! bodies {
@@ -267,9 +310,9 @@ macro_rules! bodies {
             };
 
             #[inline(always)]
-            unsafe fn call(self, machine: &mut Machine, array: &mut Cursor) -> Fallible {
-                $(let $name = $type::read(array, machine);)*
-                self(machine, $($name),*).write(array.results)
+            unsafe fn call(self, machine: &mut Machine, cursor: &mut Cursor) -> Fallible<u64> {
+                $(let $name = $type::read(cursor, machine);)*
+                self(machine, $($name),*).write(cursor)
             }
         }
     )*};
@@ -282,13 +325,18 @@ pub(super) const fn signature_of<Arguments, F: Body<Arguments>>(_: &F) -> Signat
 }
 
 /// # Safety
-/// As for `RoutineFunction`. The array has one word at least.
+/// As for `RoutineFunction`.
 #[inline(always)]
 pub(super) unsafe fn call<Arguments>(
     body: impl Body<Arguments>,
     machine: &mut Machine,
-    words: *mut u64,
-) -> u32 {
-    let first = words.cast::<MaybeUninit<u64>>().read();
-    u32::from(body.call(machine, &mut Cursor { first, next: words, results: words }).is_err())
+    mut registers: [Register; REGISTERS],
+) -> u64 {
+    let registers = registers.as_mut_ptr().cast();
+    let returned = body.call(machine, &mut Cursor { registers, next: 0, is_changed: false });
+    returned.unwrap_or_else(|Failed| {
+        std::hint::cold_path();
+        machine.has_failed = true;
+        0
+    })
 }

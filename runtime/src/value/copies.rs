@@ -80,7 +80,7 @@ impl Heap {
             return None;
         }
         let copy = self.allocate(object.element(), object.capacity()).ok()?;
-        copy.push_bytes(object.bytes());
+        copy.push_bytes(object.bytes(), object.len());
         copied.objects += 1;
         copied.bytes += object.bytes().len();
         Some(copy)

@@ -7,8 +7,9 @@
 
 use std::sync::Arc;
 
+use super::free::FreeLists;
 use super::journal::{Change, Journal};
-use super::{Layout, Object, Ref, Shape};
+use super::{Header, Layout, Object, Ref, Shape};
 use crate::watch::Watch;
 
 /// A request for so many bytes was refused.
@@ -36,6 +37,8 @@ pub(crate) struct Heap {
     /// The running event's changes, until its process takes them.
     pub(crate) journal: Journal,
     watch: Arc<Watch>,
+    /// Boxed, so that the fields of a machine lie close together.
+    pub(super) free: Box<FreeLists>,
 }
 
 impl Heap {
@@ -49,6 +52,7 @@ impl Heap {
             made: 0,
             journal: Journal::default(),
             watch,
+            free: Box::default(),
         }
     }
 
@@ -89,7 +93,23 @@ impl Heap {
         if is_admitted { Ok(refusal) } else { Err(refusal) }
     }
 
+    #[inline(always)]
     pub(crate) fn allocate<'a>(
+        &mut self,
+        element: &'a Layout,
+        capacity: usize,
+    ) -> Result<Ref<'a>, OutOfMemory> {
+        let Some(object) = Ref::recycled(&self.free, element, capacity, self.epoch) else {
+            return self.allocate_anew(element, capacity);
+        };
+        let bytes = size_of::<Header>() + element.stride * capacity;
+        self.effort = self.effort.saturating_add(bytes);
+        self.made = self.made.wrapping_add(bytes);
+        Ok(object)
+    }
+
+    #[inline(never)]
+    fn allocate_anew<'a>(
         &mut self,
         element: &'a Layout,
         capacity: usize,
@@ -101,9 +121,20 @@ impl Heap {
     /// For objects whose size the program bounds, or that another worker already held.
     #[inline]
     pub(crate) fn allocate_small<'a>(&self, element: &'a Layout, capacity: usize) -> Ref<'a> {
-        Ref::allocate(element, capacity, self.epoch).unwrap_or_else(|| {
-            std::alloc::handle_alloc_error(std::alloc::Layout::new::<super::Header>())
-        })
+        #[inline(never)]
+        fn anew(element: &Layout, capacity: usize, epoch: u64) -> Ref<'_> {
+            Ref::allocate(element, capacity, epoch).unwrap_or_else(|| {
+                std::alloc::handle_alloc_error(std::alloc::Layout::new::<Header>())
+            })
+        }
+        Ref::recycled(&self.free, element, capacity, self.epoch)
+            .unwrap_or_else(|| anew(element, capacity, self.epoch))
+    }
+
+    /// Frees an object that nothing refers to, and all that only it referred to.
+    #[inline]
+    pub(crate) unsafe fn destroy(&self, object: Object) {
+        object.destroy(Some(&self.free));
     }
 
     #[inline]
@@ -140,9 +171,14 @@ impl Heap {
             Ok(copy)
         } else if fits {
             Ok(list)
-        } else {
+        } else if list.fills_a_large_block() {
             let refusal = self.admit(list.element(), roomy)?;
             list.reallocate(roomy).ok_or(refusal)
+        } else {
+            let moved = self.allocate(list.element(), roomy)?;
+            moved.push_bytes(list.bytes(), list.len());
+            list.deallocate(Some(&self.free));
+            Ok(moved)
         }
     }
 
@@ -199,13 +235,13 @@ impl Heap {
         Ok(list)
     }
 
-    /// Appends whole elements, without counting.
+    /// Appends so many whole elements, without counting.
     pub(crate) unsafe fn append(
         &mut self,
         mut list: Object,
         bytes: &[u8],
+        added: usize,
     ) -> Result<Object, OutOfMemory> {
-        let added = bytes.len() / list.element().stride;
         let in_place = list.len() + added <= list.capacity()
             && !self.is_writable(list)
             && added * 64 < list.bytes().len()
@@ -218,7 +254,7 @@ impl Heap {
         } else {
             return Ok(list);
         }
-        list.push_bytes(bytes);
+        list.push_bytes(bytes, added);
         Ok(list)
     }
 }

@@ -8,8 +8,8 @@
 //! Compiled code keeps the counts itself and hands over bare words, so Rust cannot see who owns
 //! what. The module therefore has two layers:
 //!
-//! - `object`, `heap`, `map`, `wire` and `copies` work on bare words and handles. Whatever there
-//!   follows a word, writes an object or changes a count is an `unsafe fn`.
+//! - `object`, `heap`, `free`, `map`, `wire` and `copies` work on bare words and handles. Whatever
+//!   there follows a word, writes an object or changes a count is an `unsafe fn`.
 //! - `borrowed` and `owned` wrap those in types whose lifetimes say who keeps an object alive and
 //!   who may write it. Routines, comparing, printing and measuring are safe code on these types.
 
@@ -17,6 +17,7 @@ mod borrowed;
 mod compare;
 mod copies;
 mod display;
+mod free;
 mod heap;
 mod journal;
 mod layout;

@@ -16,6 +16,8 @@ use std::ptr::{self, NonNull};
 
 use smallvec::SmallVec;
 
+use super::Heap;
+use super::free::{self, FreeLists};
 use super::layout::{Layout, Shape};
 use crate::clock;
 use dcop_problems::table::Table;
@@ -96,28 +98,46 @@ impl<'a> Ref<'a> {
         (bytes < 1 << 62).then_some(bytes)
     }
 
+    /// An empty object with one reference.
     #[inline]
-    fn block(element: &Layout, capacity: usize) -> alloc::Layout {
-        let bytes = size_of::<Header>() + element.stride * capacity;
-        // SAFETY: the alignment is a power of two, and `footprint` has bounded the size.
-        unsafe { alloc::Layout::from_size_align_unchecked(bytes, align_of::<Header>()) }
+    unsafe fn in_block(
+        block: NonNull<u8>,
+        element: &'a Layout,
+        capacity: usize,
+        born: u64,
+    ) -> Self {
+        let header = block.cast::<Header>();
+        let elements = header.add(1).as_ptr().cast();
+        header.write(Header { count: 1, length: 0, elements, capacity, born, element });
+        element.count_objects(1);
+        Ref(header, PhantomData)
     }
 
     /// An empty object with one reference, or `None` if the system refuses.
     #[inline]
     pub(super) fn allocate(element: &'a Layout, capacity: usize, born: u64) -> Option<Self> {
-        clock::allocating(Self::footprint(element, capacity)?, |is_timed| {
-            // SAFETY: the block is never empty, and is large and aligned enough for the header.
+        let bytes = Self::footprint(element, capacity)?;
+        clock::allocating(bytes, |is_timed| {
+            // SAFETY: `footprint` has bounded the size, which has room for header and elements.
             let object = unsafe {
-                let header =
-                    NonNull::new(alloc::alloc(Self::block(element, capacity)))?.cast::<Header>();
-                let elements = header.add(1).as_ptr().cast();
-                header.write(Header { count: 1, length: 0, elements, capacity, born, element });
-                Ref(header, PhantomData)
+                let block = NonNull::new(alloc::alloc(free::block_for(bytes)))?;
+                Self::in_block(block, element, capacity, born)
             };
-            element.count_objects(1);
             Some(if is_timed { object.touched() } else { object })
         })
+    }
+
+    /// As `allocate`, if a free block has the size.
+    #[inline(always)]
+    pub(super) fn recycled(
+        free: &FreeLists,
+        element: &'a Layout,
+        capacity: usize,
+        born: u64,
+    ) -> Option<Self> {
+        let block = free.take(Self::footprint(element, capacity)?)?;
+        // SAFETY: the block has room for header and elements.
+        Some(unsafe { Self::in_block(block, element, capacity, born) })
     }
 
     /// Has the system map the room after an exclusive object's elements.
@@ -137,24 +157,22 @@ impl<'a> Ref<'a> {
         self.address(0) as usize - self.word() as usize - size_of::<Header>()
     }
 
-    /// What its block was allocated with.
+    /// The bytes that its block was allocated for.
     #[inline]
-    fn allocation(self) -> alloc::Layout {
-        let bytes = self.address(self.capacity()) as usize - self.word() as usize;
-        // SAFETY: as in `block`.
-        unsafe { alloc::Layout::from_size_align_unchecked(bytes, align_of::<Header>()) }
+    pub(super) fn extent(self) -> usize {
+        self.address(self.capacity()) as usize - self.word() as usize
     }
 
-    /// Moves an exclusive object to a block with room for `capacity`, which is above its length.
-    /// On `None` it is untouched.
+    /// Whether it is better moved by `reallocate` than by a copy into a new object.
+    pub(super) fn fills_a_large_block(self) -> bool {
+        self.skipped() == 0 && self.extent() > free::LARGEST
+    }
+
+    /// Moves an exclusive object that `fills_a_large_block` to one with room for `capacity`, which
+    /// is above its length. On `None` it is untouched.
     pub(super) unsafe fn reallocate(self, capacity: usize) -> Option<Self> {
-        if self.skipped() > 0 {
-            let moved = Self::allocate(self.element(), capacity, self.born())?;
-            moved.push_bytes(self.bytes());
-            self.deallocate();
-            return Some(moved);
-        }
-        let (bytes, block) = (Self::footprint(self.element(), capacity)?, self.allocation());
+        let bytes = free::block_for(Self::footprint(self.element(), capacity)?).size();
+        let block = free::block_for(self.extent());
         clock::allocating(bytes, |is_timed| {
             // SAFETY: `block` is what it was allocated with, and no other reference exists.
             let object = unsafe {
@@ -335,18 +353,22 @@ impl<'a> Ref<'a> {
         self.items_mut()
     }
 
-    /// Appends whole elements within the capacity, without counting.
-    pub(crate) unsafe fn push_bytes(self, bytes: &[u8]) {
+    /// Appends so many whole elements within the capacity, without counting.
+    #[inline]
+    pub(crate) unsafe fn push_bytes(self, bytes: &[u8], count: usize) {
+        assert_eq!(bytes.len(), count * self.element().stride);
         let length = self.len();
-        self.set_len(length + bytes.len() / self.element().stride);
+        self.set_len(length + count);
         // SAFETY: `set_len` has checked the room, and the source is another object's.
         unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), self.address(length), bytes.len()) }
     }
 
     /// Appends copies of some of another object's elements within the capacity.
+    #[inline]
     pub(crate) unsafe fn push_range(self, from: Ref, range: std::ops::Range<usize>) {
         let element = from.element();
-        self.push_bytes(&from.bytes()[range.start * element.stride..range.end * element.stride]);
+        let bytes = &from.bytes()[range.start * element.stride..range.end * element.stride];
+        self.push_bytes(bytes, range.len());
         if !element.references.is_empty() {
             range.for_each(|index| element.retain(from.get(index)));
         }
@@ -399,7 +421,7 @@ impl<'a> Ref<'a> {
     #[inline]
     pub(crate) unsafe fn release(word: u64) {
         if Object::subtract(word, 1) {
-            Object::from_word(word).destroy();
+            Object::from_word(word).destroy(None);
         }
     }
 
@@ -418,7 +440,7 @@ impl<'a> Ref<'a> {
     #[inline]
     pub(crate) unsafe fn unpin(pin: u64) {
         if Object::subtract(pin & !1, if pin & 1 == 1 { 1 } else { PIN }) {
-            Object::from_word(pin & !1).destroy();
+            Object::from_word(pin & !1).destroy(None);
         }
     }
 
@@ -432,7 +454,17 @@ impl<'a> Ref<'a> {
     }
 
     /// Frees an object that nothing refers to, and all that only it referred to.
-    pub(crate) unsafe fn destroy(self) {
+    #[inline]
+    pub(super) unsafe fn destroy(self, free: Option<&FreeLists>) {
+        if self.element().references.is_empty() {
+            self.deallocate(free);
+        } else {
+            self.destroy_with_children(free);
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn destroy_with_children(self, free: Option<&FreeLists>) {
         // A list of work, not recursion: a value may nest as deep as memory allows.
         let mut dead: SmallVec<[Object; 8]> = SmallVec::new();
         let (mut next, mut children) = (Some(self), 0);
@@ -440,10 +472,14 @@ impl<'a> Ref<'a> {
             object.for_each_child(|child| {
                 children += 1;
                 if Object::subtract(child, 1) {
-                    dead.push(Object::from_word(child));
+                    let child = Object::from_word(child);
+                    match child.element().references.is_empty() {
+                        true => child.deallocate(free),
+                        false => dead.push(child),
+                    }
                 }
             });
-            object.deallocate();
+            object.deallocate(free);
             next = dead.pop();
         }
         if children > 16 {
@@ -463,30 +499,33 @@ impl<'a> Ref<'a> {
 
     /// Frees the block and any table in it, but no child.
     #[inline]
-    pub(super) unsafe fn deallocate(self) {
-        let (start, block) = (self.0.as_ptr().cast::<u8>(), self.allocation());
-        self.element().count_objects(-1);
-        // SAFETY: nothing refers to it, and a table's object owns the box that it points to.
-        unsafe {
-            if matches!(self.element().shape, Shape::TableHandle) {
-                let table = Box::from_raw(self.get(0)[0] as *mut Table);
-                clock::freeing(size_of_val(table.cells()), || drop(table));
-            }
+    pub(super) unsafe fn deallocate(self, free: Option<&FreeLists>) {
+        #[inline(never)]
+        unsafe fn give_back(block: NonNull<u8>, bytes: usize) {
             if cfg!(debug_assertions) {
                 // So that a use after this gives a wrong result, which tests notice.
-                start.write_bytes(0x5a, block.size().min(256));
+                block.write_bytes(0x5a, bytes.min(256));
             }
-            clock::freeing(block.size(), || alloc::dealloc(start, block));
+            clock::freeing(bytes, || alloc::dealloc(block.as_ptr(), free::block_for(bytes)));
+        }
+        self.element().count_objects(-1);
+        if matches!(self.element().shape, Shape::TableHandle) {
+            let table = Box::from_raw(self.get(0)[0] as *mut Table);
+            clock::freeing(size_of_val(table.cells()), || drop(table));
+        }
+        let (block, bytes) = (self.0.cast(), self.extent());
+        if !free.is_some_and(|free| free.keep(block, bytes)) {
+            give_back(block, bytes);
         }
     }
 
     /// Gives up a reference to a one-element object in exchange for the element.
     #[inline(never)]
-    pub(crate) unsafe fn unpack(self, into: &mut [u64]) {
+    pub(crate) unsafe fn unpack(self, into: &mut [u64], heap: &Heap) {
         let words = self.items::<u64>();
         copy_words(words, &mut into[..words.len()]);
         if self.is_exclusive() {
-            self.deallocate();
+            self.deallocate(Some(&heap.free));
         } else {
             self.element().retain(words);
             Object::release(self.word());

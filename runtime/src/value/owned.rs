@@ -18,7 +18,7 @@ use super::{Heap, Layout, Layouts, List, Object, OutOfMemory, Ref, Shape, Value,
 pub(crate) struct Unique<'a>(Ref<'a>);
 
 impl<'a> Unique<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn list(
         heap: &mut Heap,
         element: &'a Layout,
@@ -35,7 +35,7 @@ impl<'a> Unique<'a> {
     ) -> Result<Self, OutOfMemory> {
         let object = heap.allocate(layouts.byte(), text.len())?;
         // SAFETY: the object is new, and gets a whole string.
-        unsafe { object.push_bytes(text.as_bytes()) };
+        unsafe { object.push_bytes(text.as_bytes(), text.len()) };
         Ok(Unique(object))
     }
 
@@ -183,7 +183,7 @@ impl<'a> ListMut<'a> {
         assert!(self.get().element().is_stored_like(other.element()));
         // SAFETY: `other` has a reference of its own, so a list that is extended by itself is copied.
         unsafe {
-            *self.0 = heap.append(self.object(), other.bytes())?.word();
+            *self.0 = heap.append(self.object(), other.bytes(), other.len())?.word();
             other.for_each_child(|child| Object::retain(child));
         }
         Ok(())
@@ -221,7 +221,9 @@ impl<'a> TextMut<'a> {
     #[inline]
     pub(crate) fn push_str(&mut self, heap: &mut Heap, text: &str) -> Result<(), OutOfMemory> {
         // SAFETY: the reference is exchanged for the one that comes back, and `text` is whole.
-        *self.0 = unsafe { heap.append(Object::from_word(*self.0), text.as_bytes())? }.word();
+        let longer =
+            unsafe { heap.append(Object::from_word(*self.0), text.as_bytes(), text.len()) };
+        *self.0 = longer?.word();
         Ok(())
     }
 }

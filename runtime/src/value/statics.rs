@@ -19,12 +19,13 @@ impl Statics {
         assert!(element.references.is_empty() && !matches!(element.shape, Shape::TableHandle));
         assert!(bytes.len().is_multiple_of(element.stride));
         assert!(!matches!(element.shape, Shape::Byte) || str::from_utf8(bytes).is_ok());
-        let object = Ref::allocate(element, bytes.len() / element.stride, 0);
+        let length = bytes.len() / element.stride;
+        let object = Ref::allocate(element, length, 0);
         let object = object.expect("a literal is no larger than its source");
         self.layouts.push(element.clone());
         // SAFETY: the object is new, and gets whole elements that are valid.
         unsafe {
-            object.push_bytes(bytes);
+            object.push_bytes(bytes, length);
             self.adopt(object.word());
         }
         object.word()
@@ -48,6 +49,6 @@ impl Statics {
 impl Drop for Statics {
     fn drop(&mut self) {
         // SAFETY: these objects are its own, and each is listed once.
-        self.objects.iter().for_each(|&word| unsafe { Object::from_word(word).deallocate() });
+        self.objects.iter().for_each(|&word| unsafe { Object::from_word(word).deallocate(None) });
     }
 }

@@ -127,7 +127,8 @@ impl<'a> Decoder<'a> {
         let object = self.heap.allocate_small(element, length as usize);
         if element.stride == 1 {
             for word in self.take(length.div_ceil(8)) {
-                object.push_bytes(&word.to_le_bytes()[..(length as usize - object.len()).min(8)]);
+                let count = (length as usize - object.len()).min(8);
+                object.push_bytes(&word.to_le_bytes()[..count], count);
             }
         } else {
             let words = self.take(length * element.words as u64);

@@ -14,7 +14,7 @@ use dcop_runtime::engine::{Code, StepFunction};
 use dcop_runtime::fault::Fault;
 use dcop_runtime::machine::{Machine, offset};
 use dcop_runtime::program::{FAILED, MAX_DEPTH, PointId};
-use dcop_runtime::routine::{Routine, counts};
+use dcop_runtime::routine::{self, Register, Routine, counts};
 use smallvec::SmallVec;
 
 use crate::compiler::ir::{
@@ -294,13 +294,20 @@ unsafe fn call_routine(
     regs: &mut [u64],
     machine: &mut Machine,
 ) -> Result<(), Faulted> {
-    let mut io: SmallVec<[u64; 8]> = SmallVec::from_buf([0; 8]);
-    io.resize(arguments.len().max(results.len()).max(8), 0);
-    io.iter_mut().zip(arguments).for_each(|(word, reg)| *word = regs[reg.0 as usize]);
-    // SAFETY: the array holds the routine's arguments and has room for its results.
-    if unsafe { routine.function()(machine, io.as_mut_ptr()) } != 0 {
+    let signature = routine.signature();
+    let word = |reg: &Reg| regs[reg.0 as usize];
+    let (numbers, values) = arguments.split_at(signature.in_registers());
+    let mut array: SmallVec<[u64; 8]> = values.iter().map(word).collect();
+    array.resize(values.len().max(results.len()), 0);
+    let mut registers = [array.as_mut_ptr() as u64; routine::REGISTERS];
+    registers.iter_mut().zip(numbers).for_each(|(register, reg)| *register = word(reg));
+    let [a, b, c, d] = registers.map(Register::new);
+    // SAFETY: these are the routine's arguments, and the array has room for its results.
+    let returned = unsafe { routine.function()(machine, a, b, c, d) };
+    if machine.has_failed {
         return Err(Fault::Passed.into());
     }
-    results.iter().zip(&io).for_each(|(reg, &word)| regs[reg.0 as usize] = word);
+    let words = signature.returns().then_some(&returned).into_iter().chain(&array);
+    results.iter().zip(words).for_each(|(reg, &word)| regs[reg.0 as usize] = word);
     Ok(())
 }

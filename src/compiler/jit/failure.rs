@@ -80,12 +80,12 @@ impl Translator<'_> {
         }
         for (block, reference, next) in in_order {
             self.builder.switch_to_block(block);
-            self.call_helper(counts::release as *const (), reference);
+            self.call_runtime(counts::release as *const (), &[reference], 0);
             self.builder.ins().jump(next.unwrap_or(exit), &[]);
         }
 
         self.builder.switch_to_block(exit);
-        self.call_helper(Machine::unwind as *const (), self.machine);
+        self.call_runtime(Machine::unwind as *const (), &[self.machine], 0);
         let results = match self.function.convention {
             Convention::Step { .. } => {
                 vec![self.builder.ins().iconst(types::I32, i64::from(FAILED))]

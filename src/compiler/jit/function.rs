@@ -13,7 +13,7 @@ use dcop_runtime::machine::offset;
 
 use super::failure::Failures;
 use super::registers::Registers;
-use super::{Linkage, WORD, signature_of};
+use super::{Linkage, WORD};
 use crate::compiler::ir::{BlockId, Convention, End, Function, Instr, Reg};
 use crate::compiler::selection::Selection;
 
@@ -26,16 +26,16 @@ pub struct Translator<'a> {
     pub function: &'a Function,
     pub selection: &'a Selection<'a>,
     pub linkage: &'a Linkage,
-    module: &'a mut JITModule,
+    pub module: &'a mut JITModule,
     registers: Registers,
     imports: HashMap<FuncId, FuncRef>,
     pub machine: Value,
     pub depth: Value,
     pub fuel: Variable,
-    /// The array of a routine's arguments and results.
+    /// The array for the values that a routine takes and gives.
     pub scratch: StackSlot,
-    pub routine_signature: SigRef,
-    helper_signature: SigRef,
+    /// Of the runtime's functions, by their numbers of arguments and results.
+    pub signatures: HashMap<[usize; 2], SigRef>,
     pub failures: Failures,
 }
 
@@ -66,16 +66,10 @@ pub fn translate<'a>(
         }
     }
 
-    let convention = module.isa().default_call_conv();
     let slot = StackSlotData::new(StackSlotKind::ExplicitSlot, 8 * scratch_words as u32, 3);
     let mut translator = Translator {
         scratch: builder.create_sized_stack_slot(slot),
-        routine_signature: builder.import_signature(signature_of(
-            convention,
-            &[WORD, WORD],
-            &[types::I32],
-        )),
-        helper_signature: builder.import_signature(signature_of(convention, &[WORD], &[])),
+        signatures: HashMap::new(),
         registers: Registers::new(function, &mut builder),
         builder,
         function,
@@ -198,11 +192,5 @@ impl Translator<'_> {
             .imports
             .entry(id)
             .or_insert_with(|| self.module.declare_func_in_func(id, self.builder.func))
-    }
-
-    /// Calls a function of the runtime that takes one word.
-    pub fn call_helper(&mut self, helper: *const (), argument: Value) {
-        let address = self.constant(helper as i64);
-        self.builder.ins().call_indirect(self.helper_signature, address, &[argument]);
     }
 }

@@ -5,7 +5,6 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use dcop_runtime::fault::Fault;
 use dcop_runtime::machine::offset;
 use dcop_runtime::program::MAX_DEPTH;
-use dcop_runtime::routine::Routine;
 
 use super::function::{FIXED, TRUSTED, Translator};
 use super::{WORD, machine_type};
@@ -94,11 +93,7 @@ impl Translator<'_> {
             }
             Instr::Call { function, result, .. } => self.call(function, operands, result, guard()),
             Instr::Routine { routine, ref results, .. } => {
-                self.routine(routine, operands, op.guard.as_deref());
-                for (word, &reg) in results.iter().enumerate() {
-                    let value = self.routine_result(self.function.class(reg), word);
-                    self.set(reg, value);
-                }
+                self.routine_instr(routine, op, operands, results)
             }
             ref other => unreachable!("{other:?} has one result"),
         }
@@ -156,23 +151,5 @@ impl Translator<'_> {
         if let Some(result) = result {
             self.set(result, results[1]);
         }
-    }
-
-    pub fn routine(&mut self, routine: Routine, arguments: &[Value], guard: Option<&Guard>) {
-        let io = self.builder.ins().stack_addr(WORD, self.scratch, 0);
-        for (word, &argument) in arguments.iter().enumerate() {
-            self.builder.ins().store(TRUSTED, argument, io, 8 * word as i32);
-        }
-        let address = self.constant(routine.function() as usize as i64);
-        let call =
-            self.builder.ins().call_indirect(self.routine_signature, address, &[self.machine, io]);
-        if let Some(guard) = guard {
-            self.fail_if(self.builder.inst_results(call)[0], true, guard, Fault::Passed, &[]);
-        }
-    }
-
-    pub fn routine_result(&mut self, class: Class, word: usize) -> Value {
-        let io = self.builder.ins().stack_addr(WORD, self.scratch, 0);
-        self.builder.ins().load(machine_type(class), TRUSTED, io, 8 * word as i32)
     }
 }

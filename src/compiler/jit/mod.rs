@@ -17,6 +17,8 @@ mod instr;
 mod objects;
 #[deny(unsafe_code)]
 mod registers;
+#[deny(unsafe_code)]
+mod routines;
 
 use std::fmt::Write;
 use std::sync::Mutex;

@@ -36,7 +36,7 @@ impl Translator<'_> {
         let done = self.builder.create_block();
         let count = self.add_to_count(reference, -1, done);
         self.leave_if(count, true, done);
-        self.call_helper(counts::destroy as *const (), reference);
+        self.call_runtime(counts::destroy as *const (), &[self.machine, reference], 0);
         self.rejoin(done);
     }
 
@@ -67,8 +67,7 @@ impl Translator<'_> {
         let result = self.builder.append_block_param(done, WORD);
         self.builder.ins().jump(done, &[arguments[0].into()]);
         self.builder.switch_to_block(slow);
-        self.routine(routine, arguments, Some(guard));
-        let replaced = self.routine_result(Class::Reference, 0);
+        let replaced = self.routine(routine, arguments, &[Class::Reference], Some(guard))[0];
         let current = self.builder.current_block().expect("code is being written");
         self.builder.set_cold_block(current);
         self.builder.ins().jump(done, &[replaced.into()]);

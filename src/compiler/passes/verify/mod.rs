@@ -130,6 +130,8 @@ fn fits(function: &Function, regs: &[Reg], kinds: impl Iterator<Item = Kind>) ->
         let wanted = match kind {
             Kind::Int => Class::Int,
             Kind::Float => Class::Float,
+            Kind::Number if classes.clone().next() == Some(Class::Float) => Class::Float,
+            Kind::Number => Class::Int,
             Kind::Layout | Kind::Inside => Class::Address,
             Kind::Borrowed | Kind::Changed | Kind::Owned => Class::Reference,
             Kind::Values => return classes.len() > 0 && classes.all(|it| it != Class::Address),

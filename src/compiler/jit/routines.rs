@@ -1,0 +1,79 @@
+//! Calling the runtime: its routines, and the few functions that take only words.
+
+use cranelift_codegen::ir::{Inst, InstBuilder, MemFlagsData, Value, types};
+use cranelift_module::Module;
+use dcop_runtime::fault::Fault;
+use dcop_runtime::machine::offset;
+use dcop_runtime::routine::Routine;
+use smallvec::SmallVec;
+
+use super::function::{TRUSTED, Translator};
+use super::{WORD, machine_type, signature_of};
+use crate::compiler::ir::{Class, Guard, Op, Reg};
+
+type Values = SmallVec<[Value; 6]>;
+
+impl Translator<'_> {
+    pub fn routine_instr(&mut self, routine: Routine, op: &Op, operands: &[Value], into: &[Reg]) {
+        let classes: SmallVec<[Class; 4]> =
+            into.iter().map(|&reg| self.function.class(reg)).collect();
+        let results = self.routine(routine, operands, &classes, op.guard.as_deref());
+        into.iter().zip(results).for_each(|(&reg, value)| self.set(reg, value));
+    }
+
+    /// Gives its results, which are of these classes.
+    pub fn routine(
+        &mut self,
+        routine: Routine,
+        arguments: &[Value],
+        results: &[Class],
+        guard: Option<&Guard>,
+    ) -> Values {
+        let signature = routine.signature();
+        let (numbers, values) = arguments.split_at(signature.in_registers());
+        let (returned, written) = results.split_at(signature.returns().into());
+        let mut registers = Values::from_slice(&[self.machine]);
+        registers.extend(numbers.iter().map(|&number| self.reinterpreted(number, Class::Int)));
+        if !values.is_empty() || !written.is_empty() {
+            let array = self.builder.ins().stack_addr(WORD, self.scratch, 0);
+            for (at, &word) in (0..).zip(values) {
+                self.builder.ins().store(TRUSTED, word, array, 8 * at);
+            }
+            registers.push(array);
+        }
+        let call = self.call_runtime(routine.function() as *const (), &registers, returned.len());
+        if let Some(guard) = guard {
+            let flag = offset::HAS_FAILED as i32;
+            let has_failed = self.builder.ins().load(types::I8, TRUSTED, self.machine, flag);
+            self.fail_if(has_failed, true, guard, Fault::Passed, &[]);
+        }
+        let mut results = Values::new();
+        if let [class] = *returned {
+            results.push(self.reinterpreted(self.builder.inst_results(call)[0], class));
+        }
+        for (at, &class) in (0..).zip(written) {
+            let array = self.builder.ins().stack_addr(WORD, self.scratch, 0);
+            results.push(self.builder.ins().load(machine_type(class), TRUSTED, array, 8 * at));
+        }
+        results
+    }
+
+    /// The same bits, in the kind of register that this class has.
+    fn reinterpreted(&mut self, value: Value, class: Class) -> Value {
+        if self.builder.func.dfg.value_type(value) == machine_type(class) {
+            return value;
+        }
+        self.builder.ins().bitcast(machine_type(class), MemFlagsData::new(), value)
+    }
+
+    /// Calls an `extern "C"` function that takes these words, and returns no word or one.
+    pub fn call_runtime(&mut self, function: *const (), words: &[Value], results: usize) -> Inst {
+        let convention = self.module.isa().default_call_conv();
+        let signature = *self.signatures.entry([words.len(), results]).or_insert_with(|| {
+            let [words, results] = [words.len(), results].map(|count| vec![WORD; count]);
+            self.builder.import_signature(signature_of(convention, &words, &results))
+        });
+        let address = self.constant(function as i64);
+        self.builder.ins().call_indirect(signature, address, words)
+    }
+}
