@@ -48,13 +48,17 @@ impl ExactSum {
 
     #[inline]
     pub fn add_square(&mut self, term: Term) {
-        const HALF: i32 = 7 * SLOT_BITS;
-        let mut square = u128::from(term.digits.unsigned_abs()).pow(2);
-        let mut exponent = 2 * term.exponent;
-        while square != 0 {
-            self.add_term(Term { digits: (square % (1 << HALF)) as i64, exponent });
-            square >>= HALF;
-            exponent += HALF;
+        /// The square is added in three pieces, which lie so many slots apart.
+        const APART: usize = 7;
+        if term.digits == 0 {
+            return;
+        }
+        let (square, exponent) = (u128::from(term.digits.unsigned_abs()).pow(2), 2 * term.exponent);
+        let slots = self.slots_from::<{ 2 * APART + 1 }>(exponent.div_euclid(SLOT_BITS));
+        let bits = APART * SLOT_BITS as usize;
+        for piece in 0..3 {
+            let digits = (square >> (piece * bits)) as u64 % (1 << bits);
+            slots[piece * APART] += i128::from(digits << exponent.rem_euclid(SLOT_BITS));
         }
     }
 
@@ -66,10 +70,16 @@ impl ExactSum {
 
     #[inline]
     fn slot(&mut self, index: i32) -> &mut i128 {
-        if (index - self.first) as usize >= self.slots.len() {
+        &mut self.slots_from::<1>(index)[0]
+    }
+
+    #[inline]
+    fn slots_from<const COUNT: usize>(&mut self, index: i32) -> &mut [i128; COUNT] {
+        if index < self.first || (index - self.first) as usize + COUNT > self.slots.len() {
             self.widen_to(index);
+            self.widen_to(index + COUNT as i32 - 1);
         }
-        &mut self.slots[(index - self.first) as usize]
+        self.slots[(index - self.first) as usize..].first_chunk_mut().expect("they were added")
     }
 
     #[cold]
@@ -80,7 +90,7 @@ impl ExactSum {
         if index < self.first {
             self.slots.splice(..0, (index..self.first).map(|_| 0));
             self.first = index;
-        } else {
+        } else if (index - self.first) as usize >= self.slots.len() {
             self.slots.resize((index - self.first) as usize + 1, 0);
         }
     }

@@ -351,6 +351,11 @@ impl Machine {
             return Ok(());
         }
         self.count_work(CALL_WORK);
+        self.poll_if_halted()
+    }
+
+    #[inline]
+    pub(crate) fn poll_if_halted(&mut self) -> Result<(), Failed> {
         if self.watch.halt().is_none() { Ok(()) } else { self.poll() }
     }
 

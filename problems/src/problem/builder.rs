@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 
+use super::pool::Pool;
 use super::relation::{Applied, Flat, Relation, Tuple};
 use super::{Cost, CostFunction, Domain, Objective, Problem, next_tuple};
 
@@ -38,6 +39,8 @@ pub struct Function {
 /// Errors are messages for the file's author, to which the reader adds the place.
 pub struct Builder {
     problem: Problem,
+    /// The problem's, until it is built.
+    pool: Vec<f64>,
     functions: usize,
     /// The relation of a function with its arguments at these places, in a scope of these sizes.
     applied: FxHashMap<(usize, Box<[u32]>), u32>,
@@ -52,6 +55,7 @@ impl Builder {
     pub fn new(objective: Objective) -> Builder {
         Builder {
             problem: Problem::empty(objective),
+            pool: Vec::new(),
             functions: 0,
             applied: FxHashMap::default(),
             tabulated: FxHashMap::default(),
@@ -132,17 +136,18 @@ impl Builder {
     }
 
     pub fn build(self) -> Problem {
-        let mut problem = self.problem;
+        let Builder { mut problem, mut pool, .. } = self;
         if problem.owners.len() < problem.variables() {
             problem.owners.clear();
         }
-        problem.scale_rewards_down();
+        problem.scale_rewards_down(&mut pool);
+        problem.pool = Pool::new(pool);
         problem.index();
         problem
     }
 
     fn relation(&mut self, applied: Applied, scope: &[u32], sizes: &[u32]) -> Result<u32, String> {
-        let allowance = match self.problem.pool.len() {
+        let allowance = match self.pool.len() {
             ..MAX_POOL_CELLS => {
                 MAX_TOTAL_WORK.saturating_sub(self.work).clamp(SMALL_TABLE_WORK, MAX_TABLE_WORK)
             }
@@ -188,16 +193,16 @@ impl Builder {
         // equal transpose.
         let columns = if let &[_, columns] = sizes { columns } else { 0 };
         let key = hasher.finish() ^ FxBuildHasher.hash_one(columns);
-        let Problem { relations, pool, objective, .. } = &self.problem;
+        let Problem { relations, objective, .. } = &self.problem;
         if let Some(&known) = self.tabulated.get(&key)
             && let Relation::Flat(flat) = &relations[known as usize]
             && (0..flat.cells)
-                .map(|cell| flat.original(pool, cell, *objective))
+                .map(|cell| flat.original(&self.pool, cell, *objective))
                 .eq(costs.iter().copied())
         {
             return Ok(known);
         }
-        let flat = Flat::new(costs, columns as usize, *objective, &mut self.problem.pool)?;
+        let flat = Flat::new(costs, columns as usize, *objective, &mut self.pool)?;
         let relation = self.add(Relation::Flat(flat));
         self.tabulated.insert(key, relation);
         Ok(relation)

@@ -1,22 +1,25 @@
 //! `local_costs`, the inner loop of local search, and the index that it reads.
 
+use std::num::NonZeroU32;
+
 use super::Problem;
 use super::relation::{Relation, Tuple};
-use crate::table::{Budget, Pacer, TableError, View, in_domain, look_up};
+use crate::table::{Budget, Pacer, TableError, View, in_domain, look_up, position};
 
-/// A constraint, seen from one of its variables.
+/// A constraint, seen from one of its variables. It takes 16 bytes, since a pool has fewer than
+/// 2^32 cells.
 pub(super) enum Incidence {
     /// Its costs start here in the pool.
     Unary {
-        row: usize,
+        row: u32,
     },
     /// From `rows` on, the pool has a row of costs for each value of `other`, which is neighbour
     /// number `rank`.
     Binary {
         other: u32,
-        size: u32,
+        size: NonZeroU32,
         rank: u32,
-        rows: usize,
+        rows: u32,
     },
     General {
         constraint: u32,
@@ -26,6 +29,8 @@ pub(super) enum Incidence {
 impl Problem {
     /// Works out, from the scopes, what each variable is linked to.
     pub(super) fn index(&mut self) {
+        let pair = |constraint| self.pair(constraint).unwrap_or_default();
+        self.pairs = (0..self.constraints()).map(pair).collect();
         self.constraints_on = self.scopes.inverted(self.variables());
         let mut last_seen_from = vec![u32::MAX; self.variables()];
         let mut neighbors = Vec::new();
@@ -48,7 +53,7 @@ impl Problem {
 
     fn incidence(&self, variable: u32, constraint: u32, neighbors: &[u32]) -> Incidence {
         match (self.relation(constraint as usize), self.scope(constraint as usize)) {
-            (Relation::Flat(flat), [_]) => Incidence::Unary { row: flat.start },
+            (Relation::Flat(flat), [_]) => Incidence::Unary { row: flat.start as u32 },
             (Relation::Flat(flat), &[first, second]) => {
                 let (other, rows) = if variable == second {
                     (first, flat.start)
@@ -56,7 +61,8 @@ impl Problem {
                     (second, flat.start + flat.cells)
                 };
                 let rank = neighbors.partition_point(|&neighbor| neighbor < other) as u32;
-                Incidence::Binary { other, size: self.sizes[other as usize], rank, rows }
+                let size = self.sizes[other as usize].try_into().expect("no domain is empty");
+                Incidence::Binary { other, size, rank, rows: rows as u32 }
             }
             _ => Incidence::General { constraint },
         }
@@ -73,18 +79,22 @@ impl Problem {
     ) -> Result<u64, TableError> {
         debug_assert_eq!(sums.len(), self.domain(variable));
         let mut pacer = Pacer::new(budget);
-        let mut counted = 0;
+        let (mut counted, mut skew) = (0, 0);
         for incidence in &self.incidences[variable] {
             let row = match *incidence {
-                Incidence::Unary { row } => row,
+                Incidence::Unary { row } => row as usize,
                 Incidence::Binary { other, size, rank, rows } => {
-                    // Most views hold just the neighbours, and then no search is needed.
-                    let value = match view.get(rank as usize) {
-                        Some(&[found, value]) if found == i64::from(other) => Some(value),
-                        _ => look_up(view, other),
+                    // Most views hold about the neighbours. Each is then as far from its rank as
+                    // the one before it was, and needs no search.
+                    let value = match view.get(rank.wrapping_add(skew) as usize) {
+                        Some(&[found, value]) if found == i64::from(other) => value,
+                        _ => {
+                            let Some(at) = position(view, other) else { continue };
+                            skew = (at as u32).wrapping_sub(rank);
+                            view[at][1]
+                        }
                     };
-                    let Some(value) = value else { continue };
-                    rows + in_domain(value, other, size)? as usize * sums.len()
+                    rows as usize + in_domain(value, other, size.get())? as usize * sums.len()
                 }
                 Incidence::General { constraint } => {
                     counted += u64::from(self.add_general(
@@ -97,8 +107,7 @@ impl Problem {
                     continue;
                 }
             };
-            let costs = &self.pool[row..row + sums.len()];
-            sums.iter_mut().zip(costs).for_each(|(sum, cost)| *sum += cost);
+            self.pool.zip(row, sums, |sum, cost| *sum += cost);
             counted += 1;
             pacer.did_cells(sums.len())?;
         }
@@ -109,14 +118,14 @@ impl Problem {
     pub fn fetch_local_costs(&self, variable: usize, view: &View) {
         let values = self.domain(variable);
         let rows = self.incidences[variable].iter().filter_map(|incidence| match *incidence {
-            Incidence::Unary { row } => Some(row),
+            Incidence::Unary { row } => Some(row as usize),
             Incidence::Binary { other, size, rows, .. } => {
-                let value = in_domain(look_up(view, other)?, other, size).ok()?;
-                Some(rows + value as usize * values)
+                let value = in_domain(look_up(view, other)?, other, size.get()).ok()?;
+                Some(rows as usize + value as usize * values)
             }
             Incidence::General { .. } => None,
         });
-        let costs = rows.flat_map(|row| &self.pool[row..row + values]);
+        let costs = rows.flat_map(|row| row..row + values).map(|cell| self.pool[cell]);
         std::hint::black_box(costs.fold(0, |bits, cost| bits ^ cost.to_bits()));
     }
 
@@ -143,11 +152,10 @@ impl Problem {
         }
         match self.relation(constraint) {
             Relation::Flat(flat) => {
-                let stride =
+                let stride: usize =
                     scope[place + 1..].iter().map(|&later| self.domain(later as usize)).product();
-                let costs =
-                    self.pool[flat.start + self.cell(scope, &values)..].iter().step_by(stride);
-                sums.iter_mut().zip(costs).for_each(|(sum, cost)| *sum += cost);
+                let cells = (flat.start + self.cell(scope, &values)..).step_by(stride);
+                sums.iter_mut().zip(cells).for_each(|(sum, cell)| *sum += self.pool[cell]);
                 pacer.did_cells(sums.len())?;
             }
             Relation::OnDemand(_) => {

@@ -8,6 +8,8 @@ mod function;
 mod lasting;
 mod lists;
 mod local;
+mod pair;
+mod pool;
 mod relation;
 mod rounds;
 mod scale;
@@ -28,11 +30,13 @@ pub use domain::{Domain, Value};
 pub use function::{Cost, CostFunction, Objective, next_tuple};
 use lists::Lists;
 use local::Incidence;
+use pair::Pair;
+use pool::Pool;
 use relation::{Relation, Tuple};
 pub use scale::Scale;
 pub use tracker::{Move, Solution, Tracker};
 
-use crate::table::{Budget, Pacer, Table, TableError, View, in_domain, look_up};
+use crate::table::{Budget, Pacer, Room, Store, TableError, View, in_domain, look_up, reserve};
 
 /// The warning for a problem that [`Problem::loses_small_costs`].
 pub const SMALL_COSTS_LOST: &str = "its largest reward is over 2^52 times its least cost, which \
@@ -54,8 +58,9 @@ pub struct Problem {
     scopes: Lists<u32>,
     relation_of: Vec<u32>,
     relations: Vec<Relation>,
-    /// The shifted costs of all flat relations.
-    pool: Vec<f64>,
+    pool: Pool,
+    /// By constraint.
+    pairs: Vec<Pair>,
     constraints_on: Lists<u32>,
     neighbors: Lists<u32>,
     incidences: Lists<Incidence>,
@@ -76,7 +81,8 @@ impl Problem {
             scopes: Lists::default(),
             relation_of: Vec::new(),
             relations: Vec::new(),
-            pool: Vec::new(),
+            pool: Pool::Plain(Vec::new()),
+            pairs: Vec::new(),
             constraints_on: Lists::default(),
             neighbors: Lists::default(),
             incidences: Lists::default(),
@@ -87,10 +93,12 @@ impl Problem {
         self.objective
     }
 
+    #[inline]
     pub fn variables(&self) -> usize {
         self.sizes.len()
     }
 
+    #[inline]
     pub fn constraints(&self) -> usize {
         self.relation_of.len()
     }
@@ -105,6 +113,7 @@ impl Problem {
         self.loses_small_costs
     }
 
+    #[inline]
     pub fn domain(&self, variable: usize) -> usize {
         self.sizes[variable] as usize
     }
@@ -118,15 +127,18 @@ impl Problem {
         self.domains[variable].value(index)
     }
 
+    #[inline]
     pub fn neighbors(&self, variable: usize) -> &[u32] {
         &self.neighbors[variable]
     }
 
+    #[inline]
     pub fn constraints_on(&self, variable: usize) -> &[u32] {
         &self.constraints_on[variable]
     }
 
     /// Ascending, and empty for a constant.
+    #[inline]
     pub fn scope(&self, constraint: usize) -> &[u32] {
         &self.scopes[constraint]
     }
@@ -158,23 +170,21 @@ impl Problem {
         self.cost_at(constraint, &values, &mut Pacer::new(budget))
     }
 
-    pub fn table(&self, constraint: usize, budget: &mut dyn Budget) -> Result<Table, TableError> {
+    pub fn table<S: Store>(&self, constraint: usize, store: &mut S) -> Result<S::Room, TableError> {
         let scope = self.scope(constraint);
         let sizes = self.sizes_of(scope);
-        let mut pacer = Pacer::new(budget);
-        let mut cells = pacer.reserve(scope, &sizes)?;
+        let mut room = reserve(store, scope, &sizes)?;
         if let Relation::Flat(flat) = self.relation(constraint) {
-            cells.extend_from_slice(&self.pool[flat.start..][..flat.cells]);
-        } else {
-            let mut values = Tuple::from_elem(0, scope.len());
-            loop {
-                cells.push(self.cost_at(constraint, &values, &mut pacer)?);
-                if !next_tuple(&mut values, &sizes) {
-                    break;
-                }
+            self.pool.zip(flat.start, room.zeros(flat.cells), |cell, cost| *cell = cost);
+            return Ok(room);
+        }
+        let (mut values, mut pacer) = (Tuple::from_elem(0, scope.len()), Pacer::new(store));
+        loop {
+            room.append(&[self.cost_at(constraint, &values, &mut pacer)?]);
+            if !next_tuple(&mut values, &sizes) {
+                return Ok(room);
             }
         }
-        Ok(Table::from_parts(scope.to_vec(), sizes.to_vec(), cells))
     }
 
     /// A hash of the content, by which ranks can tell that they loaded the same problem.

@@ -1,5 +1,6 @@
 //! The two forms in which a problem keeps a constraint's costs.
 
+use std::ops::Index;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -27,7 +28,12 @@ pub(super) struct Flat {
 }
 
 impl Flat {
-    pub fn original(&self, pool: &[f64], cell: usize, objective: Objective) -> Cost {
+    pub fn original(
+        &self,
+        pool: &(impl Index<usize, Output = f64> + ?Sized),
+        cell: usize,
+        objective: Objective,
+    ) -> Cost {
         let unshifted = || objective.to_minimise(pool[self.start + cell] + self.shift).into();
         self.originals.get(cell).copied().unwrap_or_else(unshifted)
     }

@@ -46,7 +46,7 @@ impl Problem {
 
     fn some_costs(&self, constraint: usize) -> Vec<f64> {
         if let Relation::Flat(flat) = self.relation(constraint) {
-            return self.pool[flat.start..][..flat.cells].to_vec();
+            return (0..flat.cells).map(|cell| self.pool[flat.start + cell]).collect();
         }
         let sizes = self.sizes_of(self.scope(constraint));
         let mut draws = SplitMix64::seed_from_u64(1);

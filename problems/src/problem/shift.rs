@@ -142,8 +142,8 @@ fn narrow(tables: &mut [Vec<Cost>], uses: &[f64]) -> bool {
 }
 
 impl Problem {
-    pub(super) fn scale_rewards_down(&mut self) {
-        let (objective, pool) = (self.objective, &mut self.pool);
+    pub(super) fn scale_rewards_down(&mut self, pool: &mut [f64]) {
+        let objective = self.objective;
         let flats = self.relations.iter().filter_map(|relation| match relation {
             Relation::Flat(flat) => Some(flat),
             Relation::OnDemand(_) => None,

@@ -59,7 +59,7 @@ fn unary(objective: Objective, costs: &'static [f64]) -> Problem {
 #[test]
 fn utilities_are_negated_and_shifted_but_reported_as_they_were() {
     let problem = unary(Objective::Max, &[0.1, 1e9, f64::NEG_INFINITY]);
-    assert_eq!(problem.table(0, &mut Unlimited).unwrap().cells(), [1e9 - 0.1, 0.0, f64::INFINITY]);
+    assert_eq!(problem.table(0, &mut Unlimited).unwrap().cells, [1e9 - 0.1, 0.0, f64::INFINITY]);
     let mut tracker = Tracker::new(&problem, None);
     assign(&mut tracker, 0, 0, 0, 5);
     let solution = tracker.finish(7, 3);
@@ -131,10 +131,16 @@ fn every_way_to_a_cost_agrees_with_the_definition() {
                 problem.table(constraint, &mut Unlimited).unwrap(),
                 problem.cost(constraint, &full, &mut Unlimited).unwrap(),
             );
-            assert_eq!(table.slice(&full, &mut Unlimited).unwrap().cells(), [cost]);
+            let fixed = table.get().slice(&full, &mut Unlimited).unwrap();
+            assert_eq!(fixed.as_ref().unwrap_or(&table).cells, [cost]);
+            let is_binary =
+                table.scope.len() == 2 && matches!(problem.relation(constraint), Relation::Flat(_));
+            let by_pair = problem.binary_cost(constraint, |v| Some(values[v as usize].into()));
+            assert_eq!(by_pair, is_binary.then_some(cost));
+            assert_eq!(problem.binary_cost(constraint, |v| Some(SIZES[v as usize].into())), None);
             match problem.relation(constraint) {
                 Relation::Flat(flat) => {
-                    assert_eq!((table.min(), cost + flat.shift), (0.0, defined(definition)))
+                    assert_eq!((table.get().min(), cost + flat.shift), (0.0, defined(definition)))
                 }
                 Relation::OnDemand(_) => {
                     assert_eq!((problem.shifted(), cost), (false, defined(definition)))
@@ -275,8 +281,8 @@ fn huge_rewards_leave_every_assignment_in_its_order() {
         constrain(&mut builder, &[1], false, |values| SMALL[values[0] as usize]);
         let problem = builder.build();
         let [first, second] = [0, 1].map(|at| problem.table(at, &mut Unlimited).unwrap());
-        let totals = first.join(&second, &mut Unlimited).unwrap();
-        assert!(totals.cells().is_sorted_by(|a, b| a > b), "{rewards:?}: {totals}");
+        let totals = first.get().join(second.get(), &mut Unlimited).unwrap();
+        assert!(totals.cells.is_sorted_by(|a, b| a > b), "{rewards:?}: {totals:?}");
         assert!(!problem.loses_small_costs());
     }
     assert!(unary(Objective::Max, &[1.0, 1e18, std::f64::consts::PI * 1e18]).loses_small_costs());

@@ -1,7 +1,6 @@
 //! How long work on tables stays under its caller's control.
 
 use std::fmt;
-use std::mem::MaybeUninit;
 
 /// Why an operation on costs gave no result.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,6 +11,14 @@ pub enum TableError {
     TooLarge { scope: Vec<u32>, cells: f64 },
     /// The caller asked to stop.
     Stopped,
+}
+
+impl TableError {
+    #[cold]
+    pub fn too_large(scope: &[u32], sizes: &[u32]) -> TableError {
+        let cells = sizes.iter().map(|&size| f64::from(size)).product();
+        TableError::TooLarge { scope: scope.to_vec(), cells }
+    }
 }
 
 impl fmt::Display for TableError {
@@ -33,15 +40,6 @@ impl std::error::Error for TableError {}
 
 /// The caller's hold on long work.
 pub trait Budget {
-    /// An empty vector with room for exactly so many cells, or `None` to refuse the table.
-    fn allocate(&mut self, cells: usize) -> Option<Vec<f64>> {
-        let mut room = Vec::new();
-        room.try_reserve_exact(cells).ok().map(|()| room)
-    }
-
-    /// Shown each part of that room before it is first written.
-    fn prepare(&mut self, _room: &mut [MaybeUninit<f64>]) {}
-
     /// Asked about every 2^16 cells or 2^8 evaluations on demand, and sooner if those are long;
     /// `false` stops the work.
     fn poll(&mut self) -> bool;
@@ -65,6 +63,7 @@ pub(crate) struct Pacer<'b> {
 }
 
 impl<'b> Pacer<'b> {
+    #[inline]
     pub(crate) fn new(budget: &'b mut dyn Budget) -> Self {
         Self { budget, unpolled: 0 }
     }
@@ -84,21 +83,5 @@ impl<'b> Pacer<'b> {
     /// `work` is what a cost function reports.
     pub(crate) fn did_evaluation(&mut self, work: u64) -> Result<(), TableError> {
         self.did_cells((CELLS_PER_POLL >> 8) + 8 * work as usize)
-    }
-
-    /// An empty vector with room for exactly the cells of a table of this shape.
-    pub(crate) fn reserve(&mut self, scope: &[u32], sizes: &[u32]) -> Result<Vec<f64>, TableError> {
-        let count: f64 = sizes.iter().map(|&size| f64::from(size)).product();
-        let fits = count < (isize::MAX as usize / size_of::<f64>()) as f64;
-        let Some(mut cells) = fits.then(|| self.budget.allocate(count as usize)).flatten() else {
-            return Err(TableError::TooLarge { scope: scope.to_vec(), cells: count });
-        };
-        for part in cells.spare_capacity_mut().chunks_mut(CELLS_PER_POLL << 6) {
-            self.budget.prepare(part);
-            if part.len() == CELLS_PER_POLL << 6 && !self.budget.poll() {
-                return Err(TableError::Stopped);
-            }
-        }
-        Ok(cells)
     }
 }

@@ -1,25 +1,41 @@
 //! Cost tables over problem variables: the language's `table`.
+//!
+//! A [`Table`] only borrows its parts, and an operation writes its result into room that a
+//! [`Store`] gives it. So the runtime can keep a whole table in one of its own objects.
 
 mod budget;
+mod join;
 mod minimum;
+mod store;
 #[cfg(test)]
 mod tests;
 mod walk;
 
 use std::fmt;
-use std::sync::Arc;
+
+use smallvec::SmallVec;
 
 pub(crate) use budget::Pacer;
 pub use budget::{Budget, CELLS_PER_POLL, TableError, Unlimited};
+pub(crate) use store::reserve;
+pub use store::{OwnedTable, Room, Store};
 use walk::{Axes, Axis, Walk};
+
+/// A scope, or its sizes.
+type Numbers = SmallVec<[u32; 16]>;
 
 /// A map from variables to values, as `[variable, value]` pairs in ascending order of variable.
 pub type View = [[i64; 2]];
 
+#[inline]
+pub(crate) fn position(view: &View, variable: u32) -> Option<usize> {
+    view.binary_search_by_key(&i64::from(variable), |pair| pair[0]).ok()
+}
+
 /// The value that `view` gives `variable`, unchecked.
 #[inline]
 pub(crate) fn look_up(view: &View, variable: u32) -> Option<i64> {
-    view.binary_search_by_key(&i64::from(variable), |pair| pair[0]).ok().map(|found| view[found][1])
+    position(view, variable).map(|found| view[found][1])
 }
 
 /// `value`, if a variable with `size` values has it.
@@ -41,23 +57,32 @@ pub(crate) fn in_domain(value: i64, variable: u32, size: u32) -> Result<u32, Tab
 
 /// A cost for each combination of its variables' values. The last variable changes fastest. No cell
 /// is NaN.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Table(Arc<Parts>);
-
-#[derive(Debug, PartialEq)]
-struct Parts {
-    scope: Vec<u32>,
-    sizes: Vec<u32>,
-    cells: Vec<f64>,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Table<'t> {
+    /// Ascending.
+    pub scope: &'t [u32],
+    pub sizes: &'t [u32],
+    /// As many as the product of `sizes`.
+    pub cells: &'t [f64],
 }
 
-impl Table {
+impl Table<'_> {
     /// The table of no variables, with cost 0.
-    pub fn zero() -> Table {
-        Table::from_parts(Vec::new(), Vec::new(), vec![0.0])
+    pub const ZERO: Table<'static> = Table { scope: &[], sizes: &[], cells: &[0.0] };
+
+    #[inline]
+    pub fn copy<S: Store>(self, store: &mut S) -> Result<S::Room, TableError> {
+        let mut room = store.allocate(self.scope, self.sizes, self.cells.len())?;
+        room.append(self.cells);
+        Ok(room)
     }
 
-    pub fn unary(variable: i64, costs: &[f64]) -> Result<Table, TableError> {
+    #[inline]
+    pub fn unary<S: Store>(
+        variable: i64,
+        costs: &[f64],
+        store: &mut S,
+    ) -> Result<S::Room, TableError> {
         let invalid = |message| Err(TableError::Invalid(message));
         let Ok(variable) = u32::try_from(variable) else {
             return invalid(format!("{variable} is not the number of a variable"));
@@ -68,90 +93,48 @@ impl Table {
                 costs.len()
             ));
         };
-        Ok(Table::from_parts(vec![variable], vec![size], costs.to_vec()))
+        Table { scope: &[variable], sizes: &[size], cells: costs }.copy(store)
     }
 
-    /// `scope` is ascending, and `cells` as long as the product of `sizes`.
-    pub fn from_parts(scope: Vec<u32>, sizes: Vec<u32>, cells: Vec<f64>) -> Table {
-        debug_assert!(scope.is_sorted_by(|a, b| a < b) && scope.len() == sizes.len());
-        debug_assert_eq!(cells.len(), cell_count(&sizes));
-        Table(Arc::new(Parts { scope, sizes, cells }))
-    }
-
-    pub fn scope(&self) -> &[u32] {
-        &self.0.scope
-    }
-
-    pub fn sizes(&self) -> &[u32] {
-        &self.0.sizes
-    }
-
-    pub fn cells(&self) -> &[f64] {
-        &self.0.cells
-    }
-
-    /// The sum of the two, over the variables of both.
-    pub fn join(&self, other: &Table, budget: &mut dyn Budget) -> Result<Table, TableError> {
-        let mut union: Vec<(u32, u32)> = self.dimensions().chain(other.dimensions()).collect();
-        union.sort_unstable();
-        union.dedup();
-        if let Some([(variable, one), (_, another)]) =
-            union.array_windows().find(|[a, b]| a.0 == b.0)
-        {
-            return Err(TableError::Invalid(format!(
-                "variable {variable} has {one} values in one of the joined tables and {another} in the other"
-            )));
-        }
-        let (scope, sizes): (Vec<u32>, Vec<u32>) = union.into_iter().unzip();
-        let mut pacer = Pacer::new(budget);
-        let mut cells = pacer.reserve(&scope, &sizes)?;
-        let mut left = Walk::new(self.cells(), &self.axes_along(&scope, &sizes));
-        let mut right = Walk::new(other.cells(), &other.axes_along(&scope, &sizes));
-        for _ in 0..left.blocks() {
-            let start = cells.len();
-            cells.extend(left.next_block().iter().zip(right.next_block()).map(|(a, b)| a + b));
-            // No early exit, so that the test runs on vectors.
-            if cells[start..].iter().fold(false, |found, cell| found | cell.is_nan()) {
-                return Err(TableError::Invalid(
-                    "joining these tables adds inf to -inf, which gives NaN".into(),
-                ));
-            }
-            pacer.did_cells(cells.len() - start)?;
-        }
-        Ok(Table::from_parts(scope, sizes, cells))
-    }
-
-    /// The least cost over the values of `variable`. A table that does not depend on it stays as it
-    /// is.
-    pub fn min_out(&self, variable: i64, budget: &mut dyn Budget) -> Result<Table, TableError> {
+    /// The least cost over the values of `variable`. `None` if the table does not depend on it, and
+    /// so stays as it is.
+    pub fn min_out<S: Store>(
+        self,
+        variable: i64,
+        store: &mut S,
+    ) -> Result<Option<S::Room>, TableError> {
         const COLUMNS_AT_ONCE: usize = 2048;
-        let Some(position) = self.position(variable) else { return Ok(self.clone()) };
-        let (mut scope, mut sizes) = (self.scope().to_vec(), self.sizes().to_vec());
+        let Some(position) = self.position(variable) else { return Ok(None) };
+        let [mut scope, mut sizes] = [self.scope, self.sizes].map(Numbers::from_slice);
         scope.remove(position);
         let values = sizes.remove(position) as usize;
         let width = cell_count(&sizes[position..]);
-        let mut pacer = Pacer::new(budget);
-        let mut cells = pacer.reserve(&scope, &sizes)?;
+        let mut room = reserve(store, &scope, &sizes)?;
+        let mut pacer = Pacer::new(store);
         if width <= COLUMNS_AT_ONCE {
             for groups in self.batches(values * width) {
-                minimum::append_least_rows(groups, values, width, &mut cells);
+                minimum::least_rows(groups, values, width, room.zeros(groups.len() / values));
                 pacer.did_cells(groups.len())?;
             }
         } else {
-            for group in self.cells().chunks_exact(values * width) {
+            for group in self.cells.chunks_exact(values * width) {
                 for first in (0..width).step_by(COLUMNS_AT_ONCE) {
-                    let columns = COLUMNS_AT_ONCE.min(width - first);
-                    minimum::append_least_columns(&group[first..], width, columns, &mut cells);
-                    pacer.did_cells(columns * values)?;
+                    let best = room.append(&group[first..width.min(first + COLUMNS_AT_ONCE)]);
+                    minimum::lower_to_columns(&group[first..], width, best);
+                    pacer.did_cells(best.len() * values)?;
                 }
             }
         }
-        Ok(Table::from_parts(scope, sizes, cells))
+        Ok(Some(room))
     }
 
-    /// Fixes those of its variables that are in `view`.
-    pub fn slice(&self, view: &View, budget: &mut dyn Budget) -> Result<Table, TableError> {
-        let (mut scope, mut sizes, mut start) = (Vec::new(), Vec::new(), 0);
+    /// Fixes those of its variables that are in `view`. `None` if there are none.
+    pub fn slice<S: Store>(
+        self,
+        view: &View,
+        store: &mut S,
+    ) -> Result<Option<S::Room>, TableError> {
+        let (mut scope, mut sizes, mut start) = (Numbers::new(), Numbers::new(), 0);
         for (variable, size) in self.dimensions() {
             start *= size as usize;
             match look_up(view, variable) {
@@ -162,57 +145,71 @@ impl Table {
                 }
             }
         }
-        if scope.len() == self.scope().len() {
-            return Ok(self.clone());
+        if scope.len() == self.scope.len() {
+            return Ok(None);
         }
-        let mut pacer = Pacer::new(budget);
-        let mut cells = pacer.reserve(&scope, &sizes)?;
-        let mut walk = Walk::new(&self.cells()[start..], &self.axes_along(&scope, &sizes));
+        let mut room = reserve(store, &scope, &sizes)?;
+        let mut pacer = Pacer::new(store);
+        let mut walk = Walk::new(&self.cells[start..], &self.axes_along(&scope, &sizes));
         for _ in 0..walk.blocks() {
-            let block = walk.next_block();
-            cells.extend_from_slice(block);
-            pacer.did_cells(block.len())?;
+            pacer.did_cells(room.append(walk.next_block()).len())?;
         }
-        Ok(Table::from_parts(scope, sizes, cells))
+        Ok(Some(room))
     }
 
-    /// The least cost for each value of `variable`.
-    pub fn costs(&self, variable: i64, budget: &mut dyn Budget) -> Result<Vec<f64>, TableError> {
-        let position = self.position(variable).ok_or_else(|| {
+    /// Where in its scope a variable is that must be there.
+    #[inline]
+    pub fn place_of(self, variable: i64) -> Result<usize, TableError> {
+        self.position(variable).ok_or_else(|| {
             TableError::Invalid(format!(
                 "variable {variable} is not among the table's, which are {:?}",
-                self.scope()
+                self.scope
             ))
-        })?;
-        let width = cell_count(&self.sizes()[position + 1..]);
-        let mut best = vec![f64::INFINITY; self.sizes()[position] as usize];
+        })
+    }
+
+    /// Writes the least cost for each value of the variable at this place in its scope.
+    #[inline]
+    pub fn costs(
+        self,
+        place: usize,
+        best: &mut [f64],
+        budget: &mut dyn Budget,
+    ) -> Result<(), TableError> {
+        debug_assert_eq!(best.len(), self.sizes[place] as usize);
+        let width = cell_count(&self.sizes[place + 1..]);
+        best.fill(f64::INFINITY);
         let mut pacer = Pacer::new(budget);
         for groups in self.batches(best.len() * width) {
-            minimum::lower_to_runs(groups, width, &mut best);
+            minimum::lower_to_runs(groups, width, best);
             pacer.did_cells(groups.len())?;
         }
-        Ok(best)
+        Ok(())
     }
 
-    pub fn min(&self) -> f64 {
-        minimum::least(self.cells())
+    pub fn min(self) -> f64 {
+        minimum::least(self.cells)
     }
 
-    fn dimensions(&self) -> impl DoubleEndedIterator<Item = (u32, u32)> {
-        self.scope().iter().copied().zip(self.sizes().iter().copied())
+    fn dimensions(self) -> impl DoubleEndedIterator<Item = (u32, u32)> {
+        self.scope.iter().copied().zip(self.sizes.iter().copied())
     }
 
-    fn position(&self, variable: i64) -> Option<usize> {
-        self.scope().binary_search(&u32::try_from(variable).ok()?).ok()
+    #[inline]
+    fn position(self, variable: i64) -> Option<usize> {
+        self.scope.binary_search(&u32::try_from(variable).ok()?).ok()
     }
 
     /// The cells, in pieces that are whole numbers of groups and about one poll's worth.
+    #[inline]
     fn batches(&self, group: usize) -> impl Iterator<Item = &[f64]> {
-        self.cells().chunks(CELLS_PER_POLL.next_multiple_of(group))
+        let is_one = self.cells.len() <= CELLS_PER_POLL;
+        let cells = if is_one { CELLS_PER_POLL } else { CELLS_PER_POLL.next_multiple_of(group) };
+        self.cells.chunks(cells)
     }
 
     /// How this table's cells lie along each variable of another shape.
-    fn axes_along(&self, scope: &[u32], sizes: &[u32]) -> Axes {
+    fn axes_along(self, scope: &[u32], sizes: &[u32]) -> Axes {
         let mut axes: Axes =
             sizes.iter().map(|&size| Axis { size: size as usize, stride: 0 }).collect();
         let mut stride = 1;
@@ -226,18 +223,19 @@ impl Table {
     }
 }
 
+#[inline]
 fn cell_count(sizes: &[u32]) -> usize {
     sizes.iter().map(|&size| size as usize).product()
 }
 
-impl fmt::Display for Table {
+impl fmt::Display for Table<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         const MOST_CELLS_SHOWN: usize = 16;
-        match self.cells() {
+        match self.cells {
             cells if cells.len() <= MOST_CELLS_SHOWN => {
-                write!(f, "table(scope: {:?}, costs: {cells:?})", self.scope())
+                write!(f, "table(scope: {:?}, costs: {cells:?})", self.scope)
             }
-            cells => write!(f, "table(scope: {:?}, {} cells)", self.scope(), cells.len()),
+            cells => write!(f, "table(scope: {:?}, {} cells)", self.scope, cells.len()),
         }
     }
 }

@@ -7,7 +7,7 @@
 use smallvec::SmallVec;
 
 /// The most cells in a block of several dimensions: three such blocks fit in a first-level cache.
-const BLOCK_CELLS: usize = 1024;
+pub(super) const BLOCK_CELLS: usize = 1024;
 
 /// One dimension of the order being walked.
 #[derive(Clone, Copy)]
@@ -63,8 +63,18 @@ impl Layout {
             1 if evenly_spaced => Self::Adjacent,
             stride if evenly_spaced => Self::Spaced(stride),
             _ => {
-                let mut odometer = Odometer::new(axes);
-                Self::Scattered((0..cells).map(|_| odometer.take()).collect())
+                let mut offsets = Vec::with_capacity(cells);
+                offsets.push(0);
+                for axis in axes.iter().rev() {
+                    let inner = offsets.len();
+                    for digit in 1..axis.size {
+                        offsets.extend_from_within(..inner);
+                        offsets[digit * inner..]
+                            .iter_mut()
+                            .for_each(|it| *it += digit * axis.stride);
+                    }
+                }
+                Self::Scattered(offsets)
             }
         }
     }

@@ -37,6 +37,14 @@ struct Bucket {
     least: Rank,
 }
 
+impl Bucket {
+    #[inline]
+    fn add(&mut self, other: Bucket) {
+        self.count += other.count;
+        self.least = self.least.min(other.least);
+    }
+}
+
 impl Statistic {
     pub fn of_ints() -> Self {
         Self {
@@ -67,7 +75,11 @@ impl Statistic {
             self.squares.add_square(term);
         }
         self.greatest = self.greatest.max(rank);
-        self.add_to_bucket(bucket_of(sample), Bucket { count: 1, least: rank });
+        let (key, added) = (bucket_of(sample), Bucket { count: 1, least: rank });
+        match self.buckets.get_mut(&key) {
+            Some(bucket) => bucket.add(added),
+            None => self.add_to_bucket(key, added),
+        }
     }
 
     pub fn merge(&mut self, other: &Statistic) {
@@ -80,11 +92,9 @@ impl Statistic {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn add_to_bucket(&mut self, key: i32, added: Bucket) {
-        let bucket = self.buckets.entry(key).or_insert(Bucket { count: 0, ..added });
-        bucket.count += added.count;
-        bucket.least = bucket.least.min(added.least);
+        self.buckets.entry(key).and_modify(|bucket| bucket.add(added)).or_insert(added);
     }
 
     pub fn summary(&self) -> Summary {

@@ -6,8 +6,8 @@ use std::ops::Range;
 use super::Fallible;
 use super::signature::{Element, Filled, Room};
 use crate::fault::Fault;
-use crate::machine::Machine;
-use crate::value::{Layout, List, ListMut, Shape, Unique, Value, compare};
+use crate::machine::{CALL_WORK, Machine};
+use crate::value::{Layout, Layouts, List, ListMut, Shape, Unique, Value, compare};
 
 routines! {
     COMPARE = compare_values,
@@ -15,6 +15,7 @@ routines! {
     REPEAT = repeat,
     RANGE = range,
     SLICE = slice,
+    CHECK_SLICE = check_slice,
     EXTEND = extend,
     INSERT = insert,
     REMOVE = remove,
@@ -44,6 +45,17 @@ pub(super) fn allocate<'a>(
     machine.granted(list)
 }
 
+#[inline]
+pub(super) fn ints<'a>(
+    machine: &mut Machine,
+    layouts: &'a Layouts,
+    numbers: &[u32],
+) -> Fallible<Unique<'a>> {
+    let mut list = allocate(machine, layouts.int(), numbers.len())?;
+    list.push_numbers(numbers.iter().map(|&number| i64::from(number)));
+    Ok(list)
+}
+
 /// Does `work` on `0..count` part by part, and polls in between.
 #[inline]
 pub(super) fn in_parts(
@@ -63,6 +75,7 @@ pub(super) fn in_parts(
     }
 }
 
+#[inline]
 fn check_index(machine: &mut Machine, list: List, index: i64, bound: usize) -> Fallible<usize> {
     machine.spend(0)?;
     if (index as usize) < bound {
@@ -101,14 +114,12 @@ fn range<'a>(
 ) -> Fallible<Unique<'a>> {
     let count = end.max(start).abs_diff(start) as usize;
     let mut list = allocate(machine, element, count)?;
-    in_parts(machine, count, |_, part| {
-        let numbers = list.push_zeros(part.len());
-        numbers.iter_mut().zip(part).for_each(|(number, at)| *number = start + at as i64);
-    })?;
+    in_parts(machine, count, |_, part| list.push_numbers(part.map(|at| start + at as i64)))?;
     Ok(list)
 }
 
-fn slice<'a>(machine: &mut Machine, list: List<'a>, start: i64, end: i64) -> Fallible<Unique<'a>> {
+#[inline]
+fn check_slice(machine: &mut Machine, list: List, start: i64, end: i64) -> Fallible {
     if start < 0 || start > end || end > list.len() as i64 {
         let length = list.len();
         let problem = if start > end { "runs backward in" } else { "is outside" };
@@ -116,10 +127,25 @@ fn slice<'a>(machine: &mut Machine, list: List<'a>, start: i64, end: i64) -> Fal
             machine.fail(format!("the slice {start}..{end} {problem} a list of length {length}"))
         );
     }
+    Ok(())
+}
+
+/// Replaces a list by a slice of it. One that nothing else holds only loses its ends, if those are
+/// short. So a queue can be kept by slicing.
+fn slice(machine: &mut Machine, mut list: ListMut, start: i64, end: i64) -> Fallible {
+    check_slice(machine, list.get(), start, end)?;
     let (first, count) = (start as usize, (end - start) as usize);
-    let mut slice = allocate(machine, list.element(), count)?;
-    in_parts(machine, count, |_, at| slice.push_range(list, first + at.start..first + at.end))?;
-    Ok(slice)
+    let dropped = list.get().len() - count;
+    if list.is_unshared() && dropped <= 1 + count / 8 {
+        machine.spend(dropped * CALL_WORK)?;
+        let narrowed = list.narrow(&mut machine.heap, first..first + count);
+        return machine.granted(narrowed);
+    }
+    list.replace(|list| {
+        let mut slice = allocate(machine, list.element(), count)?;
+        in_parts(machine, count, |_, at| slice.push_range(list, first + at.start..first + at.end))?;
+        Ok(slice)
+    })
 }
 
 /// Makes that element writable.
@@ -155,6 +181,7 @@ fn insert(
     machine.granted(inserted)
 }
 
+#[inline(always)]
 fn remove_at(machine: &mut Machine, mut list: ListMut, at: usize, room: Room) -> Fallible<Filled> {
     let removed = room.fill(|words| list.remove(&mut machine.heap, at, words));
     machine.granted(removed)
@@ -210,21 +237,32 @@ fn sum(machine: &mut Machine, list: List, room: Room) -> Fallible<Filled> {
     })
 }
 
-#[inline]
+/// Without a branch, which would be a guess.
+#[inline(always)]
+fn first_best_number<T: Copy + PartialOrd>(numbers: &[T], better: Ordering) -> usize {
+    let (mut best, mut best_at) = (numbers[0], 0);
+    for (at, &number) in numbers.iter().enumerate() {
+        let is_better = if better.is_lt() { number < best } else { number > best };
+        best_at = std::hint::select_unpredictable(is_better, at, best_at);
+        best = if is_better { number } else { best };
+    }
+    best_at
+}
+
+#[inline(always)]
 fn first_best(machine: &mut Machine, list: List, better: Ordering) -> Fallible<usize> {
     machine.spend(list.bytes().len())?;
     if list.len() == 0 {
         let which = if better.is_lt() { "least" } else { "greatest" };
         return Err(machine.fail(format!("an empty list has no {which} element")));
     }
-    let (element, mut rest) = (list.element(), 1..list.len());
+    let element = list.element();
     if matches!(element.shape, Shape::Float) {
-        let items = list.items::<f64>();
-        let is_better =
-            |at: usize, best: usize| items[at].partial_cmp(&items[best]) == Some(better);
-        return Ok(rest.fold(0, |best, at| if is_better(at, best) { at } else { best }));
+        return Ok(first_best_number::<f64>(list.items(), better));
+    } else if element.is_integer && element.stride == 8 {
+        return Ok(first_best_number::<i64>(list.items(), better));
     }
-    rest.try_fold(0, |best, at| {
+    (1..list.len()).try_fold(0, |best, at| {
         machine.before_comparing(element)?;
         Ok(if compare(list.value(at), list.value(best)) == better { at } else { best })
     })

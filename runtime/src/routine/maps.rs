@@ -1,10 +1,13 @@
 //! Routines on maps. Those that look up give an address, from which compiled code loads the words
 //! that it needs.
+//!
+//! Most keys are one word, and compiled code then calls a twin of the routine, which takes the key
+//! in a register and tries a hint before it searches.
 
 use super::signature::{Entry, Inside, Key};
 use super::{Fallible, lists};
 use crate::machine::{Failed, Machine};
-use crate::value::{Map, MapMut, Shown, Unique, Value, Words};
+use crate::value::{Map, MapMut, Shown, Unique, Value, Word, Words};
 
 routines! {
     MAP_LEN = len,
@@ -16,20 +19,20 @@ routines! {
     MAP_ENTRY = entry,
     MAP_KEYS = keys,
     MAP_VALUES = values,
+    MAP_FIND_WORD = find_word,
+    MAP_AT_WORD = at_word,
+    MAP_OPEN_WORD = open_word,
+    MAP_SET_WORDS = set_words,
 }
 
 fn len(_: &mut Machine, map: Map) -> usize {
     map.len()
 }
 
-/// A search may compare large keys.
+/// A search may compare large keys. It counts no work, since a hint may save it.
 #[inline]
 fn before_searching(machine: &mut Machine, map: Map) -> Fallible {
-    if map.0.element().references.is_empty() {
-        Ok(())
-    } else {
-        machine.before_comparing(map.key_layout())
-    }
+    if map.key_layout().references.is_empty() { Ok(()) } else { machine.poll_if_halted() }
 }
 
 /// Gives zero if the key is not there.
@@ -57,11 +60,56 @@ fn open(machine: &mut Machine, mut map: MapMut, Key(key): Key) -> Fallible<Insid
 }
 
 fn set(machine: &mut Machine, mut map: MapMut, Entry(entry): Entry) -> Fallible {
-    if !map.overwrite_pair(&machine.heap, entry.words()) {
-        before_searching(machine, map.get())?;
-        map.set(&mut machine.heap, entry);
-    }
+    before_searching(machine, map.get())?;
+    map.set(&mut machine.heap, entry);
     Ok(())
+}
+
+#[inline(always)]
+fn find_word(machine: &mut Machine, map: Map, key: Word) -> Fallible<Inside> {
+    #[inline(never)]
+    fn search(machine: &mut Machine, map: Map, key: Word) -> Fallible<Inside> {
+        before_searching(machine, map)?;
+        Ok(Inside(map.find_word(&machine.heap, key).map_or(0, |address| address as u64)))
+    }
+    if map.0.len() == 0 {
+        return Ok(Inside(0));
+    }
+    match map.find_by_hint(&machine.heap, key) {
+        Some(address) => Ok(Inside(address as u64)),
+        None => search(machine, map, key),
+    }
+}
+
+#[inline(always)]
+fn at_word(machine: &mut Machine, map: Map, key: Word) -> Fallible<Inside> {
+    match find_word(machine, map, key)? {
+        Inside(0) => Err(missing(machine, key.as_key(map.key_layout()))),
+        found => Ok(found),
+    }
+}
+
+fn open_word(machine: &mut Machine, mut map: MapMut, key: Word) -> Fallible<Inside> {
+    let found = at_word(machine, map.get(), key)?;
+    Ok(if map.is_open(&machine.heap) {
+        found
+    } else {
+        Inside(map.open_word(&mut machine.heap, key))
+    })
+}
+
+#[inline(always)]
+fn set_words(machine: &mut Machine, mut map: MapMut, key: Word, value: Word) -> Fallible {
+    #[inline(never)]
+    fn search(machine: &mut Machine, mut map: MapMut, key: Word, value: Word) -> Fallible {
+        before_searching(machine, map.get())?;
+        map.set_words(&mut machine.heap, key, value);
+        Ok(())
+    }
+    if map.overwrite_by_hint(&machine.heap, key, value) {
+        return Ok(());
+    }
+    search(machine, map, key, value)
 }
 
 /// Gives an optional value.
@@ -76,8 +124,13 @@ fn entry(_: &mut Machine, map: Map, rank: usize) -> Inside {
 
 #[inline]
 fn column<'a>(machine: &mut Machine, map: Map<'a>, half: usize) -> Fallible<Unique<'a>> {
-    let mut list = lists::allocate(machine, map.entry_layout().key_and_value()[half], map.len())?;
-    map.entries().for_each(|entry| list.push(entry.key_and_value()[half]));
+    let element = map.entry_layout().key_and_value()[half];
+    let mut list = lists::allocate(machine, element, map.len())?;
+    if map.entry_layout().is_pair && element.stride == size_of::<i64>() {
+        map.pairs().for_each(|pairs| list.push_numbers(pairs.iter().map(|pair| pair[half])));
+    } else {
+        map.entries().for_each(|entry| list.push(entry.key_and_value()[half]));
+    }
     Ok(list)
 }
 

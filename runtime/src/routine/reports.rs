@@ -46,6 +46,9 @@ fn append_scratch(machine: &mut Machine, mut text: TextMut) -> Fallible {
 }
 
 fn format(machine: &mut Machine, text: TextMut, value: Value) -> Fallible {
+    if let (Shape::Text, Some(tail)) = (&value.layout().shape, value.objects().next()) {
+        return append(machine, text, tail.text());
+    }
     let roster = std::mem::take(&mut machine.roster);
     machine.scratch.clear();
     let written = write!(Polled(machine), "{}", Shown { value, roster: &roster, quoted: false });
@@ -98,7 +101,7 @@ fn agent_index(machine: &mut Machine, agent: usize) -> usize {
 #[inline]
 fn charge(machine: &mut Machine, object: Ref, formula: impl Fn(i64, i64) -> i64) {
     let size = match object.element().shape {
-        Shape::TableHandle => object.table().cells().len(),
+        Shape::TableWord => object.table().cells.len(),
         Shape::Branch { .. } => Map(object).len(),
         _ => object.len(),
     };

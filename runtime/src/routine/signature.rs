@@ -15,7 +15,8 @@ use dcop_problems::table::Table;
 use super::Fallible;
 use crate::machine::{Failed, Machine};
 use crate::value::{
-    Layout, Layouts, ListMut, Map, MapMut, Ref, TextMut, Unique, Value, Words, copy_words,
+    HeldTable, Layout, Layouts, ListMut, Map, MapMut, Ref, TableMut, TextMut, Unique, Value, Word,
+    Words, copy_words,
 };
 
 /// The most words that a routine takes beside the machine.
@@ -29,8 +30,8 @@ pub type Register = MaybeUninit<u64>;
 pub enum Kind {
     Int,
     Float,
-    /// Either of those two.
-    Number,
+    /// A value of one word, of any type. It is borrowed.
+    Word,
     /// The `address` of a layout.
     Layout,
     /// A reference that the caller keeps.
@@ -211,14 +212,16 @@ arguments! { |cursor, machine|
     i64: [Int] = cursor.word() as i64;
     usize: [Int] = cursor.word() as usize;
     f64: [Float] = f64::from_bits(cursor.word());
-    Number: [Number] = Number(cursor.word());
+    Number: [Word] = Number(cursor.word());
+    Word: [Word] = Word::new(cursor.word());
     &Layout: [Layout] = cursor.layout();
     Ref<'_>: [Borrowed] = cursor.object();
     Map<'_>: [Borrowed] = Map(cursor.object());
     &str: [Borrowed] = cursor.object().text();
-    &Table: [Borrowed] = cursor.object().table();
+    Table<'_>: [Borrowed] = cursor.object().table();
     ListMut<'_>: [Changed] = ListMut::new(cursor.changed());
     MapMut<'_>: [Changed] = MapMut::new(cursor.changed());
+    TableMut<'_>: [Changed] = TableMut::new(cursor.changed());
     TextMut<'_>: [Changed] = TextMut::new(cursor.changed());
     Value<'_>: [Layout, Values] = {
         let layout = cursor.layout();
@@ -271,6 +274,7 @@ outputs! { |value, cursor|
     usize: [Int] = cursor.finish_with(value as u64);
     f64: [Float] = cursor.finish_with(value.to_bits());
     Unique<'_>: [Owned] = cursor.finish_with(value.into_word());
+    HeldTable<'_>: [Owned] = cursor.finish_with(value.into_word());
     Inside: [Inside] = cursor.finish_with(value.0);
     Words: [Values] = {
         copy_words(&value, slice::from_raw_parts_mut(cursor.array(), value.len()));

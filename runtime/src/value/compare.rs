@@ -16,39 +16,53 @@ pub(crate) fn compare(left: Value, right: Value) -> Ordering {
     if left.layout().references.is_empty() {
         flat(left.layout(), left.words(), right.words())
     } else {
-        deep(left, right)
+        shallow(left, right).unwrap_or_else(|| deep(left, right))
     }
 }
 
-/// For values that point to no object.
+/// For values that point to no object, or runs of them, as far as both go. The first word that
+/// differs decides, since a `none` is all zeros.
 #[inline]
 fn flat(layout: &Layout, left: &[u64], right: &[u64]) -> Ordering {
-    if layout.is_integer {
-        (left[0] as i64).cmp(&(right[0] as i64))
-    } else {
-        flat_by_shape(layout, left, right)
-    }
-}
-
-fn flat_by_shape(layout: &Layout, left: &[u64], right: &[u64]) -> Ordering {
-    match &layout.shape {
-        Shape::Float => {
-            let order = f64::from_bits(left[0]).partial_cmp(&f64::from_bits(right[0]));
-            order.expect("no float is NaN")
+    for (at, (&left, &right)) in left.iter().zip(right).enumerate() {
+        if left == right {
+            continue;
         }
-        Shape::Optional(_) if left[0] == 0 || right[0] == 0 => left[0].cmp(&right[0]),
-        Shape::Optional(inner) => flat(inner, &left[1..], &right[1..]),
-        Shape::Record { fields, .. } => Layout::split(fields, left)
-            .zip(Layout::split(fields, right))
-            .map(|((field, left), (_, right))| flat(field, left, right))
-            .find(|order| order.is_ne())
-            .unwrap_or(Ordering::Equal),
-        Shape::Entry { key, value, .. } => flat(key, left, right)
-            .then_with(|| flat(value, &left[key.words..], &right[key.words..])),
-        shape => unreachable!("the checker lets no {shape:?} be compared"),
+        let is_float = match layout.floats.len() {
+            0 => false,
+            all if all == layout.words => true,
+            _ => layout.floats.contains(&if at < layout.words { at } else { at % layout.words }),
+        };
+        if !is_float {
+            return (left as i64).cmp(&(right as i64));
+        }
+        // Equal floats differ in their bits only as `0.0` and `-0.0`.
+        let [left, right] = [left, right].map(f64::from_bits);
+        if left != right {
+            return if left < right { Ordering::Less } else { Ordering::Greater };
+        }
+    }
+    Ordering::Equal
+}
+
+/// The order, unless it depends on an object that points to others.
+fn shallow(left: Value, right: Value) -> Option<Ordering> {
+    let layout = left.layout();
+    match &layout.shape {
+        _ if layout.references.is_empty() => Some(flat(layout, left.words(), right.words())),
+        Shape::Optional(_) => match (left.inner(), right.inner()) {
+            (Some(left), Some(right)) => shallow(left, right),
+            _ => Some(left.words()[0].cmp(&right.words()[0])),
+        },
+        Shape::Record { .. } | Shape::Entry { .. } => {
+            let mut orders = left.parts().zip(right.parts()).map(|(a, b)| shallow(a, b));
+            orders.find(|&order| order != Some(Ordering::Equal)).unwrap_or(Some(Ordering::Equal))
+        }
+        _ => flat_objects(left.object(), right.object()),
     }
 }
 
+#[inline(never)]
 fn deep<'a>(left: Value<'a>, right: Value<'a>) -> Ordering {
     let mut comparison = Comparison::default();
     let mut order = comparison.begin(left, right);
@@ -100,7 +114,7 @@ impl<'a> Comparison<'a> {
                 let (left, right, before) = (left.object(), right.object(), self.elements);
                 self.elements +=
                     if matches!(shape, Shape::Map) { Map(left).len() } else { left.len() };
-                if let Some(order) = flat_objects(shape, left, right) {
+                if let Some(order) = flat_objects(left, right) {
                     if order.is_eq() {
                         self.remember(pair, before);
                     }
@@ -126,16 +140,17 @@ impl<'a> Comparison<'a> {
     }
 }
 
-/// The order of two strings, or of two lists whose elements point to no object.
-fn flat_objects(shape: &Shape, left: Ref, right: Ref) -> Option<Ordering> {
+/// The order of two strings, lists or maps, if they are one object or their elements point to none.
+#[inline]
+fn flat_objects(left: Ref, right: Ref) -> Option<Ordering> {
     let element = left.element();
-    match shape {
-        Shape::Text => Some(left.bytes().cmp(right.bytes())),
-        Shape::List | Shape::Boxed if element.references.is_empty() => {
-            let both = 0..left.len().min(right.len());
-            let mut orders = both.map(|at| flat(element, left.get(at), right.get(at)));
-            Some(orders.find(|order| order.is_ne()).unwrap_or(left.len().cmp(&right.len())))
-        }
-        _ => None,
+    if left == right {
+        Some(Ordering::Equal)
+    } else if element.stride == 1 {
+        Some(left.bytes().cmp(right.bytes()))
+    } else if element.references.is_empty() && right.element().references.is_empty() {
+        Some(flat(element, left.items(), right.items()).then(left.len().cmp(&right.len())))
+    } else {
+        None
     }
 }

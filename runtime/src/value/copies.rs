@@ -74,8 +74,8 @@ impl Heap {
         copied: &mut Copied,
     ) -> Option<Object> {
         let object = (word != 0).then(|| Object::from_word(word))?;
-        // A table is never written.
-        let is_table = matches!(object.element().shape, Shape::TableHandle);
+        // A table is written only when nothing else holds it, not even history.
+        let is_table = matches!(object.element().shape, Shape::TableWord);
         if is_table || !object.has_references(references) {
             return None;
         }

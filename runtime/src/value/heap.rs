@@ -8,6 +8,7 @@
 use std::sync::Arc;
 
 use super::free::FreeLists;
+use super::hints::Hints;
 use super::journal::{Change, Journal};
 use super::{Header, Layout, Object, Ref, Shape};
 use crate::watch::Watch;
@@ -39,6 +40,7 @@ pub(crate) struct Heap {
     watch: Arc<Watch>,
     /// Boxed, so that the fields of a machine lie close together.
     pub(super) free: Box<FreeLists>,
+    pub(super) hints: Hints,
 }
 
 impl Heap {
@@ -53,6 +55,7 @@ impl Heap {
             journal: Journal::default(),
             watch,
             free: Box::default(),
+            hints: Hints::default(),
         }
     }
 
@@ -137,6 +140,14 @@ impl Heap {
         object.destroy(Some(&self.free));
     }
 
+    /// As `Object::release`.
+    #[inline]
+    pub(super) unsafe fn release(&self, word: u64) {
+        if Object::subtract(word, 1) {
+            self.destroy(Object::from_word(word));
+        }
+    }
+
     #[inline]
     pub(crate) fn is_writable(&self, list: Ref) -> bool {
         list.is_exclusive() && list.born() >= self.fence
@@ -162,7 +173,8 @@ impl Heap {
     unsafe fn own(&mut self, list: Object, extra: usize) -> Result<Object, OutOfMemory> {
         let needed = list.len().saturating_add(extra);
         let fits = needed <= list.capacity();
-        let roomy = if extra == 0 { needed } else { needed.max(list.len() * 2).max(4) };
+        let least = if list.element().stride == 1 { 32 } else { 4 };
+        let roomy = if extra == 0 { needed } else { needed.max(list.len() * 2).max(least) };
         if !self.is_writable(list) {
             let copy = self.allocate(list.element(), roomy)?;
             copy.push_range(list, 0..list.len());
@@ -223,6 +235,7 @@ impl Heap {
     }
 
     /// Moves an element out of the list.
+    #[inline]
     pub(crate) unsafe fn remove(
         &mut self,
         list: Object,

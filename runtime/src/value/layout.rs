@@ -30,8 +30,8 @@ pub enum Shape {
     },
     /// An element of a string.
     Byte,
-    /// The element of a table's object: a pointer to the table itself.
-    TableHandle,
+    /// An element of a table's object.
+    TableWord,
     /// An element of a map's leaf.
     Entry {
         key: Arc<Layout>,
@@ -52,12 +52,15 @@ pub struct Layout {
     pub stride: usize,
     /// Which words point to objects. Inside a `none` they are null.
     pub references: Vec<usize>,
+    /// Which words are floats.
+    pub(super) floats: Vec<usize>,
     /// Its size as a message, if all values have the same.
     pub(crate) fixed_size: Option<u64>,
     /// One word, ordered as a signed integer.
     pub(crate) is_integer: bool,
-    /// An entry of one such word and one that is no reference, as in a view.
-    pub(super) is_pair: bool,
+    pub(super) is_entry: bool,
+    /// An entry of two words that are no references, as in a view.
+    pub(crate) is_pair: bool,
     /// Its position in `Layouts`, by which other workers and ranks know it.
     pub(crate) id: usize,
     /// The immortal empty list of these.
@@ -97,18 +100,6 @@ impl Layout {
         let Shape::Entry { key, value, .. } = &self.shape else { unreachable!("it is an entry") };
         [key, value]
     }
-
-    /// Each field's layout and words.
-    pub(super) fn split<'a>(
-        fields: &'a [(String, Arc<Layout>)],
-        mut words: &'a [u64],
-    ) -> impl Iterator<Item = (&'a Layout, &'a [u64])> {
-        fields.iter().map(move |(_, field)| {
-            let (own, rest) = words.split_at(field.words);
-            words = rest;
-            (&**field, own)
-        })
-    }
 }
 
 /// The layouts of one program. They outlive its objects, which point to them.
@@ -120,7 +111,7 @@ pub struct Layouts {
 impl Default for Layouts {
     fn default() -> Self {
         let mut layouts = Layouts { all: Vec::new() };
-        for shape in [Shape::Byte, Shape::TableHandle, Shape::Int, Shape::Float] {
+        for shape in [Shape::Byte, Shape::TableWord, Shape::Int, Shape::Float] {
             layouts.add(shape);
         }
         layouts
@@ -132,7 +123,7 @@ impl Layouts {
         &self.all[0]
     }
 
-    pub(crate) fn table_handle(&self) -> &Layout {
+    pub(crate) fn table_word(&self) -> &Layout {
         &self.all[1]
     }
 
@@ -163,7 +154,7 @@ impl Layouts {
             Shape::Int | Shape::Float | Shape::Bool | Shape::Time => (1, vec![], Some(8)),
             Shape::Agent | Shape::Enum(_) => (1, vec![], Some(8)),
             Shape::Byte => (1, vec![], Some(1)),
-            Shape::TableHandle => (1, vec![], None),
+            Shape::TableWord => (1, vec![], None),
             Shape::Text | Shape::List | Shape::Map | Shape::Table | Shape::Boxed => {
                 (1, vec![0], None)
             }
@@ -177,9 +168,10 @@ impl Layouts {
             }
         };
         let stride = if matches!(shape, Shape::Bool | Shape::Byte) { 1 } else { words * 8 };
-        let is_integer =
-            matches!(shape, Shape::Int | Shape::Bool | Shape::Time | Shape::Agent | Shape::Enum(_));
-        let is_pair = matches!(&shape, Shape::Entry { key, .. } if key.is_integer && words == 2 && references.is_empty());
+        let floats = floats_of(&shape);
+        let is_integer = words == 1 && floats.is_empty() && references.is_empty();
+        let is_entry = matches!(shape, Shape::Entry { .. });
+        let is_pair = is_entry && words == 2 && references.is_empty();
         let id = self.all.len();
         let layout = Arc::new_cyclic(|own| {
             let empty = Header::immortal_empty(own.as_ptr());
@@ -189,8 +181,10 @@ impl Layouts {
                 words,
                 stride,
                 references,
+                floats,
                 fixed_size,
                 is_integer,
+                is_entry,
                 is_pair,
                 id,
                 empty,
@@ -200,6 +194,22 @@ impl Layouts {
         self.all.push(layout.clone());
         layout
     }
+}
+
+fn floats_of(shape: &Shape) -> Vec<usize> {
+    let (mut first, parts): (usize, Vec<&Layout>) = match shape {
+        Shape::Float => return vec![0],
+        Shape::Optional(inner) => (1, vec![inner]),
+        Shape::Record { fields, .. } => (0, fields.iter().map(|(_, field)| &**field).collect()),
+        Shape::Entry { key, value, .. } => (0, vec![key, value]),
+        _ => (0, Vec::new()),
+    };
+    let mut floats = Vec::new();
+    for part in parts {
+        floats.extend(part.floats.iter().map(|at| first + at));
+        first += part.words;
+    }
+    floats
 }
 
 fn in_sequence<'a>(parts: impl Iterator<Item = &'a Layout>) -> (usize, Vec<usize>, Option<u64>) {

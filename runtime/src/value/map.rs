@@ -6,6 +6,7 @@
 //! heap's functions do.
 #![allow(unsafe_code, unsafe_op_in_unsafe_fn)]
 
+use std::cell::Cell;
 use std::cmp::Ordering;
 
 use smallvec::{SmallVec, smallvec};
@@ -15,6 +16,25 @@ use super::{Heap, Layout, Object, Ref, Shape, Value, compare, copy_words};
 const MOST_IN_A_NODE: usize = 64;
 
 pub(crate) type Words = SmallVec<[u64; 8]>;
+
+/// A key or a value of one word, for the map that it is used with.
+#[derive(Clone, Copy)]
+pub(crate) struct Word(u64);
+
+impl Word {
+    /// # Safety
+    /// It is used only as a live value of the type that the map has in that place.
+    #[inline]
+    pub(crate) unsafe fn new(word: u64) -> Word {
+        Word(word)
+    }
+
+    #[inline]
+    pub(crate) fn as_key<'a>(&'a self, layout: &'a Layout) -> Value<'a> {
+        // SAFETY: by the contract of `new`.
+        unsafe { Value::new(layout, std::slice::from_ref(&self.0)) }
+    }
+}
 
 /// A map, by its root.
 #[derive(Clone, Copy)]
@@ -36,58 +56,84 @@ impl<'a> Map<'a> {
         entry_layout(self.0)
     }
 
-    /// The entries of a map from ints to ints, if they lie in one node.
+    /// The entries of a map from ints to ints, node by node.
+    pub(crate) fn pairs(self) -> impl Iterator<Item = &'a [[i64; 2]]> {
+        self.leaves().map(|leaf| leaf.items())
+    }
+
+    /// The same, if they lie in one node.
     #[inline]
-    pub(crate) fn pairs(self) -> Option<&'a [[i64; 2]]> {
+    pub(crate) fn few_pairs(self) -> Option<&'a [[i64; 2]]> {
         self.0.element().is_pair.then(|| self.0.items())
+    }
+
+    /// The value under a key in a small map from ints to ints.
+    #[inline(always)]
+    pub(crate) fn find_pair(self, heap: &Heap, key: i64) -> Option<i64> {
+        let (pairs, hint) = (self.few_pairs()?, heap.hints.of(self.0.word(), key as u64));
+        match pairs.get(usize::from(hint.get())) {
+            Some(&[found, value]) if found == key => Some(value),
+            _ => search_pairs(pairs, key, hint),
+        }
     }
 
     /// The words of the value under `key`.
     #[inline]
     pub(crate) fn find(self, key: Value) -> Option<&'a [u64]> {
-        let mut node = self.0;
-        if node.element().is_pair {
-            let at = search_pairs(node, key.words()[0]).ok()?;
-            return Some(&node.items()[2 * at + 1..][..1]);
-        }
         let key = key.words_as(self.key_layout());
         // SAFETY: the key is alive, and stored as the map's keys are.
-        unsafe {
-            while !is_leaf(node) {
-                node = branch(node, route(node, key)).1;
-            }
-            search(node, 0, key).ok().map(|at| &node.get(at)[key.len()..])
+        let (leaf, at) = unsafe { locate(self.0, key) }?;
+        Some(&leaf.get(at)[key.len()..])
+    }
+
+    /// The address of the value under `key`, if a hint leads to it. The same word is the same key,
+    /// whatever its type.
+    #[inline(always)]
+    pub(crate) fn find_by_hint(self, heap: &Heap, Word(key): Word) -> Option<*mut u64> {
+        let (root, at) = (self.0, usize::from(heap.hints.of(self.0.word(), key).get()));
+        let entry = root.address(at).cast::<u64>();
+        // SAFETY: it is an element of the node.
+        (is_leaf(root) && at < root.len() && unsafe { *entry } == key)
+            .then(|| entry.wrapping_add(1))
+    }
+
+    /// The same by a search, which leaves a hint.
+    #[inline]
+    pub(crate) fn find_word(self, heap: &Heap, Word(key): Word) -> Option<*mut u64> {
+        // SAFETY: by the contract of `Word`.
+        let (leaf, at) = unsafe { locate(self.0, &[key]) }?;
+        if leaf == self.0 {
+            heap.hints.of(leaf.word(), key).set(at as u8);
         }
+        Some(leaf.address(at).cast::<u64>().wrapping_add(1))
     }
 
     /// The entry that has `rank` others before it.
+    #[inline]
     pub(crate) fn entry_at(self, mut rank: usize) -> Value<'a> {
         let mut node = self.0;
         while !is_leaf(node) {
-            let mut at = 0;
-            while rank >= branch(node, at).0 {
-                rank -= branch(node, at).0;
-                at += 1;
-            }
-            node = branch(node, at).1;
+            let holds_it = |count: usize| rank.checked_sub(count).map(|rest| rank = rest).is_none();
+            node = branch(node, counts(node).position(holds_it).expect("the map is that long")).1;
         }
         node.value(rank)
     }
 
     /// Every entry, ascending.
     pub(crate) fn entries(self) -> impl Iterator<Item = Value<'a>> {
+        self.leaves().flat_map(|leaf| (0..leaf.len()).map(move |at| leaf.value(at)))
+    }
+
+    /// The lists of its entries, ascending.
+    pub(crate) fn leaves(self) -> impl Iterator<Item = Ref<'a>> {
         let mut path: SmallVec<[(Ref, usize); 4]> = smallvec![(self.0, 0)];
         std::iter::from_fn(move || {
             loop {
-                let (node, next) = path.last_mut()?;
-                let (node, at) = (*node, *next);
-                *next += 1;
-                if at == node.len() {
-                    path.pop();
-                } else if is_leaf(node) {
-                    return Some(node.value(at));
-                } else {
-                    path.push((branch(node, at).1, 0));
+                let (node, at) = path.pop()?;
+                if is_leaf(node) {
+                    return Some(node);
+                } else if at < node.len() {
+                    path.extend([(node, at + 1), (branch(node, at).1, 0)]);
                 }
             }
         })
@@ -126,16 +172,38 @@ impl<'a> MapMut<'a> {
         address
     }
 
-    /// Replaces a value in a small map of pairs, if that takes no more than the store.
+    #[inline(never)]
+    pub(crate) fn open_word(&mut self, heap: &mut Heap, key: Word) -> u64 {
+        self.open(heap, key.as_key(key_layout(self.root())))
+    }
+
+    /// Whether the map is one node, whose values compiled code may write as it is.
     #[inline(always)]
-    pub(crate) fn overwrite_pair(&mut self, heap: &Heap, entry: &[u64]) -> bool {
-        let root = self.root();
-        let is_simple = root.element().is_pair && heap.is_writable(root);
-        let (true, &[key, value]) = (is_simple, entry) else { return false };
-        let Ok(at) = search_pairs(root, key) else { return false };
+    pub(crate) fn is_open(&self, heap: &Heap) -> bool {
+        is_leaf(self.root()) && heap.is_writable(self.root())
+    }
+
+    /// Replaces a value in a small map of pairs, if a hint leads to it and a store is all it takes.
+    #[inline(always)]
+    pub(crate) fn overwrite_by_hint(&mut self, heap: &Heap, key: Word, Word(value): Word) -> bool {
+        let is_simple = self.root().element().is_pair && heap.is_writable(self.root());
+        let found = if is_simple { self.get().find_by_hint(heap, key) } else { None };
         // SAFETY: the root may be written, and a pair holds no reference.
-        unsafe { root.items_mut::<[i64; 2]>()[at][1] = value as i64 };
-        true
+        found.map(|address| unsafe { address.write(value) }).is_some()
+    }
+
+    /// As `set`, and it leaves a hint.
+    #[inline]
+    pub(crate) fn set_words(&mut self, heap: &mut Heap, key: Word, Word(value): Word) {
+        if self.root().element().is_pair
+            && heap.is_writable(self.root())
+            && let Some(address) = self.get().find_word(heap, key)
+        {
+            // SAFETY: the root may be written, and a pair holds no reference.
+            return unsafe { address.write(value) };
+        }
+        // SAFETY: as for `open`, by the contract of `Word`.
+        *self.0 = unsafe { set(heap, self.root(), &[key.0, value]) }.word();
     }
 
     /// Stores a copy of the entry.
@@ -178,13 +246,13 @@ fn key_layout(node: Ref<'_>) -> &Layout {
 
 #[inline]
 fn is_leaf(node: Ref) -> bool {
-    matches!(node.element().shape, Shape::Entry { .. })
+    node.element().is_entry
 }
 
 /// The entries below one of a node's branches, and its child.
+#[inline]
 fn branch(node: Ref<'_>, index: usize) -> (usize, Ref<'_>) {
-    let (Shape::Branch { .. }, &[.., count, child]) = (&node.element().shape, node.get(index))
-    else {
+    let (false, &[.., count, child]) = (is_leaf(node), node.get(index)) else {
         unreachable!("a branch has a count and a child")
     };
     // SAFETY: a node keeps its children alive.
@@ -199,41 +267,83 @@ fn entry_layout(mut node: Ref<'_>) -> &Layout {
     node.element()
 }
 
+/// The entries below each of a node's branches.
+#[inline]
+fn counts(node: Ref) -> impl Iterator<Item = usize> {
+    let (words, width) = (node.items::<u64>(), node.element().words);
+    (1..node.len() + 1).map(move |end| words[end * width - 2] as usize)
+}
+
+#[inline]
 fn len(node: Ref) -> usize {
-    if is_leaf(node) { node.len() } else { (0..node.len()).map(|at| branch(node, at).0).sum() }
+    if is_leaf(node) { node.len() } else { counts(node).sum() }
+}
+
+/// The leaf that has a key, and where in it.
+#[inline]
+unsafe fn locate<'a>(mut node: Ref<'a>, key: &[u64]) -> Option<(Ref<'a>, usize)> {
+    while !is_leaf(node) {
+        node = branch(node, route(node, key)).1;
+    }
+    Some((node, search(node, 0, key).ok()?))
 }
 
 /// Where `key` is, or would go, among a node's elements from `first` on.
-#[inline]
+#[inline(always)]
 unsafe fn search(node: Ref, first: usize, key: &[u64]) -> Result<usize, usize> {
-    let (layout, width, words) = (key_layout(node), node.element().words, node.items::<u64>());
-    let (mut low, mut size) = (first, node.len() - first);
-    if size == 0 {
-        return Err(low);
-    }
-    let order = |at: usize| match layout.is_integer {
-        true => (words[at * width] as i64).cmp(&(key[0] as i64)),
-        false => compare(Value::new(layout, &words[at * width..]), Value::new(layout, key)),
-    };
-    while size > 1 {
-        let half = size / 2;
-        low = std::hint::select_unpredictable(order(low + half).is_gt(), low, low + half);
-        size -= half;
-    }
-    match order(low) {
-        Ordering::Equal => Ok(low),
-        Ordering::Less => Err(low + 1),
-        Ordering::Greater => Err(low),
+    if first == node.len() {
+        Err(first)
+    } else if key_layout(node).is_integer {
+        search_integers(node, first, key[0] as i64)
+    } else {
+        search_values(node, first, key)
     }
 }
 
-/// As `search`, for the commonest kind of leaf.
-#[inline(always)]
-fn search_pairs(leaf: Ref, key: u64) -> Result<usize, usize> {
-    leaf.items::<[i64; 2]>().binary_search_by_key(&(key as i64), |pair| pair[0])
+#[inline]
+unsafe fn search_integers(node: Ref, first: usize, key: i64) -> Result<usize, usize> {
+    let key_at = |at: usize| node.address(at).cast::<i64>().read();
+    let (mut low, mut size) = (first, node.len() - first);
+    let (least, greatest) = (key_at(first), key_at(node.len() - 1));
+    // Keys often come in order, and often have no gaps.
+    if key > greatest {
+        return Err(node.len());
+    } else if greatest.abs_diff(least) == size as u64 - 1 && key >= least {
+        return Ok(first + key.abs_diff(least) as usize);
+    }
+    while size > 1 {
+        let half = size / 2;
+        low = std::hint::select_unpredictable(key_at(low + half) > key, low, low + half);
+        size -= half;
+    }
+    if key_at(low) == key { Ok(low) } else { Err(low + usize::from(key_at(low) < key)) }
+}
+
+/// Each comparison takes long enough to be worth a branch that may save the others.
+#[inline(never)]
+unsafe fn search_values(node: Ref, first: usize, key: &[u64]) -> Result<usize, usize> {
+    let (layout, width, words) = (key_layout(node), node.element().words, node.items::<u64>());
+    let (mut low, mut high) = (first, node.len());
+    while low < high {
+        let middle = low.midpoint(high);
+        match compare(Value::new(layout, &words[middle * width..]), Value::new(layout, key)) {
+            Ordering::Equal => return Ok(middle),
+            Ordering::Less => low = middle + 1,
+            Ordering::Greater => high = middle,
+        }
+    }
+    Err(low)
+}
+
+#[cold]
+fn search_pairs(pairs: &[[i64; 2]], key: i64, hint: &Cell<u8>) -> Option<i64> {
+    let at = pairs.binary_search_by_key(&key, |pair| pair[0]).ok()?;
+    hint.set(at as u8);
+    Some(pairs[at][1])
 }
 
 /// The first branch takes every key below the second's.
+#[inline]
 unsafe fn route(node: Ref, key: &[u64]) -> usize {
     search(node, 1, key).unwrap_or_else(|after| after - 1)
 }

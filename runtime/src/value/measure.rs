@@ -40,7 +40,7 @@ impl<'a> Sizes<'a> {
             Shape::Record { .. } | Shape::Entry { .. } => {
                 return value.parts().map(|part| self.begin(part)).fold(0, u64::saturating_add);
             }
-            Shape::Table => return 8 * value.object().table().cells().len() as u64,
+            Shape::Table => return 8 * value.object().table().cells.len() as u64,
             _ => value.object(),
         };
         let each = object.element().fixed_size;
@@ -140,8 +140,8 @@ impl Digest {
         let own = match layout.shape {
             Shape::Table => {
                 let table = object.table();
-                let scope = table.scope().iter().chain(table.sizes()).map(|&at| u64::from(at));
-                scope.chain(table.cells().iter().map(|cell| (cell + 0.0).to_bits())).fold(0, mix)
+                let scope = table.scope.iter().chain(table.sizes).map(|&at| u64::from(at));
+                scope.chain(table.cells.iter().map(|cell| (cell + 0.0).to_bits())).fold(0, mix)
             }
             Shape::Text => (0..object.len()).map(|at| object.get(at)[0]).fold(0, mix),
             _ => {

@@ -10,8 +10,8 @@
 //!
 //! - `object`, `heap`, `free`, `map`, `wire` and `copies` work on bare words and handles. Whatever
 //!   there follows a word, writes an object or changes a count is an `unsafe fn`.
-//! - `borrowed` and `owned` wrap those in types whose lifetimes say who keeps an object alive and
-//!   who may write it. Routines, comparing, printing and measuring are safe code on these types.
+//! - `borrowed`, `owned` and `table` wrap those in types whose lifetimes say who keeps an object
+//!   alive and who may write it. Routines, comparing, printing and measuring are safe code on them.
 
 mod borrowed;
 mod compare;
@@ -19,6 +19,7 @@ mod copies;
 mod display;
 mod free;
 mod heap;
+mod hints;
 mod journal;
 mod layout;
 mod map;
@@ -26,6 +27,7 @@ mod measure;
 mod object;
 mod owned;
 mod statics;
+mod table;
 #[cfg(test)]
 mod tests;
 pub(crate) mod wire;
@@ -37,8 +39,9 @@ pub(crate) use display::Shown;
 pub(crate) use heap::{Heap, OutOfMemory};
 pub(crate) use journal::Journal;
 pub use layout::{Layout, Layouts, Shape};
-pub(crate) use map::{Map, MapMut, Words};
+pub(crate) use map::{Map, MapMut, Word, Words};
 pub(crate) use measure::{Digest, mix, size};
 pub(crate) use object::{Header, Object, Ref, copy_words};
 pub(crate) use owned::{ListMut, TextMut, Unique, Writable};
 pub use statics::Statics;
+pub(crate) use table::{HeldTable, NewTable, TableMut};

@@ -20,7 +20,6 @@ use super::Heap;
 use super::free::{self, FreeLists};
 use super::layout::{Layout, Shape};
 use crate::clock;
-use dcop_problems::table::Table;
 
 #[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
 compile_error!("dcopc needs a 64-bit little-endian target");
@@ -123,7 +122,10 @@ impl<'a> Ref<'a> {
                 let block = NonNull::new(alloc::alloc(free::block_for(bytes)))?;
                 Self::in_block(block, element, capacity, born)
             };
-            Some(if is_timed { object.touched() } else { object })
+            if is_timed {
+                object.touch(0);
+            }
+            Some(object)
         })
     }
 
@@ -140,15 +142,16 @@ impl<'a> Ref<'a> {
         Some(unsafe { Self::in_block(block, element, capacity, born) })
     }
 
-    /// Has the system map the room after an exclusive object's elements.
-    fn touched(self) -> Self {
-        // No limit could end the wait for more.
-        const MOST_BYTES: usize = 1 << 28;
-        let bytes = ((self.capacity() - self.len()) * self.element().stride).min(MOST_BYTES);
-        let room = self.address(self.len()).cast::<MaybeUninit<u8>>();
+    /// Has the system map a part of the room after an exclusive object's elements, which is no
+    /// more than can be waited for without a poll. Gives whether there is a further part.
+    pub(super) fn touch(self, part: usize) -> bool {
+        const BYTES: usize = 1 << 28;
+        let room = (self.capacity() - self.len()) * self.element().stride;
+        let [start, end] = [part, part + 1].map(|part| room.min(part * BYTES));
+        let first = self.address(self.len()).wrapping_add(start).cast::<MaybeUninit<u8>>();
         // SAFETY: the bytes lie within the capacity, and hold no element.
-        clock::touch(unsafe { std::slice::from_raw_parts_mut(room, bytes) });
-        self
+        clock::touch(unsafe { std::slice::from_raw_parts_mut(first, end - start) });
+        end < room
     }
 
     /// The bytes between a mortal object's header and its first element.
@@ -182,7 +185,10 @@ impl<'a> Ref<'a> {
                 (*header.as_ptr()).elements = header.add(1).as_ptr().cast();
                 Ref(header, PhantomData)
             };
-            Some(if is_timed { object.touched() } else { object })
+            if is_timed {
+                object.touch(0);
+            }
+            Some(object)
         })
     }
 
@@ -327,6 +333,7 @@ impl<'a> Ref<'a> {
     }
 
     /// Removes an element, without counting. Gives the bytes that it has moved.
+    #[inline]
     pub(super) unsafe fn close_gap(self, index: usize) -> usize {
         assert!(index < self.len());
         let bytes = (self.len() - index - 1) * self.element().stride;
@@ -334,7 +341,9 @@ impl<'a> Ref<'a> {
             self.extend_front(-1);
             return 0;
         }
-        ptr::copy(self.address(index + 1), self.address(index), bytes);
+        if bytes > 0 {
+            ptr::copy(self.address(index + 1), self.address(index), bytes);
+        }
         self.set_len(self.len() - 1);
         bytes
     }
@@ -344,6 +353,14 @@ impl<'a> Ref<'a> {
     pub(crate) unsafe fn push(self, words: &[u64]) {
         self.set_len(self.len() + 1);
         self.put(self.len() - 1, words);
+    }
+
+    /// Adds so many elements within the capacity, which the caller writes at once. Gives where.
+    #[inline]
+    pub(super) unsafe fn extend(self, count: usize) -> *mut u8 {
+        let first = self.len();
+        self.set_len(first + count);
+        self.address(first)
     }
 
     /// The words of a new object's one element, which the caller fills at once.
@@ -357,10 +374,8 @@ impl<'a> Ref<'a> {
     #[inline]
     pub(crate) unsafe fn push_bytes(self, bytes: &[u8], count: usize) {
         assert_eq!(bytes.len(), count * self.element().stride);
-        let length = self.len();
-        self.set_len(length + count);
-        // SAFETY: `set_len` has checked the room, and the source is another object's.
-        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), self.address(length), bytes.len()) }
+        // SAFETY: `extend` checks the room, and the source is another object's.
+        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), self.extend(count), bytes.len()) }
     }
 
     /// Appends copies of some of another object's elements within the capacity.
@@ -392,12 +407,6 @@ impl<'a> Ref<'a> {
         unsafe { std::str::from_utf8_unchecked(self.bytes()) }
     }
 
-    pub(crate) fn table(self) -> &'a Table {
-        assert!(matches!(self.element().shape, Shape::TableHandle));
-        // SAFETY: a table's object holds the pointer of a `Box<Table>` that it owns.
-        unsafe { &*(self.get(0)[0] as *const Table) }
-    }
-
     #[inline]
     unsafe fn add(word: u64, amount: i64) {
         if word != 0 && Object::from_word(word).count() > 0 {
@@ -408,7 +417,7 @@ impl<'a> Ref<'a> {
 
     /// Whether that was the last reference.
     #[inline]
-    unsafe fn subtract(word: u64, amount: i64) -> bool {
+    pub(super) unsafe fn subtract(word: u64, amount: i64) -> bool {
         Object::add(word, -amount);
         word != 0 && Object::from_word(word).count() == 0
     }
@@ -497,7 +506,7 @@ impl<'a> Ref<'a> {
         }
     }
 
-    /// Frees the block and any table in it, but no child.
+    /// Frees the block, but no child.
     #[inline]
     pub(super) unsafe fn deallocate(self, free: Option<&FreeLists>) {
         #[inline(never)]
@@ -509,10 +518,6 @@ impl<'a> Ref<'a> {
             clock::freeing(bytes, || alloc::dealloc(block.as_ptr(), free::block_for(bytes)));
         }
         self.element().count_objects(-1);
-        if matches!(self.element().shape, Shape::TableHandle) {
-            let table = Box::from_raw(self.get(0)[0] as *mut Table);
-            clock::freeing(size_of_val(table.cells()), || drop(table));
-        }
         let (block, bytes) = (self.0.cast(), self.extent());
         if !free.is_some_and(|free| free.keep(block, bytes)) {
             give_back(block, bytes);
@@ -557,6 +562,7 @@ pub(crate) fn copy_words(from: &[u64], to: &mut [u64]) {
 /// A type for which every bit pattern is a value, aligned no more strictly than a word.
 pub(crate) trait Plain: Copy {}
 impl Plain for u8 {}
+impl Plain for u32 {}
 impl Plain for u64 {}
 impl Plain for i64 {}
 impl Plain for f64 {}

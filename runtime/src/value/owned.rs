@@ -8,10 +8,10 @@ use std::cmp::Ordering;
 use std::mem::ManuallyDrop;
 use std::ops::Range;
 
-use dcop_problems::table::Table;
+use smallvec::smallvec;
 
 use super::object::Plain;
-use super::{Heap, Layout, Layouts, List, Object, OutOfMemory, Ref, Shape, Value, wire};
+use super::{Heap, Layout, Layouts, List, Object, OutOfMemory, Ref, Shape, Value, Words};
 
 /// The only reference to a new object, which is freed if this is dropped. Adding more than it
 /// has room for panics.
@@ -24,7 +24,7 @@ impl<'a> Unique<'a> {
         element: &'a Layout,
         capacity: usize,
     ) -> Result<Self, OutOfMemory> {
-        assert!(!matches!(element.shape, Shape::Byte | Shape::TableHandle));
+        assert!(!matches!(element.shape, Shape::Byte | Shape::TableWord));
         heap.allocate(element, capacity).map(Unique)
     }
 
@@ -39,11 +39,6 @@ impl<'a> Unique<'a> {
         Ok(Unique(object))
     }
 
-    pub(crate) fn table(heap: &Heap, layouts: &'a Layouts, table: Table) -> Self {
-        // SAFETY: the word is the one reference to a new object.
-        Unique(unsafe { Ref::from_word(wire::table_object(table, heap, layouts)) })
-    }
-
     /// Passes the reference on.
     #[inline]
     pub(crate) fn into_word(self) -> u64 {
@@ -54,7 +49,7 @@ impl<'a> Unique<'a> {
     #[inline]
     fn element(&self) -> &'a Layout {
         let element = self.0.element();
-        assert!(!matches!(element.shape, Shape::Byte | Shape::TableHandle));
+        assert!(!matches!(element.shape, Shape::Byte | Shape::TableWord));
         element
     }
 
@@ -79,6 +74,18 @@ impl<'a> Unique<'a> {
         assert!(self.element().is_stored_like(from.element()));
         // SAFETY: as for `push`.
         unsafe { self.0.push_range(from, range) }
+    }
+
+    #[inline]
+    pub(crate) fn push_numbers<T: Plain>(&mut self, mut numbers: impl ExactSizeIterator<Item = T>) {
+        let (element, count) = (self.element(), numbers.len());
+        assert!(element.references.is_empty() && element.stride == size_of::<T>());
+        // SAFETY: nothing else refers to the list, its words are not references, and each new one
+        // is written.
+        unsafe {
+            let first = self.0.extend(count).cast::<T>();
+            (0..count).for_each(|at| first.add(at).write(numbers.next().expect("it is that long")));
+        }
     }
 
     /// Adds numbers that are zero, and gives them to be written.
@@ -175,6 +182,29 @@ impl<'a> ListMut<'a> {
     ) -> Result<(), OutOfMemory> {
         // SAFETY: as for `open`.
         *self.0 = unsafe { heap.remove(self.object(), index, into)? }.word();
+        Ok(())
+    }
+
+    /// Whether no other variable or value holds the list.
+    #[inline]
+    pub(crate) fn is_unshared(&self) -> bool {
+        self.object().is_unshared()
+    }
+
+    /// Removes all but these elements, one by one, so it takes no time for those that stay.
+    pub(crate) fn narrow(
+        &mut self,
+        heap: &mut Heap,
+        kept: Range<usize>,
+    ) -> Result<(), OutOfMemory> {
+        let element = self.object().element();
+        let mut removed: Words = smallvec![0; element.words];
+        let indices = (kept.end..self.get().len()).rev().chain(std::iter::repeat_n(0, kept.start));
+        for index in indices {
+            self.remove(heap, index, &mut removed)?;
+            // SAFETY: the element's references have been moved there.
+            unsafe { element.release(&removed) };
+        }
         Ok(())
     }
 

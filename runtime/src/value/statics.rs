@@ -16,7 +16,7 @@ pub struct Statics {
 impl Statics {
     /// A list or string whose elements hold no reference.
     pub fn literal(&mut self, element: &Arc<Layout>, bytes: &[u8]) -> u64 {
-        assert!(element.references.is_empty() && !matches!(element.shape, Shape::TableHandle));
+        assert!(element.references.is_empty() && !matches!(element.shape, Shape::TableWord));
         assert!(bytes.len().is_multiple_of(element.stride));
         assert!(!matches!(element.shape, Shape::Byte) || str::from_utf8(bytes).is_ok());
         let length = bytes.len() / element.stride;

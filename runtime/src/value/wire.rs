@@ -4,8 +4,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Heap, Layouts, Object, Ref, Shape};
-use dcop_problems::table::Table;
+use super::{Heap, Layouts, Object, Ref};
 
 // An object begins with the id of its elements' layout, unless it begins with one of these.
 const NULL: u64 = u64::MAX;
@@ -47,12 +46,6 @@ pub(crate) unsafe fn encode(roots: &[u64], out: &mut Vec<u64>) {
 fn write_elements(object: Object, out: &mut Vec<u64>) {
     let element = object.element();
     out.push(element.id as u64);
-    if matches!(element.shape, Shape::TableHandle) {
-        let table = object.table();
-        out.extend([table.scope().len() as u64, table.cells().len() as u64]);
-        out.extend(table.scope().iter().chain(table.sizes()).map(|&at| u64::from(at)));
-        return out.extend(table.cells().iter().map(|cell| cell.to_bits()));
-    }
     out.push(object.len() as u64);
     if element.stride == 1 {
         out.extend(object.bytes().chunks(8).map(|chunk| {
@@ -114,13 +107,6 @@ impl<'a> Decoder<'a> {
 
     unsafe fn object(&mut self, id: usize) -> u64 {
         let (element, length) = (self.layouts.get(id), self.take(1)[0]);
-        if matches!(element.shape, Shape::TableHandle) {
-            let cells = self.take(1)[0];
-            let [scope, sizes] =
-                [(); 2].map(|()| self.take(length).iter().map(|&at| at as u32).collect());
-            let cells = self.take(cells).iter().map(|&bits| f64::from_bits(bits)).collect();
-            return table_object(Table::from_parts(scope, sizes, cells), self.heap, self.layouts);
-        }
         if length == 0 {
             return element.empty_list();
         }
@@ -132,7 +118,8 @@ impl<'a> Decoder<'a> {
             }
         } else {
             let words = self.take(length * element.words as u64);
-            words.chunks_exact(element.words).for_each(|words| object.push(words));
+            let first = object.extend(length as usize).cast::<u64>();
+            first.copy_from_nonoverlapping(words.as_ptr(), words.len());
         }
         if !element.references.is_empty() {
             for first in (0..object.len()).map(|index| index * element.words) {
@@ -141,12 +128,4 @@ impl<'a> Decoder<'a> {
         }
         object.word()
     }
-}
-
-/// Puts a table on the heap.
-pub(crate) fn table_object(table: Table, heap: &Heap, layouts: &Layouts) -> u64 {
-    let object = heap.allocate_small(layouts.table_handle(), 1);
-    // SAFETY: the object is new, and takes over the box.
-    unsafe { object.push(&[Box::into_raw(Box::new(table)) as u64]) };
-    object.word()
 }

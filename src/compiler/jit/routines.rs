@@ -9,16 +9,51 @@ use smallvec::SmallVec;
 
 use super::function::{TRUSTED, Translator};
 use super::{WORD, machine_type, signature_of};
-use crate::compiler::ir::{Class, Guard, Op, Reg};
+use crate::compiler::ir::{Class, CompareOp, Guard, Op, Reg};
 
 type Values = SmallVec<[Value; 6]>;
 
+/// The routine that does the same faster, where the values that it is given are single words.
+fn twin(routine: Routine, arguments: usize) -> Routine {
+    const TWINS: [(Routine, usize, Routine); 4] = [
+        (Routine::MAP_FIND, 2, Routine::MAP_FIND_WORD),
+        (Routine::MAP_AT, 2, Routine::MAP_AT_WORD),
+        (Routine::MAP_OPEN, 2, Routine::MAP_OPEN_WORD),
+        (Routine::MAP_SET, 3, Routine::MAP_SET_WORDS),
+    ];
+    TWINS.iter().find(|it| it.1 == arguments && it.0 == routine).map_or(routine, |it| it.2)
+}
+
+fn are_few_numbers(classes: &[Class]) -> bool {
+    classes.len() <= 8 && !classes.contains(&Class::Reference)
+}
+
 impl Translator<'_> {
     pub fn routine_instr(&mut self, routine: Routine, op: &Op, operands: &[Value], into: &[Reg]) {
-        let classes: SmallVec<[Class; 4]> =
-            into.iter().map(|&reg| self.function.class(reg)).collect();
-        let results = self.routine(routine, operands, &classes, op.guard.as_deref());
+        let classes = |regs: &[Reg]| -> SmallVec<[Class; 6]> {
+            regs.iter().map(|&reg| self.function.class(reg)).collect()
+        };
+        let (arguments, results) = (classes(&op.instr.reads()), classes(into));
+        let results = if routine == Routine::COMPARE && are_few_numbers(&arguments[1..]) {
+            Values::from_slice(&[self.order(&arguments[1..], &operands[1..])])
+        } else {
+            self.routine(twin(routine, operands.len()), operands, &results, op.guard.as_deref())
+        };
         into.iter().zip(results).for_each(|(&reg, value)| self.set(reg, value));
+    }
+
+    /// As the routine that compares, for two values one after the other. The first word that
+    /// differs decides, since a `none` is all zeros.
+    fn order(&mut self, classes: &[Class], words: &[Value]) -> Value {
+        let (left, right) = words.split_at(words.len() / 2);
+        let pairs = classes.iter().zip(left).zip(right).rev();
+        let order = pairs.fold(None, |later, ((&class, &a), &b)| {
+            let [greater, less] =
+                [CompareOp::Greater, CompareOp::Less].map(|op| self.compare(op, class, a, b));
+            let own = self.builder.ins().isub(greater, less);
+            Some(later.map_or(own, |later| self.builder.ins().select(own, own, later)))
+        });
+        order.expect("a value has a word")
     }
 
     /// Gives its results, which are of these classes.

@@ -88,7 +88,10 @@ impl Builder<'_, '_> {
             ExprKind::Index(collection, index) => self.index(collection, index, expr),
             ExprKind::Slice { list, start, end } => {
                 let operands = self.operands([&**list, start, end]).concat();
-                self.build(Routine::SLICE, &operands, expr)
+                let slice = self.snapshot(vec![operands[0]]);
+                self.change(Routine::SLICE, slice[0], &operands[1..], span);
+                self.charge(Routine::CHARGE_SIZE, slice[0]);
+                slice
             }
             ExprKind::Unwrap(optional) => {
                 let value = self.expr(optional);

@@ -7,6 +7,7 @@
 mod builder;
 mod builtins;
 mod expr;
+mod in_place;
 mod layouts;
 mod loops;
 mod operators;

@@ -48,7 +48,9 @@ impl Builder<'_, '_> {
                 routine(Routine::REMAINDER_FLOAT, [a, b], left)
             }
             (Type::Table, ..) => {
-                let joined = routine(Routine::JOIN, [a, b], left);
+                // Both are snapshots, as below.
+                let [joined, other] = [a, b].map(|operand| self.snapshot(vec![operand])[0]);
+                self.change(Routine::JOIN, joined, &[other], span);
                 self.charge(Routine::CHARGE_SIZE, joined);
                 joined
             }

@@ -7,7 +7,7 @@ use dcop_runtime::fault::Fault;
 use dcop_runtime::routine::Routine;
 
 use super::builder::{Builder, Value};
-use super::expr::{disturbs, inside_box};
+use super::expr::inside_box;
 use crate::compiler::diagnostic::Span;
 use crate::compiler::ir::{Address, Class, Context, Instr, Reg};
 use crate::compiler::typed::{BinaryOp, Expr, ExprKind, StateId, Type};
@@ -182,12 +182,8 @@ impl Builder<'_, '_> {
     }
 
     pub fn assign(&mut self, place: &Expr, operator: Option<BinaryOp>, value: &Expr, span: Span) {
-        if let (None, Some(tail)) = (operator, appended(place, value)) {
-            let (tail, location) = (self.snapshot_of(tail), self.open(place));
-            self.count(2);
-            let joined = self
-                .update(&location, |this, list| this.extend(list, tail[0], &place.ty, value.span));
-            return self.charge(Routine::CHARGE_SIZE, joined);
+        if operator.is_none() && self.assign_in_place(place, value) {
+            return;
         }
         let new = if operator.is_none() { self.updated_state(place, value) } else { None };
         let new = new.unwrap_or_else(|| self.snapshot_of(value));
@@ -218,12 +214,4 @@ impl Builder<'_, '_> {
             }
         }
     }
-}
-
-/// The `tail` of `state = state + tail`, which then needs no copy of the list or string.
-fn appended<'e>(place: &Expr, value: &'e Expr) -> Option<&'e Expr> {
-    let ExprKind::Binary(BinaryOp::Add, head, tail) = &value.kind else { return None };
-    let is_same =
-        matches!((&place.kind, &head.kind), (ExprKind::State(a), ExprKind::State(b)) if a == b);
-    (is_same && matches!(place.ty, Type::List(_) | Type::String) && !disturbs(tail)).then_some(tail)
 }

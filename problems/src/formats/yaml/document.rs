@@ -266,9 +266,11 @@ fn merged<'s>(
     items: Vec<Node<'s>>,
     copied: &mut usize,
 ) -> Result<Rc<[(Node<'s>, Node<'s>)]>, LoadError> {
+    let mut entries = Vec::with_capacity(items.len() / 2);
     let mut items = items.into_iter();
     let pairs = std::iter::from_fn(|| items.next().zip(items.next()));
-    let (merges, mut entries): (Vec<_>, Vec<_>) = pairs.partition(|(key, _)| key.is("<<"));
+    entries.extend(pairs);
+    let merges: Vec<_> = entries.extract_if(.., |(key, _)| key.is("<<")).collect();
     if !merges.is_empty() {
         let name = |key: &Node| key.text("a key").map(str::to_owned);
         let mut known =

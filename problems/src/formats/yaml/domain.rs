@@ -16,6 +16,8 @@ pub(super) struct Values {
     /// A list's indices, by printed form. `1` and `'1'` print alike, so the flag tells a string
     /// from the rest.
     indices: FxHashMap<(String, bool), u32>,
+    /// The first index of each printed form.
+    words: FxHashMap<String, u32>,
 }
 
 fn key(value: &Value) -> (String, bool) {
@@ -24,13 +26,14 @@ fn key(value: &Value) -> (String, bool) {
 
 impl Values {
     pub fn read(values: &Node, warnings: &mut Warnings) -> Result<Values, LoadError> {
-        let mut indices = FxHashMap::default();
+        let (mut indices, mut words) = (FxHashMap::default(), FxHashMap::default());
         if let [only] = values.items()
             && let Some((first, last)) = only.text("a value")?.split_once("..")
         {
             return Ok(Values {
                 domain: range(first, last).map_err(|cause| only.error(cause))?,
                 indices,
+                words,
             });
         }
         if !values.is_list() {
@@ -55,12 +58,13 @@ impl Values {
                     "this value differs from another only where the file is not UTF-8: save it as UTF-8",
                 ));
             }
-            indices.entry(key(&value)).or_insert_with(|| {
+            indices.entry(key(&value)).or_insert_with_key(|(word, _)| {
+                words.entry(word.clone()).or_insert(list.len() as u32);
                 list.push(value);
                 list.len() as u32 - 1
             });
         }
-        Ok(Values { domain: Domain::List(list.into()), indices })
+        Ok(Values { domain: Domain::List(list.into()), indices, words })
     }
 
     /// As in Python, `1`, `1.0` and `True` stand for each other.
@@ -85,11 +89,7 @@ impl Values {
     /// The first value that prints as `word`; failing that, the one that `word` would be in the
     /// domain's list.
     pub fn index_of_word(&self, word: &str) -> Option<u32> {
-        let mut key = (word.to_owned(), false);
-        let other = self.indices.get(&key);
-        key.1 = true;
-        let exact = other.into_iter().chain(self.indices.get(&key)).min().copied();
-        exact.or_else(|| match unquoted(word) {
+        self.words.get(word).copied().or_else(|| match unquoted(word) {
             Some(text) => self.index_of(&Value::Text(text.into())),
             None => self.index_of(&resolve(word)),
         })

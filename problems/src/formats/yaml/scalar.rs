@@ -7,8 +7,16 @@ use super::document::{Node, Style};
 use crate::formats::LoadError;
 use crate::formats::source::quoted;
 
+/// The way that nearly every number is written. With a leading zero it would be octal.
+#[inline]
+fn decimal(text: &str) -> Option<i64> {
+    matches!(text.as_bytes(), [b'0'] | [b'1'..=b'9', ..]).then(|| text.parse().ok())?
+}
+
+#[inline]
 pub(super) fn resolve(text: &str) -> Value {
     match text {
+        _ if let Some(int) = decimal(text) => Value::Int(int),
         "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Value::Bool(true),
         "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => {
             Value::Bool(false)
@@ -75,7 +83,7 @@ impl Node<'_> {
 
     pub(super) fn cost(&self) -> Result<Cost, LoadError> {
         let text = self.text("a cost")?.trim();
-        match number(text) {
+        match decimal(text).map(Value::Int).or_else(|| number(text)) {
             Some(Value::Int(int)) => Ok(int.into()),
             Some(Value::Float(float)) => Ok(float.into()),
             _ => (text.parse().ok().filter(|cost: &f64| !cost.is_nan()).map(Cost::from))

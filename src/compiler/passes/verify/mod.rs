@@ -130,8 +130,9 @@ fn fits(function: &Function, regs: &[Reg], kinds: impl Iterator<Item = Kind>) ->
         let wanted = match kind {
             Kind::Int => Class::Int,
             Kind::Float => Class::Float,
-            Kind::Number if classes.clone().next() == Some(Class::Float) => Class::Float,
-            Kind::Number => Class::Int,
+            Kind::Word => {
+                classes.clone().next().filter(|&it| it != Class::Address).unwrap_or(Class::Int)
+            }
             Kind::Layout | Kind::Inside => Class::Address,
             Kind::Borrowed | Kind::Changed | Kind::Owned => Class::Reference,
             Kind::Values => return classes.len() > 0 && classes.all(|it| it != Class::Address),

@@ -1,0 +1,76 @@
+//! The shifted costs of all flat relations, in one array.
+//!
+//! Algorithms read it all over, so their speed follows how much of it the cache holds. Most
+//! problems have few different costs, and a large pool then takes one byte for each cell.
+
+use std::ops::Index;
+
+use rustc_hash::FxHashMap;
+
+/// So many cells fit in the nearest cache as they are, and are added faster so.
+const FEW_CELLS: usize = 1 << 11;
+
+pub(super) enum Pool {
+    Plain(Vec<f64>),
+    Coded { codes: Vec<u8>, costs: Box<[f64; 256]> },
+}
+
+impl Pool {
+    pub fn new(cells: Vec<f64>) -> Pool {
+        if cells.len() <= FEW_CELLS {
+            return Pool::Plain(cells);
+        }
+        let (mut costs, mut known) = (Box::new([0.0; 256]), FxHashMap::default());
+        let code = |&cost: &f64| {
+            let next = known.len();
+            let code = *known.entry(cost.to_bits()).or_insert(next);
+            *costs.get_mut(code)? = cost;
+            Some(code as u8)
+        };
+        match cells.iter().map(code).collect() {
+            Some(codes) => Pool::Coded { codes, costs },
+            None => Pool::Plain(cells),
+        }
+    }
+
+    /// Calls `visit` with each of `out` and a cell, from `start` on.
+    #[inline(always)]
+    pub fn zip(&self, start: usize, out: &mut [f64], visit: impl Fn(&mut f64, f64)) {
+        match self {
+            Pool::Plain(cells) => {
+                let cells = &cells[start..start + out.len()];
+                out.iter_mut().zip(cells).for_each(|(out, &cell)| visit(out, cell));
+            }
+            Pool::Coded { codes, costs } => {
+                let codes = &codes[start..start + out.len()];
+                out.iter_mut().zip(codes).for_each(|(out, &it)| visit(out, costs[usize::from(it)]));
+            }
+        }
+    }
+}
+
+impl Index<usize> for Pool {
+    type Output = f64;
+
+    #[inline(always)]
+    fn index(&self, cell: usize) -> &f64 {
+        match self {
+            Pool::Plain(cells) => &cells[cell],
+            Pool::Coded { codes, costs } => &costs[usize::from(codes[cell])],
+        }
+    }
+}
+
+#[test]
+fn a_large_pool_of_up_to_256_costs_takes_bytes_and_reads_the_same() {
+    for (kinds, is_coded) in [(255, true), (256, false)] {
+        let finite = (0..FEW_CELLS).map(|cell| (cell * 7 % kinds) as f64 / 3.0);
+        let cells = Vec::from_iter(finite.chain([f64::INFINITY]));
+        let pool = Pool::new(cells.clone());
+        assert_eq!(matches!(pool, Pool::Coded { .. }), is_coded);
+        assert!((0..cells.len()).all(|cell| pool[cell] == cells[cell]));
+        let mut last = [0.0; 9];
+        pool.zip(cells.len() - 9, &mut last, |out, cell| *out = cell);
+        assert!(cells.ends_with(&last));
+    }
+}
