@@ -49,6 +49,8 @@ pub mod offset {
     pub const FAULT: usize = offset_of!(Machine, fault);
     pub const KERNEL: usize = offset_of!(Machine, kernel);
     pub const IN_STEP: usize = offset_of!(Machine, in_step);
+    /// 8 bits.
+    pub const HAS_FAILED: usize = offset_of!(Machine, has_failed);
     pub const FENCE: usize = offset_of!(Machine, heap.fence);
 
     pub const AGENT_TIME: usize = offset_of!(Agent, clock.time);
@@ -136,6 +138,8 @@ pub struct Machine {
     pub frame: *mut u64,
     /// What `unwind` reads: `Fault::word`, and two operands.
     pub fault: [u64; 3],
+    /// From a routine's failure until `unwind`.
+    pub has_failed: bool,
     pub(crate) heap: Heap,
 
     supervisor: Option<NonNull<dyn Supervisor>>,
@@ -193,6 +197,7 @@ impl Machine {
             io,
             frame: io.wrapping_add(program.io_words),
             fault: [0; 3],
+            has_failed: false,
             heap: Heap::new(watch.clone()),
             supervisor: None,
             kernel: ptr::null_mut(),
@@ -265,10 +270,10 @@ impl Machine {
     }
 
     #[inline]
-    pub(crate) fn io_and_heap(&mut self) -> (&[u64], &Heap) {
-        let io: *const [u64] = self.io();
+    pub(crate) fn io_and_heap(&mut self) -> (&mut [u64], &Heap) {
+        let io: *mut [u64] = self.io();
         // SAFETY: the buffer lies outside the machine, which stays borrowed for as long as it does.
-        (unsafe { &*io }, &self.heap)
+        (unsafe { &mut *io }, &self.heap)
     }
 
     #[inline]
@@ -302,6 +307,7 @@ impl Machine {
     /// Called as a failed function leaves. It begins the report or adds a call to its chain.
     pub extern "C" fn unwind(&mut self) {
         let [word, first, second] = self.fault;
+        self.has_failed = false;
         self.fill_up();
         let (fault, site) = Fault::from_word(word);
         if let Some(message) = fault.message(first as i64, second as i64) {
@@ -367,6 +373,11 @@ impl Machine {
             return Ok(());
         }
         self.count_work(CALL_WORK);
+        self.poll_if_halted()
+    }
+
+    #[inline]
+    pub(crate) fn poll_if_halted(&mut self) -> Result<(), Failed> {
         if self.watch.halt().is_none() { Ok(()) } else { self.poll() }
     }
 

@@ -190,10 +190,11 @@ impl Kernel<'_> {
                     operands[slot::MESSAGE] = word;
                     checks
                 }
-                // SAFETY: the event is of this type, and has left the queue or the mailbox.
-                None => unsafe {
-                    parcel.unpack(event.payload, &mut self.machine.io()[slot::MESSAGE..])
-                },
+                None => {
+                    let (io, heap) = self.machine.io_and_heap();
+                    // SAFETY: the event is of this type, and has left the queue or the mailbox.
+                    unsafe { parcel.unpack(event.payload, &mut io[slot::MESSAGE..], heap) }
+                }
             };
             agent.raise_checks(checks);
         }

@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::Fallible;
+use super::signature::Number;
 use crate::machine::{Failed, Machine};
 use crate::record::Entry;
 use crate::value::{Map, Ref, Shape, Shown, TextMut, Value};
@@ -45,6 +46,9 @@ fn append_scratch(machine: &mut Machine, mut text: TextMut) -> Fallible {
 }
 
 fn format(machine: &mut Machine, text: TextMut, value: Value) -> Fallible {
+    if let (Shape::Text, Some(tail)) = (&value.layout().shape, value.objects().next()) {
+        return append(machine, text, tail.text());
+    }
     let roster = std::mem::take(&mut machine.roster);
     machine.scratch.clear();
     let written = write!(Polled(machine), "{}", Shown { value, roster: &roster, quoted: false });
@@ -74,7 +78,7 @@ fn fail_assertion(machine: &mut Machine, message: &str) -> Fallible {
     Err(machine.fail(format!("assertion failed: {message}")))
 }
 
-fn record(machine: &mut Machine, metric: usize, [sample]: [u64; 1]) {
+fn record(machine: &mut Machine, metric: usize, Number(sample): Number) {
     if !machine.heap.is_in_epoch {
         machine.statistics[metric].record(sample);
     } else {
@@ -97,7 +101,7 @@ fn agent_index(machine: &mut Machine, agent: usize) -> usize {
 #[inline]
 fn charge(machine: &mut Machine, object: Ref, formula: impl Fn(i64, i64) -> i64) {
     let size = match object.element().shape {
-        Shape::TableHandle => object.table().cells().len(),
+        Shape::TableWord => object.table().cells.len(),
         Shape::Branch { .. } => Map(object).len(),
         _ => object.len(),
     };

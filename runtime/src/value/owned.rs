@@ -8,23 +8,23 @@ use std::cmp::Ordering;
 use std::mem::ManuallyDrop;
 use std::ops::Range;
 
-use dcop_problems::table::Table;
+use smallvec::smallvec;
 
 use super::object::Plain;
-use super::{Heap, Layout, Layouts, List, Object, OutOfMemory, Ref, Shape, Value, wire};
+use super::{Heap, Layout, Layouts, List, Object, OutOfMemory, Ref, Shape, Value, Words};
 
 /// The only reference to a new object, which is freed if this is dropped. Adding more than it
 /// has room for panics.
 pub(crate) struct Unique<'a>(Ref<'a>);
 
 impl<'a> Unique<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn list(
         heap: &mut Heap,
         element: &'a Layout,
         capacity: usize,
     ) -> Result<Self, OutOfMemory> {
-        assert!(!matches!(element.shape, Shape::Byte | Shape::TableHandle));
+        assert!(!matches!(element.shape, Shape::Byte | Shape::TableWord));
         heap.allocate(element, capacity).map(Unique)
     }
 
@@ -35,13 +35,8 @@ impl<'a> Unique<'a> {
     ) -> Result<Self, OutOfMemory> {
         let object = heap.allocate(layouts.byte(), text.len())?;
         // SAFETY: the object is new, and gets a whole string.
-        unsafe { object.push_bytes(text.as_bytes()) };
+        unsafe { object.push_bytes(text.as_bytes(), text.len()) };
         Ok(Unique(object))
-    }
-
-    pub(crate) fn table(heap: &Heap, layouts: &'a Layouts, table: Table) -> Self {
-        // SAFETY: the word is the one reference to a new object.
-        Unique(unsafe { Ref::from_word(wire::table_object(table, heap, layouts)) })
     }
 
     /// Passes the reference on.
@@ -54,7 +49,7 @@ impl<'a> Unique<'a> {
     #[inline]
     fn element(&self) -> &'a Layout {
         let element = self.0.element();
-        assert!(!matches!(element.shape, Shape::Byte | Shape::TableHandle));
+        assert!(!matches!(element.shape, Shape::Byte | Shape::TableWord));
         element
     }
 
@@ -79,6 +74,18 @@ impl<'a> Unique<'a> {
         assert!(self.element().is_stored_like(from.element()));
         // SAFETY: as for `push`.
         unsafe { self.0.push_range(from, range) }
+    }
+
+    #[inline]
+    pub(crate) fn push_numbers<T: Plain>(&mut self, mut numbers: impl ExactSizeIterator<Item = T>) {
+        let (element, count) = (self.element(), numbers.len());
+        assert!(element.references.is_empty() && element.stride == size_of::<T>());
+        // SAFETY: nothing else refers to the list, its words are not references, and each new one
+        // is written.
+        unsafe {
+            let first = self.0.extend(count).cast::<T>();
+            (0..count).for_each(|at| first.add(at).write(numbers.next().expect("it is that long")));
+        }
     }
 
     /// Adds numbers that are zero, and gives them to be written.
@@ -178,12 +185,35 @@ impl<'a> ListMut<'a> {
         Ok(())
     }
 
+    /// Whether no other variable or value holds the list.
+    #[inline]
+    pub(crate) fn is_unshared(&self) -> bool {
+        self.object().is_unshared()
+    }
+
+    /// Removes all but these elements, one by one, so it takes no time for those that stay.
+    pub(crate) fn narrow(
+        &mut self,
+        heap: &mut Heap,
+        kept: Range<usize>,
+    ) -> Result<(), OutOfMemory> {
+        let element = self.object().element();
+        let mut removed: Words = smallvec![0; element.words];
+        let indices = (kept.end..self.get().len()).rev().chain(std::iter::repeat_n(0, kept.start));
+        for index in indices {
+            self.remove(heap, index, &mut removed)?;
+            // SAFETY: the element's references have been moved there.
+            unsafe { element.release(&removed) };
+        }
+        Ok(())
+    }
+
     #[inline]
     pub(crate) fn extend(&mut self, heap: &mut Heap, other: List) -> Result<(), OutOfMemory> {
         assert!(self.get().element().is_stored_like(other.element()));
         // SAFETY: `other` has a reference of its own, so a list that is extended by itself is copied.
         unsafe {
-            *self.0 = heap.append(self.object(), other.bytes())?.word();
+            *self.0 = heap.append(self.object(), other.bytes(), other.len())?.word();
             other.for_each_child(|child| Object::retain(child));
         }
         Ok(())
@@ -221,7 +251,9 @@ impl<'a> TextMut<'a> {
     #[inline]
     pub(crate) fn push_str(&mut self, heap: &mut Heap, text: &str) -> Result<(), OutOfMemory> {
         // SAFETY: the reference is exchanged for the one that comes back, and `text` is whole.
-        *self.0 = unsafe { heap.append(Object::from_word(*self.0), text.as_bytes())? }.word();
+        let longer =
+            unsafe { heap.append(Object::from_word(*self.0), text.as_bytes(), text.len()) };
+        *self.0 = longer?.word();
         Ok(())
     }
 }
