@@ -6,6 +6,7 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 use std::time::Instant;
@@ -18,15 +19,15 @@ use dcop_runtime::outcome::{Site, Status};
 use dcop_runtime::program::{Program, Variant};
 use dcop_runtime::run::{self, Run};
 use dcop_runtime::settings::{Constants, Limits, Overrides};
-use dcop_runtime::setup::{self, Inputs};
+use dcop_runtime::setup::{self, Inputs, World};
 use dcop_runtime::sync::Fabric;
 
 use crate::compiler::diagnostic::Span;
 use crate::compiler::interp::Interpreter;
-use crate::compiler::ir::{Function, FunctionId};
+use crate::compiler::ir::{Function, FunctionId, Instr, Op};
 use crate::compiler::jit::{Jit, Listing, Refusal};
 use crate::compiler::lower::{Lowered, lower};
-use crate::compiler::passes;
+use crate::compiler::passes::{self, Assumptions, Unit};
 use crate::compiler::selection::Selection;
 use crate::compiler::typed::{GlobalId, TypedModel};
 
@@ -40,8 +41,7 @@ fn give_up_huge_pages() {
     }
 }
 
-/// A global of so many instructions is data written out. It runs once and on no clock, so the
-/// interpreter is done long before the compiler would be.
+/// A global of so many instructions is data written out, which takes longer to compile than to run.
 const LARGE_LITERAL: usize = 100_000;
 
 /// The passes recurse over the syntax tree, as deep as the parser allows it to nest.
@@ -122,7 +122,14 @@ pub struct Request {
     pub is_last: bool,
 }
 
-type Variants = HashMap<(Engine, Variant), Arc<dyn Code>>;
+/// What the passes have made under some assumptions, and the code for it by engine and journal.
+struct Specialised {
+    functions: Vec<Function>,
+    program: Arc<Program>,
+    codes: Cache<(Engine, bool), Arc<dyn Code>>,
+}
+
+type Cache<K, V> = Arc<Mutex<HashMap<K, V>>>;
 
 /// A model that keeps its machine code between runs.
 #[derive(Clone)]
@@ -130,19 +137,18 @@ pub struct Compiled {
     model: Arc<TypedModel>,
     /// Made by the first use, so that a check alone pays nothing for it.
     backend: Arc<OnceLock<Backend>>,
-    variants: Arc<Mutex<Variants>>,
+    specialised: Cache<Assumptions, Arc<Specialised>>,
 }
 
 struct Backend {
     functions: Vec<Function>,
-    callees: Vec<Vec<FunctionId>>,
     sites: Vec<(Span, FunctionId)>,
     program: Arc<Program>,
 }
 
 impl Compiled {
     pub fn new(model: TypedModel) -> Compiled {
-        Compiled { model: Arc::new(model), backend: Arc::default(), variants: Arc::default() }
+        Compiled { model: Arc::new(model), backend: Arc::default(), specialised: Arc::default() }
     }
 
     pub fn model(&self) -> &TypedModel {
@@ -162,15 +168,27 @@ impl Compiled {
 
     fn backend(&self) -> &Backend {
         self.backend.get_or_init(|| {
-            let Lowered { mut functions, callees, mut program, sites } = lower(&self.model);
-            passes::run(&mut functions, &mut program.points);
-            Backend { functions, callees, sites, program: Arc::new(program) }
+            let Lowered { functions, program, sites } = lower(&self.model);
+            Backend { functions, sites, program: Arc::new(program) }
         })
     }
 
-    fn select(&self, variant: Variant) -> Selection<'_> {
-        let Backend { functions, callees, program, .. } = self.backend();
-        Selection::new(&self.model, functions, callees, program.points.len(), variant)
+    fn specialise(&self, assumed: &Assumptions) -> Specialised {
+        let Backend { functions, program, .. } = self.backend();
+        let Unit { functions, program, .. } = passes::run(functions, program, assumed);
+        Specialised { functions, program: Arc::new(program), codes: Arc::default() }
+    }
+
+    /// The globals whose values the agents' code may be made for: all, if no other run will use
+    /// that code, and otherwise those that no run of a sweep can differ in.
+    fn known_globals(&self, world: &World, request: &Request) -> Vec<Option<u64>> {
+        let Backend { functions, program, .. } = self.backend();
+        let is_given = |position| {
+            request.arguments.iter().any(|(id, _)| *id == self.model.global_order[position])
+        };
+        let steady = passes::steady_globals(functions, program, is_given);
+        let known = |(&word, is_steady)| (is_steady || request.is_last).then_some(word);
+        world.globals().iter().zip(steady).map(known).collect()
     }
 
     /// A limit does not wait for a large model's lowering.
@@ -183,46 +201,32 @@ impl Compiled {
     }
 
     /// Nor for its code.
-    fn code(&self, key: (Engine, Variant), limits: &Limits) -> Result<Arc<dyn Code>, Trouble> {
-        if let Some(code) = self.variants.try_lock().ok().and_then(|it| it.get(&key).cloned()) {
-            return Ok(code);
+    fn code(
+        &self,
+        engine: Engine,
+        variant: Variant,
+        globals: &[Option<u64>],
+        limits: &Limits,
+    ) -> Result<(Arc<dyn Code>, Arc<Program>), Trouble> {
+        let (assumed, key) = (Assumptions::new(variant, globals), (engine, variant.journals()));
+        if let Some(made) = peek(&self.specialised, &assumed)
+            && let Some(code) = peek(&made.codes, &key)
+        {
+            return Ok((code, made.program.clone()));
         }
         let this = self.clone();
         limits.unless_reached(compiler_thread(), move || {
-            let mut variants = this.variants.lock().expect("no compilation has panicked");
-            if let Entry::Vacant(entry) = variants.entry(key) {
-                entry.insert(this.generate(key.0, key.1)?);
+            let mut all = this.specialised.lock().expect("no compilation has panicked");
+            let made = all.entry(assumed).or_insert_with_key(|it| Arc::new(this.specialise(it)));
+            let mut codes = made.codes.lock().expect("no compilation has panicked");
+            if let Entry::Vacant(entry) = codes.entry(key) {
+                entry.insert(made.generate(engine, variant)?);
             }
-            Ok(variants[&key].clone())
+            Ok((codes[&key].clone(), made.program.clone()))
         })?
     }
 
-    fn generate(&self, engine: Engine, variant: Variant) -> Result<Arc<dyn Code>, Trouble> {
-        let selection = self.select(variant);
-        let is_data = variant == Variant::Setup
-            && selection.functions().any(|(_, function)| function.instructions() > LARGE_LITERAL);
-        if engine == Engine::Interp || is_data {
-            return Ok(Arc::new(Interpreter::new(&selection)));
-        }
-        Ok(Arc::new(Jit::compile(&selection).map_err(|refusal| self.explain(refusal))?))
-    }
-
-    fn explain(&self, refusal: Refusal) -> Trouble {
-        let (status, cause) = match refusal {
-            Refusal::TooLarge(id) => {
-                let name = &self.model.functions[id.0].name;
-                (Status::Error, format!("`{name}` is too large to compile; split it"))
-            }
-            Refusal::NoAddressSpace => (
-                Status::Memory,
-                "the system has no room for the machine code; allow it more".into(),
-            ),
-        };
-        let message = format!("{cause}, or run with `--engine interp`");
-        Trouble { status, message, chain: Vec::new() }
-    }
-
-    /// Machine code is shown as the flags alone would have it, whatever the model's settings.
+    /// Code is shown as the flags alone would have it, whatever the model's settings and globals.
     pub fn emit(&self, stage: Stage, request: &Request) -> Result<String, String> {
         let print = |functions: &[Function]| {
             functions
@@ -231,17 +235,24 @@ impl Compiled {
                 .map(|(id, function)| format!("fn{id}: {function}\n"))
                 .collect()
         };
-        let listing = match stage {
-            Stage::Ir => return Ok(print(&lower(&self.model).functions)),
-            Stage::Cps => return Ok(print(&self.backend().functions)),
-            Stage::Clif => Listing::Clif,
-            Stage::Asm => Listing::Assembly,
-        };
         let Constants { clock, protocol, .. } = request.overrides.or_defaults();
-        let agents = Variant::for_agents(clock, protocol);
-        let list = |variant| Jit::list(&self.select(variant), listing);
-        let listed: Result<_, _> = [Variant::Setup, agents].into_iter().map(list).collect();
-        listed.map_err(|refusal| self.explain(refusal).message)
+        let list = |variant: Variant| {
+            let made = self.specialise(&Assumptions::new(variant, &[]));
+            let listing = match stage {
+                Stage::Clif => Listing::Clif,
+                Stage::Asm => Listing::Assembly,
+                _ => return Ok(print(&made.functions)),
+            };
+            let listed = Jit::list(&made.select(variant), listing);
+            listed.map_err(|refusal| made.explain(refusal).message)
+        };
+        match stage {
+            Stage::Ir => Ok(print(&self.backend().functions)),
+            _ => [Variant::Setup, Variant::for_agents(clock, protocol)]
+                .map(list)
+                .into_iter()
+                .collect(),
+        }
     }
 
     /// An error in a global or a setting is an outcome too.
@@ -268,14 +279,18 @@ impl Compiled {
                 ranks: fabric.map_or(1, |fabric| fabric.ranks()),
                 is_last: request.is_last,
             };
-            let mut code = |variant| {
-                timing(&mut compile_seconds, || self.code((request.engine, variant), &limits))
+            let mut code = |variant, globals: &[Option<u64>]| {
+                timing(&mut compile_seconds, || {
+                    self.code(request.engine, variant, globals, &limits)
+                })
             };
-            let world = setup::set_up(inputs, &mut overrides, &*code(Variant::Setup)?)?;
+            let world = setup::set_up(inputs, &mut overrides, &*code(Variant::Setup, &[])?.0)?;
             if request.is_last && world.suits_small_pages() {
                 give_up_huge_pages();
             }
-            Ok((code(world.variant())?, code(world.timed_variant())?, world))
+            let globals = self.known_globals(&world, request);
+            let (own, program) = code(world.variant(), &globals)?;
+            Ok((own, code(world.timed_variant(), &globals)?.0, world.with_program(program)))
         };
         let run = match prepare() {
             Ok((code, timed, world)) => run::run(&world, &*code, &*timed, fabric, observer),
@@ -295,6 +310,46 @@ impl Compiled {
         };
         (position.expect("the order holds every global"), value)
     }
+}
+
+impl Specialised {
+    fn select(&self, variant: Variant) -> Selection<'_> {
+        let points = self.program.points.len();
+        Selection { all: &self.functions, points, journals: variant.journals() }
+    }
+
+    fn generate(&self, engine: Engine, variant: Variant) -> Result<Arc<dyn Code>, Trouble> {
+        let selection = self.select(variant);
+        // Set-up runs once and on no clock, so unless it loops, the interpreter is done first.
+        let polls = |op: &Op| matches!(op.instr, Instr::Poll | Instr::Descend { .. });
+        let is_brief = variant == Variant::Setup
+            && (!self.functions.iter().flat_map(Function::ops).any(polls)
+                || self.functions.iter().any(|function| function.instructions() > LARGE_LITERAL));
+        if engine == Engine::Interp || is_brief {
+            return Ok(Arc::new(Interpreter::new(&selection)));
+        }
+        Ok(Arc::new(Jit::compile(&selection).map_err(|refusal| self.explain(refusal))?))
+    }
+
+    fn explain(&self, refusal: Refusal) -> Trouble {
+        let (status, cause) = match refusal {
+            Refusal::TooLarge(id) => {
+                let name = &self.functions[id.0].name;
+                (Status::Error, format!("`{name}` is too large to compile; split it"))
+            }
+            Refusal::NoAddressSpace => (
+                Status::Memory,
+                "the system has no room for the machine code; allow it more".into(),
+            ),
+        };
+        let message = format!("{cause}, or run with `--engine interp`");
+        Trouble { status, message, chain: Vec::new() }
+    }
+}
+
+/// What is there already, unless that means waiting for a compilation.
+fn peek<K: Eq + Hash, V: Clone>(cache: &Cache<K, V>, key: &K) -> Option<V> {
+    cache.try_lock().ok()?.get(key).cloned()
 }
 
 /// Adds the wall time that the work takes to `seconds`.

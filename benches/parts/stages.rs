@@ -2,13 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use dcop_runtime::program::Variant;
-
 use dcopc::compiler::diagnostic::FileId;
 use dcopc::compiler::interp::Interpreter;
 use dcopc::compiler::jit::Jit;
 use dcopc::compiler::lower::{Lowered, lower};
-use dcopc::compiler::passes;
+use dcopc::compiler::passes::{self, Assumptions};
 use dcopc::compiler::selection::Selection;
 use dcopc::compiler::syntax;
 use dcopc::setup::{CheckedModel, Source};
@@ -29,10 +27,11 @@ pub fn time(stage: &str, model: &str) -> Duration {
     if stage == "lower" {
         return timed(|| lower(model));
     }
-    let Lowered { mut functions, callees, mut program, .. } = lower(model);
-    let transforming = timed(|| passes::run(&mut functions, &mut program.points));
-    let variant = Variant::Agents { counts_ops: false, journals: false };
-    let selection = Selection::new(model, &functions, &callees, program.points.len(), variant);
+    let Lowered { functions, program, .. } = lower(model);
+    let transform = || passes::run(&functions, &program, &Assumptions::default());
+    let (transforming, unit) = (timed(transform), transform());
+    let points = unit.program.points.len();
+    let selection = Selection { all: &unit.functions, points, journals: false };
     match stage {
         "passes" => transforming,
         "jit" => timed(|| Jit::compile(&selection)),

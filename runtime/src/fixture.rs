@@ -80,6 +80,7 @@ fn program() -> Program {
     };
     Program {
         points,
+        inlined: Default::default(),
         agents: vec![node],
         messages,
         metrics: Vec::new(),
@@ -90,8 +91,8 @@ fn program() -> Program {
         counts_checks: false,
         io_words: slot::MESSAGE + 1,
         loop_bounds: Vec::new(),
-        literals: Statics::default(),
-        layouts,
+        literals: Statics::default().into(),
+        layouts: layouts.into(),
     }
 }
 

@@ -46,7 +46,7 @@ pub mod offset {
     pub const GLOBALS: usize = offset_of!(Machine, globals);
     pub const IO: usize = offset_of!(Machine, io);
     pub const FRAME: usize = offset_of!(Machine, frame);
-    pub const FAULT: usize = offset_of!(Machine, fault);
+    pub const RETURNED: usize = offset_of!(Machine, returned);
     /// 8 bits.
     pub const HAS_FAILED: usize = offset_of!(Machine, has_failed);
     pub const FENCE: usize = offset_of!(Machine, heap.fence);
@@ -138,6 +138,8 @@ pub struct Machine {
     pub fault: [u64; 3],
     /// From a routine's failure until `unwind`.
     pub has_failed: bool,
+    /// The result of a call that keeps every register, and so can return none.
+    returned: u64,
     pub(crate) heap: Heap,
 
     supervisor: Option<NonNull<dyn Supervisor>>,
@@ -192,6 +194,7 @@ impl Machine {
             frame: io.wrapping_add(program.io_words),
             fault: [0; 3],
             has_failed: false,
+            returned: 0,
             heap: Heap::new(watch.clone()),
             supervisor: None,
             trigger: Key::default(),
@@ -291,7 +294,8 @@ impl Machine {
         if let Some(message) = fault.message(first as i64, second as i64) {
             self.fail(message);
         }
-        self.trouble.as_mut().expect("a failure has a reason").chain.push(site);
+        let trouble = self.trouble.as_mut().expect("a failure has a reason");
+        trouble.chain.extend(self.program.inlined.chain(site));
     }
 
     /// Refills the fuel, unless the step must be abandoned.

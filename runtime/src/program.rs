@@ -40,8 +40,10 @@ pub mod slot {
 /// The arm that a `select` resumes with when it times out.
 pub const TIMED_OUT: u64 = u32::MAX as u64;
 
+#[derive(Clone)]
 pub struct Program {
     pub points: Vec<Point>,
+    pub inlined: InlinedSites,
     pub agents: Vec<AgentType>,
     pub messages: Vec<MessageType>,
     pub metrics: Vec<MetricType>,
@@ -56,14 +58,49 @@ pub struct Program {
     pub io_words: usize,
     /// The words of the globals that `Point::is_finite` takes to be within `SMALL_BOUND`.
     pub loop_bounds: Vec<usize>,
-    pub literals: Statics,
-    pub layouts: Layouts,
+    pub literals: Arc<Statics>,
+    pub layouts: Arc<Layouts>,
+}
+
+/// The sites of code that was inlined. They follow those of the text, and each stands for a chain.
+#[derive(Clone, Default)]
+pub struct InlinedSites {
+    first: u32,
+    /// A site, and that of the call whose place its function has taken.
+    nested: Vec<[Site; 2]>,
+}
+
+impl InlinedSites {
+    pub fn after(sites_of_the_text: usize) -> InlinedSites {
+        InlinedSites { first: sites_of_the_text as u32, nested: Vec::new() }
+    }
+
+    pub fn nest(&mut self, site: Site, call: Site) -> Site {
+        if self.nested.last() != Some(&[site, call]) {
+            self.nested.push([site, call]);
+        }
+        Site(self.first + self.nested.len() as u32 - 1)
+    }
+
+    /// The sites of the text that it stands for, innermost first.
+    pub fn chain(&self, site: Site) -> Vec<Site> {
+        let (mut chain, mut pending) = (Vec::new(), vec![site]);
+        while let Some(site) = pending.pop() {
+            match site.0.checked_sub(self.first).and_then(|at| self.nested.get(at as usize)) {
+                Some(&[site, call]) => pending.extend([call, site]),
+                None => chain.push(site),
+            }
+        }
+        chain
+    }
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Point {
     pub action: Action,
     pub site: Site,
+    /// The calls that it has been inlined at, innermost first.
+    pub calls: Vec<Site>,
     /// The live variables that wait in a frame until it resumes, and which are references.
     pub frame_words: usize,
     pub frame_references: Vec<usize>,
@@ -101,6 +138,7 @@ pub struct Arm {
     pub from: Option<usize>,
 }
 
+#[derive(Clone)]
 pub struct AgentType {
     pub name: String,
     /// The word of the globals that holds their number; `None` for a single agent.
@@ -114,6 +152,7 @@ pub struct AgentType {
     pub accepts: Vec<bool>,
 }
 
+#[derive(Clone)]
 pub struct MessageType {
     pub name: String,
     pub layout: Arc<Layout>,
@@ -121,6 +160,7 @@ pub struct MessageType {
     pub(crate) envelope: Option<Arc<Layout>>,
 }
 
+#[derive(Clone)]
 pub struct MetricType {
     pub name: String,
     pub unit: Unit,
@@ -133,6 +173,7 @@ pub enum Unit {
     Time,
 }
 
+#[derive(Clone)]
 pub struct Global {
     pub value: PointId,
     /// Its first word among the globals.
@@ -142,6 +183,7 @@ pub struct Global {
     pub before_seed: bool,
 }
 
+#[derive(Clone)]
 pub struct Setting {
     pub key: SettingKey,
     pub agent_type: Option<usize>,
@@ -165,6 +207,10 @@ pub enum Variant {
 }
 
 impl Variant {
+    pub fn journals(self) -> bool {
+        matches!(self, Variant::Agents { journals: true, .. })
+    }
+
     pub fn for_agents(clock: Clock, protocol: Protocol) -> Variant {
         Variant::Agents { counts_ops: clock == Clock::Ops, journals: protocol.speculates() }
     }

@@ -1,51 +1,18 @@
 //! The functions that one variant of a program needs, and how they are to be compiled.
 
-use dcop_runtime::program::{MAX_DEPTH, Variant};
+use dcop_runtime::program::MAX_DEPTH;
 
 use crate::compiler::ir::{Function, FunctionId};
-use crate::compiler::typed::TypedModel;
 
 pub struct Selection<'a> {
     pub all: &'a [Function],
     pub points: usize,
-    pub counts_ops: bool,
     pub journals: bool,
-    selected: Vec<bool>,
 }
 
 impl<'a> Selection<'a> {
-    /// `callees` has, by function, all that it calls, whether they block or not.
-    pub fn new(
-        model: &TypedModel,
-        all: &'a [Function],
-        callees: &[Vec<FunctionId>],
-        points: usize,
-        variant: Variant,
-    ) -> Self {
-        let in_setup = variant == Variant::Setup;
-        let settings = model.settings.iter().filter(|setting| setting.per_message != in_setup);
-        let mut pending: Vec<FunctionId> = settings.map(|setting| setting.value).collect();
-        if in_setup {
-            pending.extend(model.globals.iter().map(|global| global.value));
-        } else {
-            pending.extend(model.agents.iter().flat_map(|agent| agent.entry_functions()));
-        }
-        let mut selected = vec![false; all.len()];
-        while let Some(function) = pending.pop() {
-            if !std::mem::replace(&mut selected[function.0], true) {
-                pending.extend(&callees[function.0]);
-            }
-        }
-        let (counts_ops, journals) = match variant {
-            Variant::Setup => (false, false),
-            Variant::Agents { counts_ops, journals } => (counts_ops, journals),
-        };
-        Selection { all, points, counts_ops, journals, selected }
-    }
-
     pub fn functions(&self) -> impl Iterator<Item = (FunctionId, &'a Function)> {
-        let all = self.all.iter().enumerate().map(|(id, function)| (FunctionId(id), function));
-        all.filter(|(id, _)| self.selected[id.0])
+        self.all.iter().enumerate().map(|(id, function)| (FunctionId(id), function))
     }
 
     /// The most native stack that a step can take, given each function's share.

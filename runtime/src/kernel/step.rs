@@ -211,7 +211,10 @@ impl<'w> Kernel<'w> {
         if end > FAILED {
             self.push_frame(agent, end);
         }
-        trouble.chain.extend(frames(agent.stack(), self.program).map(|(_, point, _)| point.site));
+        for (_, point, _) in frames(agent.stack(), self.program) {
+            trouble.chain.push(point.site);
+            trouble.chain.extend(&point.calls);
+        }
         (agent.phase, agent.clock) = (Phase::Failed, start);
         let (key, message, chain) = (agent.key(), trouble.message, trouble.chain);
         let failure = Failure { message, agent: Some(agent.id), time: start.time, chain };

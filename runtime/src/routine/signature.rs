@@ -236,7 +236,7 @@ arguments! { |cursor, machine|
     Entry<'_>: [Values] = Entry(cursor.value(Map(cursor.receiver()).entry_layout(), 0));
     Room<'_>: [] = Room(slice::from_raw_parts_mut(cursor.array(), cursor.receiver().element().words));
     // The machine keeps these two, unchanged, for longer than any routine runs.
-    &Layouts: [] = &(*Arc::as_ptr(&machine.program)).layouts;
+    &Layouts: [] = &*Arc::as_ptr(&machine.program.layouts);
     &Problem: [] =
         &*Arc::as_ptr(machine.problem.as_ref().expect("a model that uses `problem` is given one"));
 }

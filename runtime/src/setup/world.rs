@@ -27,6 +27,15 @@ pub struct World {
 }
 
 impl World {
+    pub fn globals(&self) -> &[u64] {
+        &self.globals
+    }
+
+    /// Takes the program that the agents' code was made with. It adds points to that of set-up.
+    pub fn with_program(self, program: Arc<Program>) -> World {
+        World { program, ..self }
+    }
+
     /// The code that its agents run.
     pub fn variant(&self) -> Variant {
         Variant::for_agents(self.settings.clock, self.settings.protocol)

@@ -5,9 +5,6 @@
 //! contract of every unsafe function here.
 #![allow(unsafe_code, unsafe_op_in_unsafe_fn)]
 
-#[deny(unsafe_code)]
-mod arithmetic;
-
 use std::cell::Cell;
 
 use dcop_runtime::engine::{Code, StepFunction};
@@ -19,6 +16,7 @@ use smallvec::SmallVec;
 
 use crate::compiler::ir::{
     Address, BlockId, Class, Context, Convention, End, Function, FunctionId, Instr, Op, Reg,
+    arithmetic,
 };
 use crate::compiler::selection::Selection;
 
@@ -39,10 +37,7 @@ pub struct Interpreter {
 
 impl Interpreter {
     pub fn new(selection: &Selection) -> Interpreter {
-        let mut functions = selection.all.to_vec();
-        for block in functions.iter_mut().flat_map(|function| &mut function.blocks) {
-            block.ops.retain(|op| selection.counts_ops || !op.instr.only_counts());
-        }
+        let functions = selection.all.to_vec();
         let mut entries = vec![None; selection.points];
         for (id, function) in selection.functions() {
             if let Convention::Step { entries: points } = &function.convention {
@@ -113,12 +108,12 @@ impl RunningStep<'_> {
             let current = &function.blocks[block.0];
             for op in &current.ops {
                 let done = match op.instr {
-                    Instr::Call { function: callee, ref arguments, result } => self.call(
+                    Instr::Call { function: callee, levels, ref arguments, result } => self.call(
                         callee,
                         arguments,
                         result,
                         [base, base + function.registers.len()],
-                        depth,
+                        depth + levels,
                     ),
                     _ => execute(
                         &op.instr,
@@ -164,7 +159,7 @@ impl RunningStep<'_> {
             self.registers[above + parameter.0 as usize] =
                 self.registers[base + argument.0 as usize];
         }
-        let word = self.function(callee, BlockId(0), above, depth + 1).ok_or(Fault::Passed)?;
+        let word = self.function(callee, BlockId(0), above, depth).ok_or(Fault::Passed)?;
         if let Some(result) = result {
             self.registers[base + result.0 as usize] = word;
         }
@@ -228,7 +223,7 @@ unsafe fn execute(
         Instr::Open { list, index } => {
             return call_routine(Routine::OPEN, &[list, index], &[list], regs, machine);
         }
-        Instr::Grow { list } => {
+        Instr::Grow { list } | Instr::Append { list, .. } => {
             return call_routine(Routine::GROW, &[list], &[list], regs, machine);
         }
         Instr::Routine { routine, ref arguments, ref results } => {
@@ -260,8 +255,10 @@ unsafe fn effect(
         Instr::Retain(reg) => counts::retain(read(reg)),
         Instr::Release(reg) => counts::release(read(reg)),
         Instr::Count(ops) => machine.ops = machine.ops.wrapping_add(ops.into()),
-        Instr::Descend if depth >= MAX_DEPTH => return Err(Fault::TooDeep.into()),
-        Instr::Poll | Instr::Descend => {
+        Instr::Descend { levels } if depth + levels >= MAX_DEPTH => {
+            return Err(Fault::TooDeep.into());
+        }
+        Instr::Poll | Instr::Descend { .. } => {
             machine.fuel -= 1;
             if machine.fuel == 0 {
                 machine.refuel();
@@ -278,7 +275,7 @@ unsafe fn effect(
 unsafe fn context(machine: &Machine, field: Context) -> u64 {
     let agent = peek(&raw const *machine as u64, offset::AGENT);
     match field {
-        Context::Io => machine.io as u64,
+        Context::Io | Context::Arguments | Context::Results => machine.io as u64,
         Context::Frame => machine.frame as u64,
         Context::State => peek(agent, offset::AGENT_STATE),
         Context::Now => peek(agent, offset::AGENT_TIME),

@@ -10,7 +10,9 @@ impl Instr {
     pub fn reads(&self) -> Regs {
         match *self {
             Instr::Const { .. } | Instr::Static { .. } | Instr::Context { .. } => smallvec![],
-            Instr::Global { .. } | Instr::Count(_) | Instr::Poll | Instr::Descend => smallvec![],
+            Instr::Global { .. } | Instr::Count(_) | Instr::Poll | Instr::Descend { .. } => {
+                smallvec![]
+            }
             Instr::Copy { src: reg, .. }
             | Instr::Unary { src: reg, .. }
             | Instr::Require { condition: reg, .. }
@@ -23,6 +25,7 @@ impl Instr {
             | Instr::Compare { a, b, .. }
             | Instr::Element { list: a, index: b, .. }
             | Instr::Open { list: a, index: b }
+            | Instr::Append { list: a, length: b }
             | Instr::Bounds { index: a, bound: b, .. } => smallvec![a, b],
             Instr::Select { condition, a, b, .. } => smallvec![condition, a, b],
             Instr::Load { at, .. } | Instr::Take { at, .. } => smallvec![at.base],
@@ -50,19 +53,22 @@ impl Instr {
             | Instr::Take { dst, .. }
             | Instr::Element { dst, .. }
             | Instr::Open { list: dst, .. }
+            | Instr::Append { list: dst, .. }
             | Instr::Grow { list: dst } => std::slice::from_ref(dst),
             Instr::Call { result, .. } => result.as_slice(),
             Instr::Routine { results, .. } => results,
             Instr::Store { .. } | Instr::Bounds { .. } | Instr::Require { .. } => &[],
             Instr::Retain(_) | Instr::Release(_) | Instr::Count(_) => &[],
-            Instr::Give { .. } | Instr::Poll | Instr::Descend => &[],
+            Instr::Give { .. } | Instr::Poll | Instr::Descend { .. } => &[],
         }
     }
 
     /// The reference that it changes in place, and so both reads and writes.
     pub fn changed(&self) -> Option<Reg> {
         match self {
-            Instr::Open { list, .. } | Instr::Grow { list } => Some(*list),
+            Instr::Open { list, .. } | Instr::Append { list, .. } | Instr::Grow { list } => {
+                Some(*list)
+            }
             Instr::Routine { routine, arguments, .. } if routine.signature().changes_first() => {
                 Some(arguments[0])
             }
@@ -110,7 +116,33 @@ impl Function {
     }
 
     pub fn instructions(&self) -> usize {
-        self.blocks.iter().map(|block| block.ops.len() + 1).sum()
+        let used = self.blocks.iter().filter(|block| !matches!(block.end, End::Unreachable));
+        self.ops().count() + used.count()
+    }
+
+    /// By register. To be a parameter counts as a write.
+    pub fn write_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.registers.len()];
+        let written = self.ops().flat_map(|op| op.instr.writes()).chain(self.parameters());
+        written.for_each(|reg| counts[reg.index()] += 1);
+        counts
+    }
+
+    /// By block: the jumps and the entries that lead to it.
+    pub fn ways_in(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.blocks.len()];
+        let successors = self.blocks.iter().flat_map(|block| block.end.successors());
+        successors.chain(self.entry_blocks()).for_each(|next| counts[next.0] += 1);
+        counts
+    }
+
+    pub fn predecessors(&self) -> Vec<SmallVec<[BlockId; 2]>> {
+        let mut predecessors = vec![SmallVec::new(); self.blocks.len()];
+        for (at, block) in self.blocks.iter().enumerate() {
+            let successors = block.end.successors().into_iter();
+            successors.for_each(|next| predecessors[next.0].push(BlockId(at)));
+        }
+        predecessors
     }
 
     /// The reachable blocks, each after those that dominate it.
@@ -142,11 +174,10 @@ impl Function {
     /// For each block, the registers that are live at its start, ascending. A read of `reg`
     /// counts as a read of `needs(reg)`.
     pub fn live_in(&self, needs: impl Fn(Reg) -> Option<Reg>) -> Vec<Vec<Reg>> {
-        let mut predecessors = vec![Vec::new(); self.blocks.len()];
-        let mut read_first_in = vec![Vec::new(); self.registers.len()];
+        let predecessors = self.predecessors();
+        let mut read_first_in: Vec<SmallVec<[usize; 2]>> = vec![smallvec![]; self.registers.len()];
         let mut written_in: Vec<SmallVec<[usize; 2]>> = vec![smallvec![]; self.registers.len()];
         for (at, block) in self.blocks.iter().enumerate() {
-            block.end.successors().into_iter().for_each(|next| predecessors[next.0].push(at));
             let ops = block.ops.iter().map(|op| {
                 let cleanup = op.guard.iter().flat_map(|guard| &guard.cleanup);
                 (op.instr.reads().into_iter().chain(cleanup.copied()).collect(), op.instr.writes())
@@ -166,8 +197,8 @@ impl Function {
             while let Some(at) = pending.pop() {
                 if live_in[at].last() != Some(&Reg(reg as u32)) {
                     live_in[at].push(Reg(reg as u32));
-                    let passes = |before: &&usize| written_in[reg].binary_search(before).is_err();
-                    pending.extend(predecessors[at].iter().filter(passes));
+                    let passes = |before: &usize| written_in[reg].binary_search(before).is_err();
+                    pending.extend(predecessors[at].iter().map(|it| it.0).filter(passes));
                 }
             }
         }

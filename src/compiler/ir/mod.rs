@@ -9,12 +9,16 @@
 //! references are values, which nothing else can change, and `Copy` makes a value of a view. From
 //! these rules alone the `ownership` pass derives the counting.
 
+pub mod arithmetic;
+mod edit;
 pub mod flow;
+pub mod loops;
 mod print;
 
 use std::sync::Arc;
 
 use dcop_runtime::fault::Fault;
+use dcop_runtime::machine::offset;
 use dcop_runtime::outcome::Site;
 use dcop_runtime::program::{Action, PointId};
 use dcop_runtime::routine::Routine;
@@ -188,16 +192,25 @@ pub enum Instr {
     Grow {
         list: Reg,
     },
+    /// As `Grow`, for a list of `length` elements that this step has made and nothing else has seen.
+    Append {
+        list: Reg,
+        length: Reg,
+    },
     /// Only `ownership` adds these two.
     Retain(Reg),
     Release(Reg),
     /// Operations for the `ops` clock.
     Count(u32),
     Poll,
-    /// Before a call: checks the depth, and polls.
-    Descend,
+    /// Before a call: checks the depth, and polls. It lies in so many `levels` of inlined calls.
+    Descend {
+        levels: u64,
+    },
     Call {
         function: FunctionId,
+        /// How much deeper the callee is: one, and one for each inlined call around this.
+        levels: u64,
         arguments: Vec<Reg>,
         result: Option<Reg>,
     },
@@ -220,13 +233,16 @@ pub struct Address {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Context {
     Io,
+    /// These two are `Io` too, as calls use it.
+    Arguments,
+    Results,
     Frame,
     State,
     SelfId,
     Now,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wrapping {
     Add,
     Subtract,
@@ -287,9 +303,25 @@ impl From<Instr> for Op {
     }
 }
 
+impl Reg {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Wrapping {
+    pub fn is_shift(self) -> bool {
+        matches!(self, Wrapping::ShiftLeft | Wrapping::ShiftRight)
+    }
+}
+
 impl Address {
     pub fn word(base: Reg, word: usize) -> Address {
         Address { base, offset: 8 * word, narrow: false }
+    }
+
+    pub fn length_of(list: Reg) -> Address {
+        Address { base: list, offset: offset::LENGTH, narrow: false }
     }
 
     pub fn plus(self, words: usize) -> Address {
@@ -312,7 +344,7 @@ impl Instr {
         match self {
             Instr::Checked { .. } | Instr::Float { .. } | Instr::Bounds { .. } => true,
             Instr::Require { .. } | Instr::Open { .. } | Instr::Grow { .. } => true,
-            Instr::Poll | Instr::Descend | Instr::Call { .. } => true,
+            Instr::Append { .. } | Instr::Poll | Instr::Descend { .. } | Instr::Call { .. } => true,
             Instr::Unary { op, .. } => matches!(op, Unary::Sqrt | Unary::FloatToInt),
             Instr::Routine { routine, .. } => routine.signature().can_fail,
             _ => false,
@@ -351,9 +383,17 @@ impl Function {
         self.keeper(reg) == Some(reg)
     }
 
+    pub fn ops(&self) -> impl Iterator<Item = &Op> {
+        self.blocks.iter().flat_map(|block| &block.ops)
+    }
+
+    pub fn ops_mut(&mut self) -> impl Iterator<Item = &mut Op> {
+        self.blocks.iter_mut().flat_map(|block| &mut block.ops)
+    }
+
     /// The native functions that it calls.
     pub fn callees(&self) -> impl Iterator<Item = FunctionId> {
-        self.blocks.iter().flat_map(|block| &block.ops).filter_map(|op| match op.instr {
+        self.ops().filter_map(|op| match op.instr {
             Instr::Call { function, .. } => Some(function),
             _ => None,
         })

@@ -55,11 +55,12 @@ impl Function {
             Instr::Require { fault, .. } => format!("require.{fault:?}"),
             Instr::Open { .. } => "open".into(),
             Instr::Grow { .. } => "grow".into(),
+            Instr::Append { .. } => "append".into(),
             Instr::Retain(_) => "retain".into(),
             Instr::Release(_) => "release".into(),
             Instr::Count(ops) => format!("count {ops}"),
             Instr::Poll => "poll".into(),
-            Instr::Descend => "descend".into(),
+            Instr::Descend { levels } => format!("descend +{levels}"),
             Instr::Call { function, .. } => format!("call fn{}", function.0),
             Instr::Routine { routine, .. } => format!("routine.{routine:?}"),
         }

@@ -1,6 +1,6 @@
 //! Arithmetic and comparison, with the checks that the language promises.
 
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, Value, types};
 use dcop_runtime::fault::Fault;
 
@@ -8,12 +8,40 @@ use super::WORD;
 use super::function::Translator;
 use crate::compiler::ir::{Arithmetic, Class, CompareOp, Guard, Unary, Wrapping};
 
+/// What is known of a float.
+struct Operand {
+    is_finite: bool,
+    /// Finite, and not zero.
+    is_normal: bool,
+}
+
 impl Translator<'_> {
-    fn known(&self, value: Value) -> Option<i64> {
+    fn definition(&self, value: Value) -> Option<InstructionData> {
         let graph = &self.builder.func.dfg;
-        match graph.insts[graph.value_def(value).inst()?] {
+        Some(graph.insts[graph.value_def(value).inst()?])
+    }
+
+    pub fn known(&self, value: Value) -> Option<i64> {
+        match self.definition(value)? {
             InstructionData::UnaryImm { opcode: Opcode::Iconst, imm } => Some(imm.bits()),
             _ => None,
+        }
+    }
+
+    /// What is not zero if the condition is as `wanted`, in a form that a branch takes in.
+    pub fn truth(&mut self, condition: Value, wanted: bool) -> Value {
+        match self.definition(condition) {
+            Some(InstructionData::Unary { opcode: Opcode::Uextend, arg }) => {
+                self.truth(arg, wanted)
+            }
+            _ if wanted => condition,
+            Some(InstructionData::IntCompare { cond, args: [a, b], .. }) => {
+                self.builder.ins().icmp(cond.complement(), a, b)
+            }
+            Some(InstructionData::FloatCompare { cond, args: [a, b], .. }) => {
+                self.builder.ins().fcmp(cond.complement(), a, b)
+            }
+            _ => self.builder.ins().icmp_imm_s(IntCC::Equal, condition, 0),
         }
     }
 
@@ -39,6 +67,14 @@ impl Translator<'_> {
         guard: &Guard,
     ) -> Value {
         let (result, overflows) = match op {
+            // Cranelift does not branch on the processor's flag, so a comparison is shorter.
+            Arithmetic::Add | Arithmetic::Subtract if let Some(amount) = self.known(b) => {
+                let adds = op == Arithmetic::Add;
+                let result =
+                    self.wrapping(if adds { Wrapping::Add } else { Wrapping::Subtract }, a, b);
+                let [low, high] = if adds == (amount >= 0) { [a, result] } else { [result, a] };
+                (result, self.builder.ins().icmp(IntCC::SignedLessThan, high, low))
+            }
             Arithmetic::Add => self.builder.ins().sadd_overflow(a, b),
             Arithmetic::Subtract => self.builder.ins().ssub_overflow(a, b),
             Arithmetic::Multiply => self.builder.ins().smul_overflow(a, b),
@@ -61,16 +97,18 @@ impl Translator<'_> {
                 false => self.builder.ins().band_imm_s(a, divisor - 1),
             };
         }
-        // Rounding down is symmetric under complement: a / d == !(!a / d). So with the sign
-        // folded away, the division is of an unsigned number, which Cranelift makes a product.
+        // Rounding down is symmetric under complement: a / d == !(!a / d). With the sign folded
+        // away, 63 bits are left, and one product divides those (Granlund and Montgomery, 1994).
         let sign = self.builder.ins().sshr_imm_s(a, 63);
-        let (folded, divisor) = (self.builder.ins().bxor(a, sign), self.constant(divisor));
-        let quotient = self.builder.ins().udiv(folded, divisor);
+        let (folded, shift) = (self.builder.ins().bxor(a, sign), divisor.ilog2());
+        let inverse = self.constant(((1 << (64 + shift)) / divisor as u128 + 1) as i64);
+        let product = self.builder.ins().umulhi(folded, inverse);
+        let quotient = self.builder.ins().ushr_imm_s(product, i64::from(shift));
         let quotient = self.builder.ins().bxor(quotient, sign);
         if is_quotient {
             return quotient;
         }
-        let whole = self.builder.ins().imul(quotient, divisor);
+        let whole = self.builder.ins().imul_imm_s(quotient, divisor);
         self.builder.ins().isub(a, whole)
     }
 
@@ -118,7 +156,27 @@ impl Translator<'_> {
             Arithmetic::Divide => ins.fdiv(a, b),
             Arithmetic::Remainder => unreachable!("it is a routine"),
         };
-        self.number(result, guard)
+        if self.may_give_nan(op, a, b) { self.number(result, guard) } else { result }
+    }
+
+    /// No operand is NaN, so it takes two infinities, or zeros where they multiply or divide.
+    fn may_give_nan(&self, op: Arithmetic, a: Value, b: Value) -> bool {
+        let [a, b] = [a, b].map(|operand| match self.definition(operand) {
+            Some(InstructionData::UnaryIeee64 { imm, .. }) => {
+                let number = f64::from_bits(imm.bits());
+                Operand { is_finite: number.is_finite(), is_normal: number.is_normal() }
+            }
+            other => {
+                let is_finite = other.is_some_and(|it| it.opcode() == Opcode::FcvtFromSint);
+                Operand { is_finite, is_normal: false }
+            }
+        });
+        let is_number = match op {
+            Arithmetic::Add | Arithmetic::Subtract => a.is_finite || b.is_finite,
+            Arithmetic::Multiply if a.is_finite && b.is_finite => true,
+            _ => a.is_normal || b.is_normal,
+        };
+        !is_number
     }
 
     pub fn unary(&mut self, op: Unary, x: Value, guard: Option<&Guard>) -> Value {
@@ -149,8 +207,9 @@ impl Translator<'_> {
 
     pub fn compare(&mut self, op: CompareOp, class: Class, a: Value, b: Value) -> Value {
         let (of_ints, of_floats) = match op {
-            CompareOp::Equal => (IntCC::Equal, FloatCC::Equal),
-            CompareOp::NotEqual => (IntCC::NotEqual, FloatCC::NotEqual),
+            // No float is NaN, and these two take one test of the flags.
+            CompareOp::Equal => (IntCC::Equal, FloatCC::UnorderedOrEqual),
+            CompareOp::NotEqual => (IntCC::NotEqual, FloatCC::OrderedNotEqual),
             CompareOp::Less => (IntCC::SignedLessThan, FloatCC::LessThan),
             CompareOp::LessOrEqual => (IntCC::SignedLessThanOrEqual, FloatCC::LessThanOrEqual),
             CompareOp::Greater => (IntCC::SignedGreaterThan, FloatCC::GreaterThan),

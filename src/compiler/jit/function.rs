@@ -14,6 +14,7 @@ use dcop_runtime::machine::offset;
 use super::failure::Failures;
 use super::registers::Registers;
 use super::{Linkage, WORD};
+use crate::compiler::ir::loops::{self, Loop};
 use crate::compiler::ir::{BlockId, Convention, End, Function, Instr, Reg};
 use crate::compiler::selection::Selection;
 
@@ -25,7 +26,7 @@ pub struct Translator<'a> {
     pub builder: FunctionBuilder<'a>,
     pub function: &'a Function,
     pub selection: &'a Selection<'a>,
-    pub linkage: &'a Linkage,
+    pub linkage: &'a mut Linkage,
     pub module: &'a mut JITModule,
     registers: Registers,
     imports: HashMap<FuncId, FuncRef>,
@@ -37,13 +38,15 @@ pub struct Translator<'a> {
     /// Of the runtime's functions, by their numbers of arguments and results.
     pub signatures: HashMap<[usize; 2], SigRef>,
     pub failures: Failures,
+    /// Whether the current block lies in a loop that calls nothing, and so has all the registers.
+    pub is_in_tight_loop: bool,
 }
 
 pub fn translate<'a>(
     mut builder: FunctionBuilder<'a>,
     function: &'a Function,
     module: &'a mut JITModule,
-    linkage: &'a Linkage,
+    linkage: &'a mut Linkage,
     selection: &'a Selection<'a>,
 ) {
     let start = builder.create_block();
@@ -60,13 +63,14 @@ pub fn translate<'a>(
     builder.def_var(fuel, initial_fuel);
 
     let mut scratch_words = 2;
-    for instr in function.blocks.iter().flat_map(|block| &block.ops).map(|op| &op.instr) {
+    for instr in function.ops().map(|op| &op.instr) {
         if let Instr::Routine { arguments, results, .. } = instr {
             scratch_words = scratch_words.max(arguments.len()).max(results.len());
         }
     }
 
     let slot = StackSlotData::new(StackSlotKind::ExplicitSlot, 8 * scratch_words as u32, 3);
+    let failures = Failures::new(function, &mut builder);
     let mut translator = Translator {
         scratch: builder.create_sized_stack_slot(slot),
         signatures: HashMap::new(),
@@ -80,7 +84,8 @@ pub fn translate<'a>(
         machine,
         depth,
         fuel,
-        failures: Failures::default(),
+        failures,
+        is_in_tight_loop: false,
     };
     translator.body(&arguments);
     translator.builder.seal_all_blocks();
@@ -96,7 +101,7 @@ impl Translator<'_> {
                     .iter()
                     .zip(&arguments[3..])
                     .for_each(|(&reg, &value)| self.set(reg, value));
-                self.end(&End::Jump(BlockId(0)));
+                self.end(&End::Jump(BlockId(0)), &[]);
             }
             Convention::Step { entries } => {
                 // An entry loads all that it needs from the frame.
@@ -107,30 +112,40 @@ impl Translator<'_> {
                 switch.emit(&mut self.builder, arguments[1], self.registers.block(entries[0].1));
             }
         }
+        let (mut depths, mut is_tight) =
+            (vec![0; function.blocks.len()], vec![false; function.blocks.len()]);
+        for Loop { blocks, .. } in loops::find(function) {
+            let mut ops = blocks.iter().flat_map(|id| &function.blocks[id.0].ops);
+            let calls =
+                ops.any(|op| matches!(op.instr, Instr::Call { .. } | Instr::Routine { .. }));
+            blocks
+                .iter()
+                .for_each(|id| (depths[id.0], is_tight[id.0]) = (depths[id.0] + 1, !calls));
+        }
         for id in function.reverse_postorder() {
             self.registers.enter(id, &mut self.builder);
+            self.is_in_tight_loop = is_tight[id.0];
             let block = &function.blocks[id.0];
-            for op in &block.ops {
-                if self.selection.counts_ops || !op.instr.only_counts() {
-                    self.instr(op);
-                }
-            }
-            self.end(&block.end);
+            block.ops.iter().for_each(|op| self.instr(op));
+            self.end(&block.end, &depths);
         }
         self.finish_failures();
     }
 
-    fn end(&mut self, end: &End) {
+    /// `depths` has, by block, how many loops it lies in.
+    fn end(&mut self, end: &End, depths: &[u32]) {
         match *end {
             End::Jump(next) => {
                 let (block, carried) = self.registers.leave_for(next);
                 self.builder.ins().jump(block, &carried);
             }
             End::Branch { condition, then, otherwise } => {
-                let condition = self.get(condition);
-                let [then, otherwise] =
-                    [then, otherwise].map(|next| self.registers.leave_for(next));
-                self.builder.ins().brif(condition, then.0, &then.1, otherwise.0, &otherwise.1);
+                let leaves_loop = depths[then.0] < depths[otherwise.0];
+                let condition = self.truth(self.get(condition), leaves_loop);
+                let targets = if leaves_loop { [then, otherwise] } else { [otherwise, then] };
+                // Cranelift puts a branch's second target right after it.
+                let [far, near] = targets.map(|next| self.registers.leave_for(next));
+                self.builder.ins().brif(condition, far.0, &far.1, near.0, &near.1);
             }
             End::Return(result) => {
                 let fuel = self.builder.use_var(self.fuel);
@@ -175,8 +190,8 @@ impl Translator<'_> {
     /// Goes to `elsewhere` if the condition is as `wanted`, and otherwise goes on.
     pub fn leave_if(&mut self, condition: Value, wanted: bool, elsewhere: Block) {
         let next = self.builder.create_block();
-        let [then, otherwise] = if wanted { [elsewhere, next] } else { [next, elsewhere] };
-        self.builder.ins().brif(condition, then, &[], otherwise, &[]);
+        let leaves = self.truth(condition, wanted);
+        self.builder.ins().brif(leaves, elsewhere, &[], next, &[]);
         self.builder.seal_block(next);
         self.builder.switch_to_block(next);
     }

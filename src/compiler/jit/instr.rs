@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value};
 use dcop_runtime::fault::Fault;
-use dcop_runtime::machine::offset;
+use dcop_runtime::machine::{Machine, offset};
 use dcop_runtime::program::MAX_DEPTH;
 
 use super::function::{FIXED, TRUSTED, Translator};
@@ -53,6 +53,7 @@ impl Translator<'_> {
             }
             Instr::Open { .. } => self.open(operands[0], operands[1], guard()),
             Instr::Grow { .. } => self.grow(operands[0], guard()),
+            Instr::Append { .. } => self.append(operands[0], operands[1], guard()),
             _ => return self.effect(op, &operands),
         };
         self.set(op.instr.writes()[0], result);
@@ -82,16 +83,18 @@ impl Translator<'_> {
                 self.builder.ins().store(TRUSTED, after, self.machine, offset::OPS as i32);
             }
             Instr::Poll => self.poll(guard()),
-            Instr::Descend => {
+            Instr::Descend { levels } => {
                 let too_deep = self.builder.ins().icmp_imm_s(
                     IntCC::UnsignedGreaterThanOrEqual,
                     self.depth,
-                    MAX_DEPTH as i64,
+                    MAX_DEPTH.saturating_sub(levels) as i64,
                 );
                 self.fail_if(too_deep, true, guard(), Fault::TooDeep, &[]);
                 self.poll(guard());
             }
-            Instr::Call { function, result, .. } => self.call(function, operands, result, guard()),
+            Instr::Call { function, levels, result, .. } => {
+                self.call(function, levels, operands, result, guard())
+            }
             Instr::Routine { routine, ref results, .. } => {
                 self.routine_instr(routine, op, operands, results)
             }
@@ -102,7 +105,9 @@ impl Translator<'_> {
     fn context(&mut self, field: Context) -> Value {
         let agent = self.field(FIXED, self.machine, offset::AGENT);
         match field {
-            Context::Io => self.field(FIXED, self.machine, offset::IO),
+            Context::Io | Context::Arguments | Context::Results => {
+                self.field(FIXED, self.machine, offset::IO)
+            }
             Context::Frame => self.field(FIXED, self.machine, offset::FRAME),
             Context::State => self.field(FIXED, agent, offset::AGENT_STATE),
             Context::Now => self.field(FIXED, agent, offset::AGENT_TIME),
@@ -115,11 +120,11 @@ impl Translator<'_> {
         let fuel = self.builder.ins().iadd_imm_s(fuel, -1);
         self.builder.def_var(self.fuel, fuel);
         let (empty, done) = (self.cold_block(), self.builder.create_block());
-        self.builder.ins().brif(fuel, done, &[], empty, &[]);
+        let is_empty = self.truth(fuel, false);
+        self.builder.ins().brif(is_empty, empty, &[], done, &[]);
 
         self.builder.switch_to_block(empty);
-        let refuel = self.import(self.linkage.refuel);
-        self.builder.ins().call(refuel, &[self.machine]);
+        self.call_keeping_registers(Machine::refuel as *const (), &[]);
         let fuel = self.field(TRUSTED, self.machine, offset::FUEL);
         self.builder.def_var(self.fuel, fuel);
         self.fail_if(fuel, false, guard, Fault::Passed, &[]);
@@ -136,13 +141,16 @@ impl Translator<'_> {
     fn call(
         &mut self,
         function: FunctionId,
+        levels: u64,
         arguments: &[Value],
         result: Option<Reg>,
         guard: &Guard,
     ) {
-        let callee = self.import(self.linkage.functions[function.0].expect("a callee is selected"));
-        let (depth, fuel) =
-            (self.builder.ins().iadd_imm_s(self.depth, 1), self.builder.use_var(self.fuel));
+        let callee = self.import(self.linkage.functions[function.0]);
+        let (depth, fuel) = (
+            self.builder.ins().iadd_imm_s(self.depth, levels as i64),
+            self.builder.use_var(self.fuel),
+        );
         let call =
             self.builder.ins().call(callee, &[&[self.machine, depth, fuel], arguments].concat());
         let results = self.builder.inst_results(call).to_vec();

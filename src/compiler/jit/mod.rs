@@ -7,7 +7,6 @@
 
 #[deny(unsafe_code)]
 mod arithmetic;
-#[deny(unsafe_code)]
 mod failure;
 #[deny(unsafe_code)]
 mod function;
@@ -19,19 +18,20 @@ mod objects;
 mod registers;
 #[deny(unsafe_code)]
 mod routines;
+#[deny(unsafe_code)]
+mod trampolines;
 
 use std::fmt::Write;
 use std::sync::Mutex;
 
 use cranelift_codegen::CodegenError::{CodeTooLarge, ImplLimitExceeded};
-use cranelift_codegen::ir::{AbiParam, InstBuilder, Signature, Type, types};
+use cranelift_codegen::ir::{AbiParam, Signature, Type, types};
 use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, ModuleError};
 use dcop_runtime::engine::{Code, StepFunction};
-use dcop_runtime::machine::Machine;
 use dcop_runtime::program::PointId;
 
 use crate::compiler::ir::{Class, Convention, Function, FunctionId};
@@ -77,8 +77,8 @@ pub enum Listing {
 /// The functions of one module.
 struct Linkage {
     /// By `FunctionId`.
-    functions: Vec<Option<FuncId>>,
-    refuel: FuncId,
+    functions: Vec<FuncId>,
+    trampolines: Vec<trampolines::Trampoline>,
 }
 
 impl Jit {
@@ -104,22 +104,20 @@ impl Jit {
         let module = memory.0.insert(new_module(selection)?);
         let mut context = module.make_context();
         let mut scratch = FunctionBuilderContext::new();
-        let refuel = define_refuel(module, &mut scratch);
-        let mut linkage = Linkage { functions: vec![None; selection.all.len()], refuel };
-        for (id, function) in selection.functions() {
+        let declare = |function| {
             let declared = module.declare_anonymous_function(&signature(module, function));
-            linkage.functions[id.0] =
-                Some(declared.expect("an anonymous function clashes with none"));
-        }
+            declared.expect("an anonymous function clashes with none")
+        };
+        let functions = selection.all.iter().map(declare).collect();
+        let mut linkage = Linkage { functions, trampolines: Vec::new() };
 
         let mut frames = vec![0; selection.all.len()];
         for (id, function) in selection.functions() {
             context.func.signature = signature(module, function);
             let builder = FunctionBuilder::new(&mut context.func, &mut scratch);
-            function::translate(builder, function, module, &linkage, selection);
+            function::translate(builder, function, module, &mut linkage, selection);
             context.set_disasm(listing == Some(Listing::Assembly));
-            let declared = linkage.functions[id.0].expect("it was declared");
-            match module.define_function(declared, &mut context) {
+            match module.define_function(linkage.functions[id.0], &mut context) {
                 Err(
                     ModuleError::Compilation(CodeTooLarge | ImplLimitExceeded)
                     | ModuleError::Allocation { .. },
@@ -138,19 +136,16 @@ impl Jit {
             };
             module.clear_context(&mut context);
         }
+        linkage.trampolines.iter().for_each(|it| it.define(module, &mut context, &mut scratch));
         module.finalize_definitions().expect("the system lets a program run code that it has made");
 
         let mut entries = vec![None; selection.points];
         for (id, function) in selection.functions() {
-            let (Convention::Step { entries: points }, Some(declared)) =
-                (&function.convention, linkage.functions[id.0])
-            else {
-                continue;
-            };
+            let Convention::Step { entries: points } = &function.convention else { continue };
             // SAFETY: `signature` gives a step function this very type.
             let code = unsafe {
                 std::mem::transmute::<*const u8, StepFunction>(
-                    module.get_finalized_function(declared),
+                    module.get_finalized_function(linkage.functions[id.0]),
                 )
             };
             points.iter().for_each(|&(point, _)| entries[point as usize] = Some(code));
@@ -233,26 +228,4 @@ fn signature(module: &JITModule, function: &Function) -> Signature {
     let parameters: Vec<Type> = [WORD; 3].into_iter().chain(own).collect();
     let results: Vec<Type> = [WORD].into_iter().chain(result.map(machine_type)).collect();
     signature_of(CallConv::Tail, &parameters, &results)
-}
-
-/// Calls `Machine::refuel` and keeps every register, so that a poll spills nothing from its loop.
-fn define_refuel(module: &mut JITModule, scratch: &mut FunctionBuilderContext) -> FuncId {
-    let mut context = module.make_context();
-    context.func.signature = signature_of(CallConv::PreserveAll, &[WORD], &[]);
-    let id =
-        module.declare_anonymous_function(&context.func.signature).expect("it clashes with none");
-    let mut builder = FunctionBuilder::new(&mut context.func, scratch);
-    let block = builder.create_block();
-    builder.append_block_params_for_function_params(block);
-    builder.switch_to_block(block);
-    let machine = builder.block_params(block)[0];
-    let signature =
-        builder.import_signature(signature_of(module.isa().default_call_conv(), &[WORD], &[]));
-    let address = builder.ins().iconst(WORD, Machine::refuel as *const () as i64);
-    builder.ins().call_indirect(signature, address, &[machine]);
-    builder.ins().return_(&[]);
-    builder.seal_all_blocks();
-    builder.finalize(module.target_config());
-    module.define_function(id, &mut context).expect("the trampoline is valid");
-    id
 }

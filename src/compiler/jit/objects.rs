@@ -27,12 +27,19 @@ impl Translator<'_> {
     }
 
     pub fn retain(&mut self, reference: Value) {
+        // A constant is null or immortal.
+        if self.known(reference).is_some() {
+            return;
+        }
         let done = self.builder.create_block();
         self.add_to_count(reference, 1, done);
         self.jump(done, done);
     }
 
     pub fn release(&mut self, reference: Value) {
+        if self.known(reference).is_some() {
+            return;
+        }
         let done = self.builder.create_block();
         let count = self.add_to_count(reference, -1, done);
         self.leave_if(count, true, done);
@@ -67,7 +74,13 @@ impl Translator<'_> {
         let result = self.builder.append_block_param(done, WORD);
         self.builder.ins().jump(done, &[arguments[0].into()]);
         self.builder.switch_to_block(slow);
-        let replaced = self.routine(routine, arguments, &[Class::Reference], Some(guard))[0];
+        let replaced = if self.is_in_tight_loop {
+            self.call_keeping_registers(routine.function() as *const (), arguments);
+            self.fail_if_routine_has(guard);
+            self.field(TRUSTED, self.machine, offset::RETURNED)
+        } else {
+            self.routine(routine, arguments, &[Class::Reference], Some(guard))[0]
+        };
         let current = self.builder.current_block().expect("code is being written");
         self.builder.set_cold_block(current);
         self.builder.ins().jump(done, &[replaced.into()]);
@@ -84,8 +97,17 @@ impl Translator<'_> {
     pub fn grow(&mut self, list: Value, guard: &Guard) -> Value {
         let slow = self.cold_block();
         self.require_writable(list, slow);
-        let [length, capacity] =
-            [offset::LENGTH, offset::CAPACITY].map(|field| self.field(TRUSTED, list, field));
+        let length = self.field(TRUSTED, list, offset::LENGTH);
+        self.lengthen(list, length, slow, guard)
+    }
+
+    pub fn append(&mut self, list: Value, length: Value, guard: &Guard) -> Value {
+        let slow = self.cold_block();
+        self.lengthen(list, length, slow, guard)
+    }
+
+    fn lengthen(&mut self, list: Value, length: Value, slow: Block, guard: &Guard) -> Value {
+        let capacity = self.field(TRUSTED, list, offset::CAPACITY);
         let is_full = self.builder.ins().icmp(IntCC::Equal, length, capacity);
         self.leave_if(is_full, true, slow);
         let longer = self.builder.ins().iadd_imm_s(length, 1);

@@ -25,15 +25,7 @@ struct Entrance {
 
 impl Registers {
     pub fn new(function: &Function, builder: &mut FunctionBuilder) -> Registers {
-        let mut writes = vec![0; function.registers.len()];
-        let ops = function.blocks.iter().flat_map(|block| &block.ops);
-        let written = ops.flat_map(|op| op.instr.writes()).chain(function.parameters());
-        written.for_each(|reg| writes[reg.0 as usize] += 1);
-
-        let mut predecessors = vec![0; function.blocks.len()];
-        let successors = function.blocks.iter().flat_map(|block| block.end.successors());
-        successors.chain(function.entry_blocks()).for_each(|next| predecessors[next.0] += 1);
-
+        let (writes, predecessors) = (function.write_counts(), function.ways_in());
         let live_in = function.live_in(|reg| (writes[reg.0 as usize] > 1).then_some(reg));
         let entrances = live_in.into_iter().zip(predecessors).map(|(carried, predecessors)| {
             let (block, is_join) = (builder.create_block(), predecessors > 1);

@@ -78,9 +78,7 @@ impl Translator<'_> {
         }
         let call = self.call_runtime(routine.function() as *const (), &registers, returned.len());
         if let Some(guard) = guard {
-            let flag = offset::HAS_FAILED as i32;
-            let has_failed = self.builder.ins().load(types::I8, TRUSTED, self.machine, flag);
-            self.fail_if(has_failed, true, guard, Fault::Passed, &[]);
+            self.fail_if_routine_has(guard);
         }
         let mut results = Values::new();
         if let [class] = *returned {
@@ -91,6 +89,12 @@ impl Translator<'_> {
             results.push(self.builder.ins().load(machine_type(class), TRUSTED, array, 8 * at));
         }
         results
+    }
+
+    pub fn fail_if_routine_has(&mut self, guard: &Guard) {
+        let flag = offset::HAS_FAILED as i32;
+        let has_failed = self.builder.ins().load(types::I8, TRUSTED, self.machine, flag);
+        self.fail_if(has_failed, true, guard, Fault::Passed, &[]);
     }
 
     /// The same bits, in the kind of register that this class has.

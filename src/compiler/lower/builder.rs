@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use dcop_runtime::fault::Fault;
-use dcop_runtime::machine::offset;
 use dcop_runtime::program::slot;
 use dcop_runtime::routine::Routine;
 use dcop_runtime::value::Layout;
@@ -71,7 +70,7 @@ impl<'u, 'm> Builder<'u, 'm> {
             let result = builder.unit.types.classes(&source.result).first().copied();
             builder.function.convention = Convention::Native { parameters, result };
         } else {
-            builder.import(slot::VALUES, &parameters);
+            builder.import_from(Context::Arguments, slot::VALUES, &parameters);
         }
         builder.block(&source.body);
         if source.result == Type::Unit {
@@ -163,10 +162,10 @@ impl<'u, 'm> Builder<'u, 'm> {
 
     pub fn leave(&mut self, value: Value) {
         if matches!(self.function.convention, Convention::Native { .. }) {
-            self.export(slot::VALUES, value.get(1..).unwrap_or_default());
+            self.export_to(Context::Results, slot::VALUES, value.get(1..).unwrap_or_default());
             self.diverge(End::Return(value.first().copied()));
         } else {
-            self.export(slot::VALUES, &value);
+            self.export_to(Context::Results, slot::VALUES, &value);
             self.diverge(End::Exit(dcop_runtime::program::RETURNED));
         }
     }
@@ -261,33 +260,45 @@ impl<'u, 'm> Builder<'u, 'm> {
         }
     }
 
-    fn io(&mut self, slot: usize, words: usize) -> Address {
+    fn io(&mut self, io: Context, slot: usize, words: usize) -> Address {
         self.unit.io_words = self.unit.io_words.max(slot + words);
-        Address::word(self.context(Context::Io), slot)
+        Address::word(self.context(io), slot)
     }
 
     pub fn export(&mut self, slot: usize, value: &[Reg]) {
+        self.export_to(Context::Io, slot, value);
+    }
+
+    pub fn export_to(&mut self, io: Context, slot: usize, value: &[Reg]) {
         if !value.is_empty() {
-            let at = self.io(slot, value.len());
+            let at = self.io(io, slot, value.len());
             self.store(at, value);
         }
     }
 
     pub fn import(&mut self, slot: usize, into: &[Reg]) {
+        self.import_from(Context::Io, slot, into);
+    }
+
+    pub fn import_from(&mut self, io: Context, slot: usize, into: &[Reg]) {
         if !into.is_empty() {
-            let at = self.io(slot, into.len());
-            for (word, &dst) in into.iter().enumerate() {
-                self.emit(match self.function.class(dst) {
-                    Class::Reference => Instr::Take { dst, at: at.plus(word) },
-                    _ => Instr::Load { dst, at: at.plus(word) },
-                });
-            }
+            let at = self.io(io, slot, into.len());
+            self.take(at, into);
+        }
+    }
+
+    /// Moves a value out of memory.
+    pub fn take(&mut self, at: Address, into: &[Reg]) {
+        for (word, &dst) in into.iter().enumerate() {
+            self.emit(match self.function.class(dst) {
+                Class::Reference => Instr::Take { dst, at: at.plus(word) },
+                _ => Instr::Load { dst, at: at.plus(word) },
+            });
         }
     }
 
     pub fn length(&mut self, list: Reg) -> Reg {
-        let at = Address { base: list, offset: offset::LENGTH, narrow: false };
-        self.compute(Class::Int, |dst| Instr::Load { dst, at })
+        self.compute(Class::Int, |dst| Instr::Load { dst, at: Address::length_of(list) })
     }
 
     pub fn check_index(&mut self, list: Reg, index: Reg, span: Span) {

@@ -3,9 +3,11 @@
 use dcop_runtime::fault::Fault;
 use dcop_runtime::machine::offset;
 use dcop_runtime::routine::Routine;
+use dcop_runtime::value::Layout;
 
 use super::builder::{Builder, Value};
 use super::deeper;
+use super::operators::FEW_WORDS;
 use crate::compiler::builtin::Effect;
 use crate::compiler::diagnostic::Span;
 use crate::compiler::ir::{Address, BlockId, Class, CompareOp, Context, End, Instr, Reg, Wrapping};
@@ -138,6 +140,11 @@ impl Builder<'_, '_> {
             ExprKind::Binary(op, left, right) => {
                 let (a, b) = self.pair(left, right);
                 vec![self.binary(*op, (a[0], &left.ty), (b[0], &right.ty), span)]
+            }
+            ExprKind::Compare(op, left, right)
+                if let Some(holds) = self.compare_tuples(*op, left, right) =>
+            {
+                vec![holds]
             }
             ExprKind::Compare(op, left, right) => {
                 let (a, b) = self.pair(left, right);
@@ -364,13 +371,49 @@ impl Builder<'_, '_> {
             self.count(negated.count() as u32);
             return self.immortal(address, format!("list of {}", elements.len()));
         }
+        if elements.len() > FEW_WORDS {
+            return self.long_list(elements, &layout, expr);
+        }
+        let values = self.operands(elements);
         let operands = [self.layout(&layout), self.int(elements.len() as i64)];
+        let list = self.routine(Routine::NEW_LIST, &operands, &expr.ty, expr.span)[0];
+        self.emit(Instr::Store { at: Address::length_of(list), src: operands[1] });
+        let index = self.int(0);
+        let first = self.element(list, index, &elements[0].ty);
+        for (at, value) in values.iter().enumerate() {
+            self.store(Address { offset: at * layout.stride, ..first }, value);
+        }
+        list
+    }
+
+    /// Each element is stored as it is made, so that few registers are live at once.
+    fn long_list(&mut self, elements: &[Expr], layout: &Layout, expr: &Expr) -> Reg {
+        let operands = [self.layout(layout), self.int(elements.len() as i64)];
         let list = self.routine(Routine::NEW_LIST, &operands, &expr.ty, expr.span)[0];
         for element in elements {
             let value = self.expr(element);
             self.push(list, &value, &element.ty, expr.span);
         }
         list
+    }
+
+    /// Compares two lists that are written out, as in `[term, index] < [a, b]`, and builds neither.
+    fn compare_tuples(&mut self, op: CompareOp, left: &Expr, right: &Expr) -> Option<Reg> {
+        let (ExprKind::List(first), ExprKind::List(second)) = (&left.kind, &right.kind) else {
+            return None;
+        };
+        let element = self.unit.types.element(&left.ty);
+        let is_short = (1..=FEW_WORDS).contains(&(first.len() * element.words));
+        if first.len() != second.len() || !is_short || !element.references.is_empty() {
+            return None;
+        }
+        let words = self.operands(first).into_iter().flatten().collect();
+        let words = self.snapshot(words);
+        self.count(first.len() as u32);
+        let others = self.operands(second).concat();
+        // The second list's elements, and the size of the first.
+        self.count(2 * first.len() as u32);
+        Some(self.compare_words(op, &words, &others))
     }
 
     pub fn push(&mut self, list: Reg, value: &[Reg], element: &Type, span: Span) {

@@ -10,6 +10,18 @@ use crate::compiler::diagnostic::Span;
 use crate::compiler::ir::{BlockId, CompareOp, End, Instr, Reg, Wrapping};
 use crate::compiler::typed::{BinaryOp, Condition, Each, Expr, ExprKind, Stmt, Type};
 
+/// A longer comprehension grows as it goes, since it may fail long before it fills the memory.
+/// This is a power of two.
+const MOST_ROOM: i64 = 1 << 12;
+
+/// What a loop counts through: a range, or the ranks of a collection.
+#[derive(Clone, Copy)]
+struct Turns {
+    collection: Option<Reg>,
+    counter: Reg,
+    end: Reg,
+}
+
 impl Builder<'_, '_> {
     /// The bounds of `a..b` or of a type's agents, without building the list.
     pub fn as_range(&mut self, list: &Expr) -> Option<(Reg, Reg)> {
@@ -57,8 +69,12 @@ impl Builder<'_, '_> {
         self.repeat(span, false, turn, |_| ());
     }
 
-    /// `body` gets the block for `continue`.
-    pub fn for_each(&mut self, each: &Each, body: impl FnOnce(&mut Self, BlockId)) {
+    pub fn for_each(&mut self, each: &Each, body: &[Stmt]) {
+        let turns = self.turns(each);
+        self.take_turns(each, turns, |this, _| this.block(body));
+    }
+
+    fn turns(&mut self, each: &Each) -> Turns {
         let (collection, bounds) = match self.as_range(&each.source) {
             Some((start, end)) => (None, self.snapshot(vec![start, end])),
             None => {
@@ -69,7 +85,12 @@ impl Builder<'_, '_> {
                 )
             }
         };
-        let (counter, end) = (bounds[0], bounds[1]);
+        Turns { collection, counter: bounds[0], end: bounds[1] }
+    }
+
+    /// `body` gets the block for `continue`.
+    fn take_turns(&mut self, each: &Each, turns: Turns, body: impl FnOnce(&mut Self, BlockId)) {
+        let Turns { collection, counter, end } = turns;
         let turn = |this: &mut Self, [next, exit]: [BlockId; 2]| {
             let goes_on = this.test(CompareOp::Less, counter, end);
             this.unless(goes_on, exit);
@@ -79,12 +100,13 @@ impl Builder<'_, '_> {
             this.bind(each.item, item);
             body(this, next);
         };
-        let advance = |this: &mut Self| {
-            let one = this.int(1);
-            this.emit(Instr::Wrapping { op: Wrapping::Add, dst: counter, a: counter, b: one });
-        };
         let is_finite = self.is_modest(&each.source);
-        self.repeat(each.span, is_finite, turn, advance);
+        self.repeat(each.span, is_finite, turn, |this| this.increment(counter));
+    }
+
+    fn increment(&mut self, counter: Reg) {
+        let one = self.int(1);
+        self.emit(Instr::Wrapping { op: Wrapping::Add, dst: counter, a: counter, b: one });
     }
 
     /// The loop holds its collection, so the items can be views even across a suspension.
@@ -117,15 +139,54 @@ impl Builder<'_, '_> {
         filter: Option<&Expr>,
         expr: &Expr,
     ) -> Reg {
-        let list = self.accumulator(&expr.ty);
-        self.for_each(each, |this, next| {
+        let turns = self.turns(each);
+        let list = match filter {
+            Some(_) => self.accumulator(&expr.ty),
+            None => self.with_room(turns, expr),
+        };
+        let counts_turns = filter.is_none()
+            && match &each.source.kind {
+                ExprKind::Range(start, _) => matches!(start.kind, ExprKind::Int(0)),
+                _ => turns.collection.is_some(),
+            };
+        let length = if counts_turns { turns.counter } else { self.int(0) };
+        let first_block = self.function.blocks.len();
+        self.take_turns(each, turns, |this, next| {
             if let Some(filter) = filter {
                 this.holds(filter, next);
             }
             let value = this.expr(element);
-            this.push(list, &value, &element.ty, expr.span);
+            // History may come to hold a list that waits in a frame.
+            let mut ends = this.function.blocks[first_block..].iter().map(|block| &block.end);
+            let grow = match ends.any(|end| matches!(end, End::Suspend { .. })) {
+                true => Instr::Grow { list },
+                false => Instr::Append { list, length },
+            };
+            this.guarded(grow, expr.span);
+            let at = this.element(list, length, &element.ty);
+            this.store(at, &value);
+            if !counts_turns {
+                this.increment(length);
+            }
         });
         list
+    }
+
+    /// An empty list with room for an element from each turn.
+    fn with_room(&mut self, Turns { counter, end, .. }: Turns, expr: &Expr) -> Reg {
+        let has_turns = |this: &mut Self, otherwise| {
+            let goes_on = this.test(CompareOp::Less, counter, end);
+            this.unless(goes_on, otherwise);
+        };
+        let allocate = |this: &mut Self| {
+            let (most, high_bits) = (this.int(MOST_ROOM), this.int(-MOST_ROOM));
+            let count = this.wrapping(Wrapping::Subtract, end, counter);
+            let is_more = this.wrapping(Wrapping::And, count, high_bits);
+            let element = this.unit.types.element(&expr.ty);
+            let operands = [this.layout(&element), this.select(is_more, most, count)];
+            this.routine(Routine::NEW_LIST, &operands, &expr.ty, expr.span)
+        };
+        self.choose(&expr.ty, has_turns, allocate, |this| vec![this.empty(&expr.ty)])[0]
     }
 
     /// Whether a loop over it has no more turns than something in memory has elements, or than

@@ -8,6 +8,9 @@ use crate::compiler::diagnostic::Span;
 use crate::compiler::ir::{Arithmetic, Class, CompareOp, Instr, Reg, Unary, Wrapping};
 use crate::compiler::typed::{BinaryOp, Type};
 
+/// Values of more words are compared by a routine.
+pub const FEW_WORDS: usize = 8;
+
 impl Builder<'_, '_> {
     pub fn binary(
         &mut self,
@@ -116,12 +119,34 @@ impl Builder<'_, '_> {
         ty: &Type,
         span: Span,
     ) -> Reg {
-        if self.is_scalar(left) {
-            return self.test(op, left[0], right[0]);
+        if left.len() <= FEW_WORDS && self.is_flat(left) {
+            return self.compare_words(op, left, right);
         }
         let operands = [&[self.layout_of(ty)], left, right].concat();
         let order = self.routine(Routine::COMPARE, &operands, &Type::Int, span)[0];
         self.test_zero(op, order)
+    }
+
+    /// Values that point to no object are ordered as their words are, since a `none` holds zeros.
+    pub fn compare_words(&mut self, op: CompareOp, left: &[Reg], right: &[Reg]) -> Reg {
+        let mut pairs = left.iter().zip(right).rev();
+        let (&a, &b) = pairs.next().expect("a value has a word");
+        let last = self.test(op, a, b);
+        pairs.fold(last, |rest, (&a, &b)| {
+            let holds = self.test(op, a, b);
+            match op {
+                CompareOp::Equal => self.wrapping(Wrapping::And, holds, rest),
+                CompareOp::NotEqual => self.wrapping(Wrapping::Or, holds, rest),
+                _ => {
+                    let is_tied = self.test(CompareOp::Equal, a, b);
+                    self.select(is_tied, rest, holds)
+                }
+            }
+        })
+    }
+
+    fn is_flat(&self, value: &[Reg]) -> bool {
+        value.iter().all(|&word| self.function.class(word) != Class::Reference)
     }
 
     pub fn is_scalar(&self, value: &[Reg]) -> bool {

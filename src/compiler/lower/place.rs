@@ -166,8 +166,8 @@ impl Builder<'_, '_> {
             return None;
         };
         let callee = &self.unit.model.functions[id.0];
-        let is_passed =
-            arguments.iter().any(|it| matches!(it.kind, ExprKind::State(s) if s == *state));
+        let is_state = |it: &Expr| matches!(it.kind, ExprKind::State(s) if s == *state);
+        let is_passed = arguments.iter().any(is_state);
         if !is_passed
             || callee.agent.is_some()
             || callee.blocks
@@ -175,9 +175,19 @@ impl Builder<'_, '_> {
         {
             return None;
         }
-        let arguments = arguments.iter().flat_map(|argument| self.snapshot_of(argument)).collect();
-        let (nothing, at) = (self.zeros(&place.ty), self.state(*state));
-        self.write(&Location::Memory(at), &nothing);
+        // Unless an argument may change the state, its references move to the callee.
+        let moves = !arguments.iter().any(disturbs);
+        let evaluate = |it| (!(moves && is_state(it))).then(|| self.snapshot_of(it));
+        let values = Vec::from_iter(arguments.iter().map(evaluate));
+        let (old, at) = (self.fresh(&place.ty), self.state(*state));
+        self.take(at, &old);
+        let nothing = self.zeros(&place.ty);
+        for (word, &src) in nothing.iter().enumerate() {
+            if self.function.class(src) == Class::Reference {
+                self.emit(Instr::Give { at: at.plus(word), src });
+            }
+        }
+        let arguments = values.into_iter().flat_map(|it| it.unwrap_or(old.clone())).collect();
         Some(self.call_with(*id, arguments, value))
     }
 

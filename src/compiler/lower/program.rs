@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use dcop_runtime::program::{
-    self, AgentType, FIRST_POINT, MessageType, MetricType, Point, PointId, Program, slot,
+    self, AgentType, FIRST_POINT, InlinedSites, MessageType, MetricType, Point, PointId, Program,
+    slot,
 };
 use dcop_runtime::value::Statics;
 
@@ -17,8 +18,6 @@ use crate::compiler::typed::{self, FunctionId, SettingKey, StructId, Type, Typed
 pub struct Lowered {
     /// By `FunctionId`.
     pub functions: Vec<Function>,
-    /// By `FunctionId`: all that it calls, whether they block or not.
-    pub callees: Vec<Vec<FunctionId>>,
     /// It has the points at which functions begin; `cps` adds the others.
     pub program: Program,
     /// By `Site`.
@@ -72,11 +71,11 @@ pub fn lower(model: &TypedModel) -> Lowered {
         counts_checks,
         io_words: unit.io_words.max(slot::MESSAGE + longest_message),
         loop_bounds: unit.loop_bounds,
-        literals: unit.literals,
-        layouts: unit.types.layouts,
+        literals: unit.literals.into(),
+        layouts: unit.types.layouts.into(),
+        inlined: InlinedSites::after(unit.sites.len()),
     };
-    let callees = unit.uses.into_iter().map(|(_, callees)| callees).collect();
-    Lowered { functions, callees, program, sites: unit.sites }
+    Lowered { functions, program, sites: unit.sites }
 }
 
 fn metric_type(metric: &typed::Metric) -> MetricType {

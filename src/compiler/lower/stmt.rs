@@ -46,7 +46,7 @@ impl Builder<'_, '_> {
             Stmt::While { condition, body, span } => {
                 self.while_loop(condition.as_ref(), body, *span)
             }
-            Stmt::For { each, body } => self.for_each(each, |this, _| this.block(body)),
+            Stmt::For { each, body } => self.for_each(each, body),
             Stmt::Continue | Stmt::Break => {
                 let [next, exit] = *self.loops.last().expect("the checker has found the loop");
                 self.diverge(End::Jump(if matches!(stmt, Stmt::Break) { exit } else { next }));

@@ -4,7 +4,7 @@ use dcop_runtime::program::{Action, Arm, slot};
 
 use super::builder::{Builder, Value};
 use crate::compiler::diagnostic::Span;
-use crate::compiler::ir::{Class, CompareOp, End, Instr, Reg};
+use crate::compiler::ir::{Class, CompareOp, Context, End, Instr, Reg};
 use crate::compiler::typed::{Expr, FunctionId, SelectArm, Stmt, StructId, Type};
 
 impl Builder<'_, '_> {
@@ -32,18 +32,18 @@ impl Builder<'_, '_> {
     pub fn call_with(&mut self, function: FunctionId, arguments: Value, expr: &Expr) -> Value {
         self.unit.uses[self.id.0].1.push(function);
         self.count(1);
-        self.guarded(Instr::Descend, expr.span);
-        if let Some(entry) = self.unit.entries[function.0] {
-            self.export(slot::VALUES, &arguments);
-            self.suspend(Action::Call(entry), Vec::new(), expr.span);
-            return self.imported(slot::VALUES, &expr.ty);
-        }
+        self.guarded(Instr::Descend { levels: 0 }, expr.span);
         let result = self.fresh(&expr.ty);
-        self.guarded(
-            Instr::Call { function, arguments, result: result.first().copied() },
-            expr.span,
-        );
-        self.import(slot::VALUES, result.get(1..).unwrap_or_default());
+        let in_memory = if let Some(entry) = self.unit.entries[function.0] {
+            self.export_to(Context::Arguments, slot::VALUES, &arguments);
+            self.suspend(Action::Call(entry), Vec::new(), expr.span);
+            &result
+        } else {
+            let first = result.first().copied();
+            self.guarded(Instr::Call { function, levels: 1, arguments, result: first }, expr.span);
+            result.get(1..).unwrap_or_default()
+        };
+        self.import_from(Context::Results, slot::VALUES, in_memory);
         result
     }
 

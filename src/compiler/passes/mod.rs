@@ -1,21 +1,37 @@
 //! The passes between lowering and the engines, in their order.
 //!
-//! Lowering says what the code does with values and nothing about counts. `ownership` then works
+//! Lowering says what the code does with values and nothing about counts. The passes take from it
+//! what one kind of run needs, and optimise that. `ownership` then works
 //! out which register keeps what alive and adds the retains and releases, and `cps` cuts the
 //! functions that can block into steps. A pass that optimises belongs before `ownership`, where it
 //! can copy, move and drop instructions without keeping any count right.
 //!
 //! A debug build, and so every test, verifies the code that lowering and each pass leave.
 
+mod calls;
 mod cps;
+mod inline;
 mod ownership;
+mod simplify;
+mod specialise;
 #[cfg(test)]
 mod tests;
 mod verify;
 
-use dcop_runtime::program::Point;
+use dcop_runtime::program::{PointId, Program};
+
+pub use specialise::{Assumptions, steady_globals};
 
 use crate::compiler::ir::Function;
+
+/// What the passes work on, and what an engine then runs.
+pub struct Unit {
+    pub functions: Vec<Function>,
+    /// It gains the points at which steps resume, and the sites of inlined code.
+    pub program: Program,
+    /// The points at which the runtime begins.
+    roots: Vec<PointId>,
+}
 
 /// How far the code has come, and so what the verifier expects of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,27 +46,45 @@ enum Form {
 
 struct Pass {
     name: &'static str,
-    run: fn(&mut [Function], &mut Vec<Point>),
+    run: fn(&mut Unit),
     leaves: Form,
 }
 
+const fn optimisation(name: &'static str, run: fn(&mut Unit)) -> Pass {
+    Pass { name, run, leaves: Form::Uncounted }
+}
+
 const PIPELINE: &[Pass] = &[
+    optimisation("depth", |unit| calls::drop_depth_checks(&mut unit.functions)),
+    optimisation("inline", |unit| inline::inline(&mut unit.functions, &mut unit.program.inlined)),
+    optimisation("prune", |unit| calls::prune(&mut unit.functions, &unit.roots)),
     Pass {
         name: "ownership",
-        run: |functions, _| functions.iter_mut().for_each(ownership::count_references),
+        run: |unit| unit.functions.iter_mut().for_each(ownership::count_references),
         leaves: Form::Counted,
     },
-    Pass { name: "cps", run: cps::transform, leaves: Form::Cut },
+    Pass {
+        name: "cps",
+        run: |unit| {
+            cps::transform(&mut unit.functions, &mut unit.program.points);
+            inline::name_inlined_points(&mut unit.program);
+        },
+        leaves: Form::Cut,
+    },
 ];
 
-/// Makes lowered functions ready for an engine. `points` holds the entry of every step function,
-/// and gains those at which they resume.
-pub fn run(functions: &mut [Function], points: &mut Vec<Point>) {
-    verify_after("lowering", functions, Form::Uncounted);
+/// Makes of the lowered functions what an engine needs for the runs that fit the assumptions.
+pub fn run(lowered: &[Function], program: &Program, assumed: &Assumptions) -> Unit {
+    verify_after("lowering", lowered, Form::Uncounted);
+    let roots = assumed.roots(program);
+    let functions = specialise::specialise(lowered, &roots, assumed);
+    verify_after("specialise", &functions, Form::Uncounted);
+    let mut unit = Unit { functions, program: program.clone(), roots };
     for pass in PIPELINE {
-        (pass.run)(functions, points);
-        verify_after(pass.name, functions, pass.leaves);
+        (pass.run)(&mut unit);
+        verify_after(pass.name, &unit.functions, pass.leaves);
     }
+    unit
 }
 
 fn verify_after(pass: &str, functions: &[Function], form: Form) {

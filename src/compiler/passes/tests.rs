@@ -3,7 +3,7 @@
 
 use super::ownership::count_references;
 use super::verify::verify;
-use super::{Form, run};
+use super::{Assumptions, Form, run};
 use crate::compiler::check::tests::{Library, on_compiler_stack};
 use crate::compiler::ir::{Class, Function, Instr, Op};
 use crate::compiler::lower::{Lowered, lower};
@@ -95,8 +95,8 @@ fn a_reference_moves_at_its_last_use() {
 #[test]
 fn any_count_that_is_lost_or_doubled_is_found() {
     on_compiler_stack(|| {
-        let Lowered { mut functions, mut program, .. } = lowered();
-        run(&mut functions, &mut program.points);
+        let Lowered { functions, program, .. } = lowered();
+        let functions = run(&functions, &program, &Assumptions::default()).functions;
         let mut tried = 0;
         for (id, function) in functions.iter().enumerate() {
             for (block, ops) in function.blocks.iter().map(|block| &block.ops).enumerate() {

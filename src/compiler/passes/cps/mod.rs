@@ -40,6 +40,7 @@ fn cut(function: &mut Function, points: &mut Vec<Point>) {
         points.push(Point {
             action,
             site,
+            calls: Vec::new(),
             frame_words: frame.len(),
             frame_references: (0..frame.len())
                 .filter(|&word| function.is_owned(frame[word]))

@@ -100,12 +100,14 @@ fn has_fitting_classes(function: &Function, all: &[Function], instr: &Instr) -> 
         }
         Instr::Bounds { index, bound, .. } => are(Int, &[index, bound]),
         Instr::Require { condition, .. } => class(condition) == Int,
-        Instr::Open { list, index } => [list, index].map(class) == [Reference, Int],
+        Instr::Open { list, index } | Instr::Append { list, length: index } => {
+            [list, index].map(class) == [Reference, Int]
+        }
         Instr::Grow { list: reg } | Instr::Retain(reg) | Instr::Release(reg) => {
             class(reg) == Reference
         }
-        Instr::Count(_) | Instr::Poll | Instr::Descend => true,
-        Instr::Call { function: callee, ref arguments, result } => {
+        Instr::Count(_) | Instr::Poll | Instr::Descend { .. } => true,
+        Instr::Call { function: callee, ref arguments, result, .. } => {
             all.get(callee.0).is_some_and(|callee| {
                 let Convention::Native { parameters, result: wanted } = &callee.convention else {
                     return false;

@@ -2,7 +2,7 @@
 
 use dcop_runtime::fault::Fault;
 
-use crate::compiler::ir::{Arithmetic, CompareOp, Unary, Wrapping};
+use super::{Arithmetic, CompareOp, Unary, Wrapping};
 
 #[inline]
 pub fn wrapping(op: Wrapping, a: u64, b: u64) -> u64 {
