@@ -1,0 +1,198 @@
+//! Loops over lists of floats, two turns at a time.
+//!
+//! The vector loop stands at the head of the plain one, and takes only turns that are sure to
+//! pass. It makes their checks once, beforehand, and stops short of a NaN. All else, and so every
+//! failure, is left to the plain loop. Each lane does what a turn would, so no bit differs.
+
+mod plan;
+
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value, types};
+use dcop_runtime::machine::offset;
+use rustc_hash::FxHashMap;
+
+use plan::Course;
+pub use plan::Plan;
+
+use super::WORD;
+use super::arithmetic::conditions;
+use super::function::{TRUSTED, Translator};
+use crate::compiler::ir::{Instr, Op, Reg, Unary};
+
+const LANES: i64 = 2;
+/// Elements are aligned as words, not as vectors.
+const UNALIGNED: MemFlagsData = MemFlagsData::new().with_notrap();
+
+impl Translator<'_> {
+    /// Takes what turns it can, and moves the counters past them.
+    pub fn vector_loop(&mut self, plan: &Plan) {
+        let [declined, plain] = [(); 2].map(|()| self.builder.create_block());
+        let taken = self.builder.append_block_param(plain, WORD);
+        let safe = self.safe_turns(plan, declined);
+        let done = self.take_turns(plan, safe);
+        self.builder.ins().jump(plain, &[done.into()]);
+        self.builder.switch_to_block(declined);
+        let none = self.constant(0);
+        self.builder.ins().jump(plain, &[none.into()]);
+
+        self.builder.switch_to_block(plain);
+        for counter in plan.body.iter().filter_map(|op| op.instr.counted()) {
+            let before = self.get(counter);
+            let after = self.builder.ins().iadd(before, taken);
+            self.set(counter, after);
+        }
+    }
+
+    /// How many turns cannot fail but by a NaN, and need no poll. It works out the first turn's
+    /// ints and addresses, and leaves for `declined` unless there are enough.
+    fn safe_turns(&mut self, plan: &Plan, declined: Block) -> Value {
+        let (counter, end) = (self.get(plan.counter), self.get(plan.end));
+        let goes_on = self.builder.ins().icmp(IntCC::SignedLessThan, counter, end);
+        self.leave_if(goes_on, false, declined);
+        let fuel = self.builder.use_var(self.fuel);
+        let mut turns = self.builder.ins().iadd_imm_s(fuel, -1);
+        let mut limit = |this: &mut Self, first, end| {
+            let left = this.builder.ins().isub(end, first);
+            turns = this.builder.ins().umin(turns, left);
+        };
+        limit(self, counter, end);
+        for op in plan.body.iter().filter(|op| op.instr.counted().is_none()) {
+            match op.instr {
+                Instr::Bounds { index, bound, .. } => {
+                    let (first, bound) = (self.get(index), self.get(bound));
+                    let is_inside = self.builder.ins().icmp(IntCC::UnsignedLessThan, first, bound);
+                    self.leave_if(is_inside, false, declined);
+                    if plan.course(index) == Course::Rising {
+                        limit(self, first, bound);
+                    }
+                }
+                Instr::Append { list, length } => {
+                    let capacity = self.field(TRUSTED, self.get(list), offset::CAPACITY);
+                    limit(self, self.get(length), capacity);
+                }
+                Instr::Checked { op, dst, a, b, .. } => {
+                    let (first, overflows) = self.overflowing(op, self.get(a), self.get(b));
+                    self.leave_if(overflows, true, declined);
+                    self.set(dst, first);
+                    if plan.course(dst) == Course::Rising {
+                        let most = self.constant(i64::MAX);
+                        limit(self, first, most);
+                    }
+                }
+                Instr::Open { list, .. } => self.require_writable(self.get(list), declined),
+                ref instr if instr.writes().iter().any(|&it| plan.course(it) != Course::Lanes) => self.instr(op),
+                _ => {}
+            }
+        }
+        let turns = self.builder.ins().band_imm_s(turns, -LANES);
+        self.leave_if(turns, false, declined);
+        turns
+    }
+
+    /// Gives how many it has taken.
+    fn take_turns(&mut self, plan: &Plan, safe: Value) -> Value {
+        let [head, exit] = [(); 2].map(|()| self.builder.create_block());
+        let [turn, taken] = [head, exit].map(|block| self.builder.append_block_param(block, WORD));
+        let first = self.constant(0);
+        self.builder.ins().jump(head, &[first.into()]);
+        self.builder.switch_to_block(head);
+        let (result, address, nans) = self.lanes(plan, turn);
+        if let Some(nans) = nans {
+            let (has_nan, next) = (self.builder.ins().vany_true(nans), self.builder.create_block());
+            self.builder.ins().brif(has_nan, exit, &[turn.into()], next, &[]);
+            self.builder.switch_to_block(next);
+        }
+        self.builder.ins().store(UNALIGNED, result, address, 0);
+        let next = self.builder.ins().iadd_imm_s(turn, LANES);
+        let (goes_on, last) = (self.builder.ins().icmp(IntCC::NotEqual, next, safe), self.builder.create_block());
+        let again = self.builder.create_block();
+        self.builder.ins().brif(goes_on, again, &[], last, &[]);
+        self.builder.switch_to_block(again);
+        self.builder.ins().jump(head, &[next.into()]);
+        self.builder.switch_to_block(last);
+        self.builder.ins().jump(exit, &[safe.into()]);
+
+        self.builder.switch_to_block(exit);
+        let fuel = self.builder.use_var(self.fuel);
+        let fuel = self.builder.ins().isub(fuel, taken);
+        self.builder.def_var(self.fuel, fuel);
+        for Op { instr, .. } in plan.body {
+            match *instr {
+                Instr::Count(ops) => {
+                    let ops = self.builder.ins().imul_imm_s(taken, i64::from(ops));
+                    self.count(ops);
+                }
+                Instr::Append { list, length } => {
+                    let (list, length) = (self.get(list), self.get(length));
+                    let longer = self.builder.ins().iadd(length, taken);
+                    self.builder.ins().store(TRUSTED, longer, list, offset::LENGTH as i32);
+                }
+                _ => {}
+            }
+        }
+        taken
+    }
+
+    /// What these turns store and where, and which lanes meet a NaN on the way.
+    fn lanes(&mut self, plan: &Plan, turn: Value) -> (Value, Value, Option<Value>) {
+        let bytes = self.builder.ins().ishl_imm_s(turn, 3);
+        let mut vectors = FxHashMap::<Reg, Value>::default();
+        let (mut stored, mut unchecked) = (None, Vec::new());
+        for Op { instr, guard } in plan.body {
+            let mut vector = |reg: Reg| {
+                let scalar = |this: &mut Self| {
+                    let value = this.get(reg);
+                    this.builder.ins().splat(types::F64X2, value)
+                };
+                vectors.get(&reg).copied().unwrap_or_else(|| scalar(self))
+            };
+            let result = match *instr {
+                Instr::Store { at, src } if plan.course(at.base) == Course::Stream => {
+                    let (result, first) = (vector(src), self.get(at.base));
+                    stored = Some((result, self.builder.ins().iadd(first, bytes)));
+                    continue;
+                }
+                _ if instr.writes().iter().all(|&it| plan.course(it) != Course::Lanes) => continue,
+                Instr::Load { at, .. } => {
+                    let first = self.get(at.base);
+                    let address = self.builder.ins().iadd(first, bytes);
+                    self.builder.ins().load(types::F64X2, UNALIGNED, address, 0)
+                }
+                Instr::Float { op, a, b, .. } => {
+                    let [a, b] = [a, b].map(vector);
+                    // A NaN in either comes through.
+                    unchecked.retain(|it| ![a, b].contains(it));
+                    self.float_unchecked(op, a, b)
+                }
+                Instr::Unary { op: Unary::Sqrt, src, .. } => {
+                    let x = vector(src);
+                    self.builder.ins().sqrt(x)
+                }
+                Instr::Unary { op, src, .. } => {
+                    let x = vector(src);
+                    self.unary(op, x, None)
+                }
+                Instr::Compare { op, a, b, .. } => {
+                    let [a, b] = [a, b].map(vector);
+                    let mask = self.builder.ins().fcmp(conditions(op).1, a, b);
+                    let flags = MemFlagsData::new().with_endianness(cranelift_codegen::ir::Endianness::Little);
+                    self.builder.ins().bitcast(types::F64X2, flags, mask)
+                }
+                Instr::Select { condition, a, b, .. } => {
+                    let [mask, a, b] = [condition, a, b].map(vector);
+                    self.builder.ins().bitselect(mask, a, b)
+                }
+                ref other => unreachable!("{other:?} has no lanes"),
+            };
+            unchecked.extend(guard.as_ref().map(|_| result));
+            vectors.insert(instr.writes()[0], result);
+        }
+        let mut nans = None;
+        for value in unchecked {
+            let own = self.builder.ins().fcmp(FloatCC::Unordered, value, value);
+            nans = Some(nans.map_or(own, |others| self.builder.ins().bor(own, others)));
+        }
+        let (result, address) = stored.expect("the loop stores");
+        (result, address, nans)
+    }
+}
