@@ -108,13 +108,14 @@ impl RunningStep<'_> {
             let current = &function.blocks[block.0];
             for op in &current.ops {
                 let done = match op.instr {
-                    Instr::Call { function: callee, levels, ref arguments, result } => self.call(
-                        callee,
-                        arguments,
-                        result,
-                        [base, base + function.registers.len()],
-                        depth + levels,
-                    ),
+                    Instr::Call { function: callee, levels, ref arguments, result, .. } => self
+                        .call(
+                            callee,
+                            arguments,
+                            result,
+                            [base, base + function.registers.len()],
+                            depth + levels,
+                        ),
                     _ => execute(
                         &op.instr,
                         function,

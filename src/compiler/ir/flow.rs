@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{BlockId, Class, Convention, End, Function, Instr, Reg};
+use super::{BlockId, Class, Convention, End, Function, Instr, Reg, chosen};
 
 pub type Regs = SmallVec<[Reg; 4]>;
 
@@ -100,12 +100,13 @@ impl Function {
     /// The references that an instruction keeps or hands to a callee, and so needs a count of.
     /// It only borrows the others that it reads.
     pub fn passed_on(&self, instr: &Instr) -> Regs {
-        let passed = match instr {
-            Instr::Copy { src, .. } | Instr::Give { src, .. } => std::slice::from_ref(src),
-            Instr::Call { arguments, .. } => arguments,
-            _ => &[],
+        let mut passed = match *instr {
+            Instr::Copy { src, .. } | Instr::Give { src, .. } => smallvec![src],
+            Instr::Call { ref arguments, lent, .. } => chosen(arguments, lent, false).collect(),
+            _ => Regs::new(),
         };
-        passed.iter().copied().filter(|&reg| self.class(reg) == Class::Reference).collect()
+        passed.retain(|reg| self.class(*reg) == Class::Reference);
+        passed
     }
 
     pub fn entry_blocks(&self) -> Vec<BlockId> {

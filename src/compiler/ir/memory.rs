@@ -76,7 +76,9 @@ impl Roots {
     /// The root of the memory that an instruction writes itself.
     pub fn written_by(&self, instr: &Instr) -> Root {
         match *instr {
-            Instr::Store { at, .. } | Instr::Give { at, .. } | Instr::Take { at, .. } => self.at(at),
+            Instr::Store { at, .. } | Instr::Give { at, .. } | Instr::Take { at, .. } => {
+                self.at(at)
+            }
             _ => instr.changed().map_or(Root::Nothing, |list| self.get(list)),
         }
     }
@@ -125,7 +127,9 @@ impl Effects {
         while let Some(callee) = pending.pop() {
             for &caller in &callers[callee] {
                 let both = effects.0[caller].and(effects.0[callee]);
-                pending.extend((std::mem::replace(&mut effects.0[caller], both) != both).then_some(caller));
+                pending.extend(
+                    (std::mem::replace(&mut effects.0[caller], both) != both).then_some(caller),
+                );
             }
         }
         effects
@@ -165,7 +169,9 @@ pub fn new_objects(function: &Function) -> Vec<bool> {
     for instr in function.ops().map(|op| &op.instr) {
         let makes = match instr {
             Instr::Copy { src, .. } => is_literal[src.index()],
-            Instr::Routine { routine, .. } => [Routine::NEW_LIST, Routine::REPEAT].contains(routine),
+            Instr::Routine { routine, .. } => {
+                [Routine::NEW_LIST, Routine::REPEAT].contains(routine)
+            }
             _ => false,
         };
         for &reg in instr.writes().iter().filter(|&&reg| instr.changed() != Some(reg)) {

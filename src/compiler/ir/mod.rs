@@ -13,6 +13,7 @@ pub mod arithmetic;
 mod edit;
 pub mod flow;
 pub mod loops;
+pub mod memory;
 mod print;
 
 use std::sync::Arc;
@@ -57,7 +58,8 @@ pub struct Function {
 pub enum Convention {
     /// Called natively, at block 0. The first word of its result is returned, and the others
     /// pass through the machine's `io`.
-    Native { parameters: Vec<Reg>, result: Option<Class> },
+    /// `borrowed` has a bit for each parameter whose reference stays the caller's.
+    Native { parameters: Vec<Reg>, borrowed: u64, result: Option<Class> },
     /// Entered by the kernel, at its beginning or where it resumes. All passes through `io`.
     Step { entries: Vec<(PointId, BlockId)> },
 }
@@ -212,6 +214,8 @@ pub enum Instr {
         /// How much deeper the callee is: one, and one for each inlined call around this.
         levels: u64,
         arguments: Vec<Reg>,
+        /// What the callee has as `borrowed`.
+        lent: u64,
         result: Option<Reg>,
     },
     /// The routine's signature says what it does with its arguments.
@@ -297,6 +301,12 @@ pub enum End {
     Unreachable,
 }
 
+/// Those of a function's parameters or a call's arguments that have, or have not, their bit in `set`.
+pub fn chosen(regs: &[Reg], set: u64, wanted: bool) -> impl Iterator<Item = Reg> {
+    let has_bit = move |at: u32| set.unbounded_shr(at) & 1 == 1;
+    (0..).zip(regs).filter(move |&(at, _)| has_bit(at) == wanted).map(|(_, &reg)| reg)
+}
+
 impl From<Instr> for Op {
     fn from(instr: Instr) -> Op {
         Op { instr, guard: None }
@@ -337,6 +347,14 @@ impl Instr {
         match self {
             Instr::Routine { routine, .. } => CHARGES.contains(routine),
             other => matches!(other, Instr::Count(_)),
+        }
+    }
+
+    /// The counter that it raises by one. Nothing else adds to a register in place.
+    pub fn counted(&self) -> Option<Reg> {
+        match *self {
+            Instr::Wrapping { op: Wrapping::Add, dst, a, .. } if dst == a => Some(dst),
+            _ => None,
         }
     }
 

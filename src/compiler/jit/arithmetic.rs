@@ -39,7 +39,15 @@ impl Translator<'_> {
                 self.builder.ins().icmp(cond.complement(), a, b)
             }
             Some(InstructionData::FloatCompare { cond, args: [a, b], .. }) => {
-                self.builder.ins().fcmp(cond.complement(), a, b)
+                // No float is NaN, and not every processor has the conditions that allow for one.
+                let opposite = match cond {
+                    FloatCC::LessThan => FloatCC::GreaterThanOrEqual,
+                    FloatCC::LessThanOrEqual => FloatCC::GreaterThan,
+                    FloatCC::GreaterThan => FloatCC::LessThanOrEqual,
+                    FloatCC::GreaterThanOrEqual => FloatCC::LessThan,
+                    other => other.complement(),
+                };
+                self.builder.ins().fcmp(opposite, a, b)
             }
             _ => self.builder.ins().icmp_imm_s(IntCC::Equal, condition, 0),
         }
@@ -66,28 +74,33 @@ impl Translator<'_> {
         overflow: Fault,
         guard: &Guard,
     ) -> Value {
-        let (result, overflows) = match op {
+        if let Arithmetic::Divide | Arithmetic::Remainder = op {
+            let is_quotient = op == Arithmetic::Divide;
+            return match self.known(b) {
+                Some(divisor @ 1..) => self.divide_by_constant(is_quotient, a, divisor),
+                _ => self.divide(is_quotient, a, b, overflow, guard),
+            };
+        }
+        let (result, overflows) = self.overflowing(op, a, b);
+        self.fail_if(overflows, true, guard, overflow, &[]);
+        result
+    }
+
+    /// A sum, difference or product, and whether it has overflowed.
+    pub fn overflowing(&mut self, op: Arithmetic, a: Value, b: Value) -> (Value, Value) {
+        let (amount, adds) = (self.known(b), op == Arithmetic::Add);
+        let ins = self.builder.ins();
+        match (op, amount) {
+            (Arithmetic::Multiply, _) => ins.smul_overflow(a, b),
+            (_, None) if adds => ins.sadd_overflow(a, b),
+            (_, None) => ins.ssub_overflow(a, b),
             // Cranelift does not branch on the processor's flag, so a comparison is shorter.
-            Arithmetic::Add | Arithmetic::Subtract if let Some(amount) = self.known(b) => {
-                let adds = op == Arithmetic::Add;
-                let result =
-                    self.wrapping(if adds { Wrapping::Add } else { Wrapping::Subtract }, a, b);
+            (_, Some(amount)) => {
+                let result = if adds { ins.iadd(a, b) } else { ins.isub(a, b) };
                 let [low, high] = if adds == (amount >= 0) { [a, result] } else { [result, a] };
                 (result, self.builder.ins().icmp(IntCC::SignedLessThan, high, low))
             }
-            Arithmetic::Add => self.builder.ins().sadd_overflow(a, b),
-            Arithmetic::Subtract => self.builder.ins().ssub_overflow(a, b),
-            Arithmetic::Multiply => self.builder.ins().smul_overflow(a, b),
-            Arithmetic::Divide | Arithmetic::Remainder => {
-                let is_quotient = op == Arithmetic::Divide;
-                return match self.known(b) {
-                    Some(divisor @ 1..) => self.divide_by_constant(is_quotient, a, divisor),
-                    _ => self.divide(is_quotient, a, b, overflow, guard),
-                };
-            }
-        };
-        self.fail_if(overflows, true, guard, overflow, &[]);
-        result
+        }
     }
 
     fn divide_by_constant(&mut self, is_quotient: bool, a: Value, divisor: i64) -> Value {
@@ -148,15 +161,19 @@ impl Translator<'_> {
     }
 
     pub fn float(&mut self, op: Arithmetic, a: Value, b: Value, guard: &Guard) -> Value {
+        let result = self.float_unchecked(op, a, b);
+        if self.may_give_nan(op, a, b) { self.number(result, guard) } else { result }
+    }
+
+    pub fn float_unchecked(&mut self, op: Arithmetic, a: Value, b: Value) -> Value {
         let ins = self.builder.ins();
-        let result = match op {
+        match op {
             Arithmetic::Add => ins.fadd(a, b),
             Arithmetic::Subtract => ins.fsub(a, b),
             Arithmetic::Multiply => ins.fmul(a, b),
             Arithmetic::Divide => ins.fdiv(a, b),
             Arithmetic::Remainder => unreachable!("it is a routine"),
-        };
-        if self.may_give_nan(op, a, b) { self.number(result, guard) } else { result }
+        }
     }
 
     /// No operand is NaN, so it takes two infinities, or zeros where they multiply or divide.
@@ -206,20 +223,21 @@ impl Translator<'_> {
     }
 
     pub fn compare(&mut self, op: CompareOp, class: Class, a: Value, b: Value) -> Value {
-        let (of_ints, of_floats) = match op {
-            // No float is NaN, and these two take one test of the flags.
-            CompareOp::Equal => (IntCC::Equal, FloatCC::UnorderedOrEqual),
-            CompareOp::NotEqual => (IntCC::NotEqual, FloatCC::OrderedNotEqual),
-            CompareOp::Less => (IntCC::SignedLessThan, FloatCC::LessThan),
-            CompareOp::LessOrEqual => (IntCC::SignedLessThanOrEqual, FloatCC::LessThanOrEqual),
-            CompareOp::Greater => (IntCC::SignedGreaterThan, FloatCC::GreaterThan),
-            CompareOp::GreaterOrEqual => {
-                (IntCC::SignedGreaterThanOrEqual, FloatCC::GreaterThanOrEqual)
-            }
-        };
+        let (of_ints, of_floats) = conditions(op);
         let ins = self.builder.ins();
         let holds =
             if class == Class::Float { ins.fcmp(of_floats, a, b) } else { ins.icmp(of_ints, a, b) };
         self.builder.ins().uextend(WORD, holds)
+    }
+}
+
+pub fn conditions(op: CompareOp) -> (IntCC, FloatCC) {
+    match op {
+        CompareOp::Equal => (IntCC::Equal, FloatCC::Equal),
+        CompareOp::NotEqual => (IntCC::NotEqual, FloatCC::NotEqual),
+        CompareOp::Less => (IntCC::SignedLessThan, FloatCC::LessThan),
+        CompareOp::LessOrEqual => (IntCC::SignedLessThanOrEqual, FloatCC::LessThanOrEqual),
+        CompareOp::Greater => (IntCC::SignedGreaterThan, FloatCC::GreaterThan),
+        CompareOp::GreaterOrEqual => (IntCC::SignedGreaterThanOrEqual, FloatCC::GreaterThanOrEqual),
     }
 }

@@ -1,5 +1,6 @@
 //! Translating one function: its entries, its blocks and its exits.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use cranelift_codegen::ir::{
@@ -13,8 +14,10 @@ use dcop_runtime::machine::offset;
 
 use super::failure::Failures;
 use super::registers::Registers;
+use super::vector::Plan;
 use super::{Linkage, WORD};
-use crate::compiler::ir::loops::{self, Loop};
+use crate::compiler::ir::loops;
+use crate::compiler::ir::memory::Roots;
 use crate::compiler::ir::{BlockId, Convention, End, Function, Instr, Reg};
 use crate::compiler::selection::Selection;
 
@@ -38,8 +41,39 @@ pub struct Translator<'a> {
     /// Of the runtime's functions, by their numbers of arguments and results.
     pub signatures: HashMap<[usize; 2], SigRef>,
     pub failures: Failures,
-    /// Whether the current block lies in a loop that calls nothing, and so has all the registers.
+    /// As the current block's `Place` has it.
     pub is_in_tight_loop: bool,
+}
+
+/// How a block lies among the loops.
+#[derive(Default)]
+struct Place<'a> {
+    depth: u32,
+    /// Its innermost loop calls nothing, and so has all the registers.
+    is_tight: bool,
+    /// For the loop whose head it is.
+    vector: Option<Plan<'a>>,
+}
+
+impl Place<'_> {
+    fn of_blocks(function: &Function) -> Vec<Place<'_>> {
+        let mut places = Vec::from_iter(function.blocks.iter().map(|_| Place::default()));
+        let facts = LazyCell::new(|| (function.write_counts(), Roots::of(function)));
+        // A loop comes before those inside it.
+        for found in loops::find(function) {
+            let mut ops = found.blocks.iter().flat_map(|id| &function.blocks[id.0].ops);
+            let is_tight =
+                !ops.any(|op| matches!(op.instr, Instr::Call { .. } | Instr::Routine { .. }));
+            for id in &found.blocks {
+                places[id.0].depth += 1;
+                places[id.0].is_tight = is_tight;
+            }
+            if is_tight {
+                places[found.head.0].vector = Plan::for_loop(function, &found, &facts.0, &facts.1);
+            }
+        }
+        places
+    }
 }
 
 pub fn translate<'a>(
@@ -112,35 +146,26 @@ impl Translator<'_> {
                 switch.emit(&mut self.builder, arguments[1], self.registers.block(entries[0].1));
             }
         }
-        let (mut depths, mut is_tight) =
-            (vec![0; function.blocks.len()], vec![false; function.blocks.len()]);
-        for Loop { blocks, .. } in loops::find(function) {
-            let mut ops = blocks.iter().flat_map(|id| &function.blocks[id.0].ops);
-            let calls =
-                ops.any(|op| matches!(op.instr, Instr::Call { .. } | Instr::Routine { .. }));
-            blocks
-                .iter()
-                .for_each(|id| (depths[id.0], is_tight[id.0]) = (depths[id.0] + 1, !calls));
-        }
+        let places = Place::of_blocks(function);
         for id in function.reverse_postorder() {
             self.registers.enter(id, &mut self.builder);
-            self.is_in_tight_loop = is_tight[id.0];
+            self.is_in_tight_loop = places[id.0].is_tight;
+            places[id.0].vector.iter().for_each(|plan| self.vector_loop(plan));
             let block = &function.blocks[id.0];
             block.ops.iter().for_each(|op| self.instr(op));
-            self.end(&block.end, &depths);
+            self.end(&block.end, &places);
         }
         self.finish_failures();
     }
 
-    /// `depths` has, by block, how many loops it lies in.
-    fn end(&mut self, end: &End, depths: &[u32]) {
+    fn end(&mut self, end: &End, places: &[Place]) {
         match *end {
             End::Jump(next) => {
                 let (block, carried) = self.registers.leave_for(next);
                 self.builder.ins().jump(block, &carried);
             }
             End::Branch { condition, then, otherwise } => {
-                let leaves_loop = depths[then.0] < depths[otherwise.0];
+                let leaves_loop = places[then.0].depth < places[otherwise.0].depth;
                 let condition = self.truth(self.get(condition), leaves_loop);
                 let targets = if leaves_loop { [then, otherwise] } else { [otherwise, then] };
                 // Cranelift puts a branch's second target right after it.

@@ -78,9 +78,8 @@ impl Translator<'_> {
             Instr::Retain(_) => self.retain(operands[0]),
             Instr::Release(_) => self.release(operands[0]),
             Instr::Count(ops) => {
-                let before = self.field(TRUSTED, self.machine, offset::OPS);
-                let after = self.builder.ins().iadd_imm_s(before, i64::from(ops));
-                self.builder.ins().store(TRUSTED, after, self.machine, offset::OPS as i32);
+                let ops = self.constant(ops.into());
+                self.count(ops);
             }
             Instr::Poll => self.poll(guard()),
             Instr::Descend { levels } => {
@@ -113,6 +112,12 @@ impl Translator<'_> {
             Context::Now => self.field(FIXED, agent, offset::AGENT_TIME),
             Context::SelfId => self.builder.ins().uload32(FIXED, agent, offset::AGENT_ID as i32),
         }
+    }
+
+    pub fn count(&mut self, ops: Value) {
+        let before = self.field(TRUSTED, self.machine, offset::OPS);
+        let after = self.builder.ins().iadd(before, ops);
+        self.builder.ins().store(TRUSTED, after, self.machine, offset::OPS as i32);
     }
 
     fn poll(&mut self, guard: &Guard) {

@@ -20,6 +20,8 @@ mod registers;
 mod routines;
 #[deny(unsafe_code)]
 mod trampolines;
+#[deny(unsafe_code)]
+mod vector;
 
 use std::fmt::Write;
 use std::sync::Mutex;
@@ -217,7 +219,7 @@ fn signature_of(convention: CallConv, parameters: &[Type], results: &[Type]) -> 
 /// A native function takes the machine, its depth and the fuel before its own parameters. It
 /// returns the fuel, or zero if it has failed, before its own result.
 fn signature(module: &JITModule, function: &Function) -> Signature {
-    let Convention::Native { parameters, result } = &function.convention else {
+    let Convention::Native { parameters, result, .. } = &function.convention else {
         return signature_of(
             module.isa().default_call_conv(),
             &[WORD, types::I32, WORD],

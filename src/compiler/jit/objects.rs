@@ -48,7 +48,7 @@ impl Translator<'_> {
     }
 
     /// Goes to `slow` unless the list may be written in place with no journal entry.
-    fn require_writable(&mut self, list: Value, slow: Block) {
+    pub fn require_writable(&mut self, list: Value, slow: Block) {
         let count = self.field(TRUSTED, list, offset::COUNT);
         let is_exclusive = self.builder.ins().icmp_imm_s(IntCC::Equal, count, 1);
         self.leave_if(is_exclusive, false, slow);

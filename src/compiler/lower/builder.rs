@@ -68,7 +68,7 @@ impl<'u, 'm> Builder<'u, 'm> {
         }
         if is_native {
             let result = builder.unit.types.classes(&source.result).first().copied();
-            builder.function.convention = Convention::Native { parameters, result };
+            builder.function.convention = Convention::Native { parameters, borrowed: 0, result };
         } else {
             builder.import_from(Context::Arguments, slot::VALUES, &parameters);
         }

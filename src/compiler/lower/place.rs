@@ -7,7 +7,7 @@ use dcop_runtime::fault::Fault;
 use dcop_runtime::routine::Routine;
 
 use super::builder::{Builder, Value};
-use super::expr::inside_box;
+use super::expr::{disturbs, inside_box};
 use crate::compiler::diagnostic::Span;
 use crate::compiler::ir::{Address, Class, Context, Instr, Reg};
 use crate::compiler::typed::{BinaryOp, Expr, ExprKind, StateId, Type};

@@ -40,7 +40,10 @@ impl Builder<'_, '_> {
             &result
         } else {
             let first = result.first().copied();
-            self.guarded(Instr::Call { function, levels: 1, arguments, result: first }, expr.span);
+            self.guarded(
+                Instr::Call { function, levels: 1, arguments, lent: 0, result: first },
+                expr.span,
+            );
             result.get(1..).unwrap_or_default()
         };
         self.import_from(Context::Results, slot::VALUES, in_memory);

@@ -67,7 +67,8 @@ fn drop_copies(function: &mut Function, effects: &Effects) {
         }
         Err(_) => {}
         Ok(instr) => {
-            let (effect, written) = (effects.of_instr(instr, &roots, &is_new), roots.written_by(instr));
+            let (effect, written) =
+                (effects.of_instr(instr, &roots, &is_new), roots.written_by(instr));
             let forbids = |(links, root): (usize, Root)| match root {
                 _ if links == LONGEST_CHAIN || effect.state.hold(root) => true,
                 Root::Value(value) => {
@@ -79,7 +80,8 @@ fn drop_copies(function: &mut Function, effects: &Effects) {
             };
             let read = instr.reads().into_iter().filter_map(|reg| roots.keeper(reg));
             for copy in live.iter().copied().chain(read) {
-                is_needed[copy.index()] |= std::iter::successors(lender(copy), next).enumerate().any(forbids);
+                is_needed[copy.index()] |=
+                    std::iter::successors(lender(copy), next).enumerate().any(forbids);
             }
         }
     });
@@ -158,7 +160,8 @@ fn only_read(function: &Function, effects: &Effects) -> Parameters {
         let (reads, keeps) = match at {
             Ok(instr) => {
                 let changes = effects.of_instr(instr, &roots, &is_new).changes_in_place;
-                owned |= among(&|reg| instr.writes().contains(reg) || changes && !live.contains(reg));
+                owned |=
+                    among(&|reg| instr.writes().contains(reg) || changes && !live.contains(reg));
                 used |= among(&|reg| instr.writes().contains(reg));
                 (instr.reads(), matches!(instr, Instr::Copy { .. } | Instr::Give { .. }))
             }

@@ -8,10 +8,12 @@
 //!
 //! A debug build, and so every test, verifies the code that lowering and each pass leave.
 
+mod borrow;
 mod calls;
 mod cps;
 mod inline;
 mod ownership;
+mod redundant;
 mod simplify;
 mod specialise;
 #[cfg(test)]
@@ -58,6 +60,8 @@ const PIPELINE: &[Pass] = &[
     optimisation("depth", |unit| calls::drop_depth_checks(&mut unit.functions)),
     optimisation("inline", |unit| inline::inline(&mut unit.functions, &mut unit.program.inlined)),
     optimisation("prune", |unit| calls::prune(&mut unit.functions, &unit.roots)),
+    optimisation("borrow", |unit| borrow::borrow(&mut unit.functions)),
+    optimisation("redundant", |unit| redundant::drop_redundant(&mut unit.functions)),
     Pass {
         name: "ownership",
         run: |unit| unit.functions.iter_mut().for_each(ownership::count_references),

@@ -7,9 +7,10 @@
 
 use std::collections::BTreeSet;
 
-use dcop_runtime::routine::Kind;
-
-use crate::compiler::ir::{Block, BlockId, Class, End, Function, Instr, Op, Reg};
+use crate::compiler::ir::memory::Roots;
+use crate::compiler::ir::{
+    Block, BlockId, Class, Convention, End, Function, Instr, Op, Reg, chosen,
+};
 
 pub(super) fn count_references(function: &mut Function) {
     function.clear_unreachable();
@@ -75,26 +76,15 @@ fn own_what_is_suspended(function: &mut Function) {
 }
 
 fn find_keepers(function: &Function) -> Vec<Option<Reg>> {
-    let owns = |reg| (function.class(reg) == Class::Reference).then_some(reg);
-    let mut keepers: Vec<_> = (0..function.registers.len() as u32).map(Reg).map(owns).collect();
-    // In this order, a view of a view comes after the one that it rests on.
-    let blocks = function.reverse_postorder().into_iter().map(|id| &function.blocks[id.0]);
-    for Op { instr, .. } in blocks.flat_map(|block| &block.ops) {
-        let (view, source) = match *instr {
-            Instr::Static { dst, .. } | Instr::Global { dst, .. } => (dst, None),
-            Instr::Load { dst, at } if owns(dst).is_some() => (dst, Some(at.base)),
-            Instr::Element { dst, list, .. } => (dst, Some(list)),
-            Instr::Routine { routine, ref arguments, ref results }
-                if let Some(at) =
-                    routine.signature().results().position(|it| it == Kind::Inside) =>
-            {
-                (results[at], Some(arguments[0]))
-            }
-            _ => continue,
-        };
-        keepers[view.0 as usize] = source.and_then(|source| keepers[source.0 as usize]);
-    }
-    keepers
+    let roots = Roots::of(function);
+    let borrowed = match &function.convention {
+        Convention::Native { parameters, borrowed, .. } => {
+            chosen(parameters, *borrowed, true).collect()
+        }
+        Convention::Step { .. } => Vec::new(),
+    };
+    let keeper = |reg| roots.keeper(reg).filter(|keeper| !borrowed.contains(keeper));
+    function.own_names().into_iter().map(keeper).collect()
 }
 
 fn release_on_edge(

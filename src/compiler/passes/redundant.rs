@@ -66,7 +66,9 @@ impl Damage {
             Fact::Holds(_, term) => match term {
                 Term::State | Term::Int(_) => true,
                 Term::Length(list) => !self.registers.contains(list),
-                Term::Element(a, b) | Term::Checked(_, a, b) | Term::Less(a, b) => keeps(a) && keeps(b),
+                Term::Element(a, b) | Term::Checked(_, a, b) | Term::Less(a, b) => {
+                    keeps(a) && keeps(b)
+                }
                 Term::Word { base, root: Root::Value(value), .. } => {
                     keeps(base) && keeps(value) && !self.values.contains(value)
                 }
@@ -91,7 +93,8 @@ pub(super) fn drop_redundant(functions: &mut [Function]) {
     for function in functions {
         let (roots, writes) = (Roots::of(function), function.write_counts());
         let (is_natural, names) = (naturals(function), function.own_names());
-        Pass { effects: &effects, roots, writes, is_natural, names, facts: Vec::new() }.run(function);
+        Pass { effects: &effects, roots, writes, is_natural, names, facts: Vec::new() }
+            .run(function);
         drop_unused(function);
     }
 }
@@ -161,7 +164,10 @@ impl Pass<'_> {
             // What is below something can be raised by one.
             Instr::Checked { op: Arithmetic::Add, dst, a, b, .. }
                 if self.term_in(b) == Some(Term::Int(1))
-                    && self.facts.iter().any(|it| matches!(*it, Fact::Below(low, _) if low == a)) =>
+                    && self
+                        .facts
+                        .iter()
+                        .any(|it| matches!(*it, Fact::Below(low, _) if low == a)) =>
             {
                 *op = Instr::Wrapping { op: Wrapping::Add, dst, a, b }.into()
             }
@@ -176,7 +182,8 @@ impl Pass<'_> {
             match holder {
                 // A comparison is cheaper to make again than to keep.
                 Some(holder)
-                    if !matches!(term, Term::Less(..)) && classes[holder.index()] == classes[dst.index()] =>
+                    if !matches!(term, Term::Less(..))
+                        && classes[holder.index()] == classes[dst.index()] =>
                 {
                     self.names[dst.index()] = holder;
                     return false;
@@ -223,7 +230,9 @@ fn naturals(function: &Function) -> Vec<bool> {
         let is = |reg: Reg| is_natural[reg.index()];
         let holds = match *instr {
             Instr::Const { bits, .. } => bits as i64 >= 0,
-            Instr::Copy { src, .. } | Instr::Checked { op: Arithmetic::Remainder, b: src, .. } => is(src),
+            Instr::Copy { src, .. } | Instr::Checked { op: Arithmetic::Remainder, b: src, .. } => {
+                is(src)
+            }
             Instr::Checked { op, a, b, .. } => op != Arithmetic::Subtract && is(a) && is(b),
             _ => is_length(instr, &function.registers),
         };

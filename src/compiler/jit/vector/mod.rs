@@ -7,7 +7,7 @@
 mod plan;
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value, types};
+use cranelift_codegen::ir::{Block, Endianness, InstBuilder, MemFlagsData, Value, types};
 use dcop_runtime::machine::offset;
 use rustc_hash::FxHashMap;
 
@@ -80,7 +80,9 @@ impl Translator<'_> {
                     }
                 }
                 Instr::Open { list, .. } => self.require_writable(self.get(list), declined),
-                ref instr if instr.writes().iter().any(|&it| plan.course(it) != Course::Lanes) => self.instr(op),
+                ref instr if instr.writes().iter().any(|&it| plan.course(it) != Course::Lanes) => {
+                    self.instr(op)
+                }
                 _ => {}
             }
         }
@@ -104,7 +106,8 @@ impl Translator<'_> {
         }
         self.builder.ins().store(UNALIGNED, result, address, 0);
         let next = self.builder.ins().iadd_imm_s(turn, LANES);
-        let (goes_on, last) = (self.builder.ins().icmp(IntCC::NotEqual, next, safe), self.builder.create_block());
+        let (goes_on, last) =
+            (self.builder.ins().icmp(IntCC::NotEqual, next, safe), self.builder.create_block());
         let again = self.builder.create_block();
         self.builder.ins().brif(goes_on, again, &[], last, &[]);
         self.builder.switch_to_block(again);
@@ -175,7 +178,7 @@ impl Translator<'_> {
                 Instr::Compare { op, a, b, .. } => {
                     let [a, b] = [a, b].map(vector);
                     let mask = self.builder.ins().fcmp(conditions(op).1, a, b);
-                    let flags = MemFlagsData::new().with_endianness(cranelift_codegen::ir::Endianness::Little);
+                    let flags = MemFlagsData::new().with_endianness(Endianness::Little);
                     self.builder.ins().bitcast(types::F64X2, flags, mask)
                 }
                 Instr::Select { condition, a, b, .. } => {

@@ -33,10 +33,17 @@ pub struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn for_loop(function: &'a Function, found: &Loop, writes: &[u32], roots: &Roots) -> Option<Plan<'a>> {
+    pub fn for_loop(
+        function: &'a Function,
+        found: &Loop,
+        writes: &[u32],
+        roots: &Roots,
+    ) -> Option<Plan<'a>> {
         let head = &function.blocks[found.head.0];
-        let ([Op { instr: Instr::Compare { op: CompareOp::Less, dst, a, b }, .. }], End::Branch { condition, then, .. }) =
-            (&head.ops[..], &head.end)
+        let (
+            [Op { instr: Instr::Compare { op: CompareOp::Less, dst, a, b }, .. }],
+            End::Branch { condition, then, .. },
+        ) = (&head.ops[..], &head.end)
         else {
             return None;
         };
@@ -59,12 +66,14 @@ impl<'a> Plan<'a> {
             has_stored |= matches!(*instr, Instr::Store { src, .. } if is_float(src));
             for &dst in instr.writes().iter().filter(|_| instr.changed().is_none()) {
                 // Any other may carry something on, as a sum does. This is a view that is opened.
-                let is_view = matches!(instr, Instr::Load { .. }) && function.class(dst) == Class::Reference;
+                let is_view =
+                    matches!(instr, Instr::Load { .. }) && function.class(dst) == Class::Reference;
                 (writes[dst.index()] == 1 || is_view).then_some(())?;
                 plan.courses.insert(dst, course);
             }
         }
-        let is_counted = plan.course(plan.counter) == Course::Rising && plan.course(plan.end) == Course::Same;
+        let is_counted =
+            plan.course(plan.counter) == Course::Rising && plan.course(plan.end) == Course::Same;
         (is_counted && has_stored && !plan.reads_another_turn(function, roots)).then_some(plan)
     }
 

@@ -107,13 +107,17 @@ fn has_fitting_classes(function: &Function, all: &[Function], instr: &Instr) -> 
             class(reg) == Reference
         }
         Instr::Count(_) | Instr::Poll | Instr::Descend { .. } => true,
-        Instr::Call { function: callee, ref arguments, result, .. } => {
+        Instr::Call { function: callee, ref arguments, lent, result, .. } => {
             all.get(callee.0).is_some_and(|callee| {
-                let Convention::Native { parameters, result: wanted } = &callee.convention else {
+                let Convention::Native { parameters, borrowed, result: wanted } =
+                    &callee.convention
+                else {
                     return false;
                 };
                 let parameters = parameters.iter().map(|&reg| callee.class(reg));
-                parameters.eq(arguments.iter().copied().map(class)) && result.map(class) == *wanted
+                parameters.eq(arguments.iter().copied().map(class))
+                    && result.map(class) == *wanted
+                    && lent == *borrowed
             })
         }
         Instr::Routine { routine, ref arguments, ref results } => {
