@@ -39,6 +39,12 @@ impl Key {
         self.rest as u32 & MAX_AGENTS
     }
 
+    /// As `<`, in one comparison unless the times are equal.
+    #[inline(always)]
+    pub(crate) fn precedes(self, other: Key) -> bool {
+        if self.time != other.time { self.time < other.time } else { self.rest < other.rest }
+    }
+
     /// The least key after this one.
     pub(crate) fn next(self) -> Key {
         Key { time: self.time, rest: self.rest + 1 }
@@ -154,7 +160,7 @@ impl Event {
         match self.tag() {
             tag::OTHER_MESSAGE => true,
             tag::JOIN_REQUEST.. => false,
-            message => self.payload & 1 == 0 && messages[usize::from(message)].is_reference(),
+            message => messages[usize::from(message)].is_reference && self.payload & 1 == 0,
         }
     }
 
@@ -194,11 +200,7 @@ impl MessageType {
             let fields = parts.map(|part| (String::new(), part)).collect();
             layouts.add(Shape::Record { name: String::new(), fields })
         });
-        MessageType { name, layout, envelope }
-    }
-
-    #[inline]
-    fn is_reference(&self) -> bool {
-        self.envelope.is_some() || !self.layout.references.is_empty()
+        let is_reference = envelope.is_some() || !layout.references.is_empty();
+        MessageType { name, layout, envelope, is_reference }
     }
 }

@@ -7,8 +7,8 @@ use std::collections::{BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Event, tag};
-use crate::program::{Arm, PointId};
+use crate::event::{Event, Key, tag};
+use crate::program::{Arm, MAX_AGENTS, PointId};
 
 /// A search that passes so many messages has the mailbox indexed.
 const LONG_SEARCH: usize = 64;
@@ -38,6 +38,16 @@ impl Sole {
     #[inline(always)]
     pub(crate) fn fits(self, event: &Event) -> bool {
         (event.tag() == self.tag) & self.from.is_none_or(|from| from == event.sender())
+    }
+
+    /// The first of the events that fits.
+    #[inline(always)]
+    fn position(self, events: &[Event]) -> Option<usize> {
+        // One word has the tag and nearly all of the sender.
+        let low = |sender, tag| Event::new(Key::default(), sender, 0, tag, 0).low;
+        let mask = low(self.from.map_or(0, |_| MAX_AGENTS), u8::MAX);
+        let wanted = low(self.from.unwrap_or(0), self.tag);
+        events.iter().position(|event| event.low & mask == wanted && self.fits(event))
     }
 }
 
@@ -122,18 +132,6 @@ impl Mailbox {
         self.index.as_ref().map_or(self.line.len(), |index| index.by_type.len())
     }
 
-    /// The earliest message, unless there is none or they are indexed.
-    #[inline(always)]
-    pub(crate) fn front(&self) -> Option<&Event> {
-        self.line.front()
-    }
-
-    /// Removes what `front` has shown.
-    #[inline(always)]
-    pub(crate) fn advance(&mut self) {
-        self.line.pop_front();
-    }
-
     #[inline(always)]
     pub(crate) fn is_empty(&self) -> bool {
         self.line.is_empty() && self.index.is_none()
@@ -159,20 +157,29 @@ impl Mailbox {
 
     #[inline(always)]
     pub(crate) fn find(&mut self, want: Want) -> Option<Found> {
-        let mut near = 0..self.line.len().min(LONG_SEARCH);
-        let found = |position, taker| Found { event: self.line[position], taker, position };
-        let found = match want.sole() {
-            Some(sole) => near.find(|&at| sole.fits(&self.line[at])).map(|at| found(at, 0)),
-            None => near.find_map(|at| Some(found(at, want.taker_of(&self.line[at])?))),
+        let near = match want.sole() {
+            Some(sole) => self.find_near(sole),
+            None => self.line.iter().take(LONG_SEARCH).enumerate().find_map(|(position, event)| {
+                Some(Found { event: *event, taker: want.taker_of(event)?, position })
+            }),
         };
-        if found.is_some() {
-            return found;
-        }
-        if self.index.is_none() && self.line.len() <= LONG_SEARCH {
-            None
-        } else {
-            self.look_up(want)
-        }
+        if near.is_some() || self.is_short() { near } else { self.look_up(want) }
+    }
+
+    /// As `find`, among the messages that it looks at one by one.
+    #[inline(always)]
+    pub(crate) fn find_near(&self, sole: Sole) -> Option<Found> {
+        let (front, back) = self.line.as_slices();
+        let front = &front[..front.len().min(LONG_SEARCH)];
+        let back = &back[..back.len().min(LONG_SEARCH - front.len())];
+        let position = sole.position(front).or_else(|| Some(front.len() + sole.position(back)?))?;
+        Some(Found { event: self.line[position], taker: 0, position })
+    }
+
+    /// Whether `find_near` looks at all its messages.
+    #[inline(always)]
+    pub(crate) fn is_short(&self) -> bool {
+        self.index.is_none() && self.line.len() <= LONG_SEARCH
     }
 
     #[inline(never)]
@@ -203,9 +210,10 @@ impl Mailbox {
         if self.index.is_some() {
             return self.withdraw(found.event);
         }
-        // So few precede it that `remove`'s call to move them costs more than the moves.
-        (0..found.position).rev().for_each(|at| self.line[at + 1] = self.line[at]);
-        self.line.pop_front();
+        match found.position {
+            0 => self.line.pop_front(),
+            position => self.line.remove(position),
+        };
     }
 
     /// Removes the message that was pushed last.

@@ -30,9 +30,6 @@ use crate::program::Program;
 use crate::record::Record;
 use crate::value::{Journal, Object};
 
-/// The most cheap events in a segment.
-const LONGEST_INTERVAL: i64 = 256;
-
 /// An agent as it was before its first event in a segment. Its state is among the saved words.
 pub(crate) struct Checkpoint {
     pub clock: Instant,
@@ -120,9 +117,9 @@ impl History {
         })
     }
 
-    /// For an event at `time`. `repeats` says whether one that is run again would do the same.
-    pub(crate) fn open_segment(&mut self, time: i64, fence: u64, repeats: bool) {
-        self.interval = if repeats { (self.interval + 1).min(LONGEST_INTERVAL) } else { 1 };
+    /// For an event at `time`. It takes at most so many cheap ones.
+    pub(crate) fn open_segment(&mut self, time: i64, fence: u64, most: i64) {
+        self.interval = (self.interval + 1).min(most);
         (self.room, self.fence) = (self.interval, fence);
         self.open = Segment {
             first_passage: self.passages.end(),

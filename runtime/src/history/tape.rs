@@ -4,6 +4,8 @@
 //! instructions. An item keeps its position for as long as it is there. What is forgotten stays in
 //! memory until it is as much as the rest.
 
+use crate::prefetch::prefetch;
+
 pub(crate) struct Tape<T> {
     items: Vec<T>,
     /// The position of the first of `items`, and that of the first that is not forgotten.
@@ -21,6 +23,8 @@ impl<T> Tape<T> {
     #[inline(always)]
     pub(crate) fn push(&mut self, item: T) {
         self.items.push(item);
+        // Many tapes grow in turns, and a store that misses the cache holds up all that follow it.
+        prefetch(self.items.as_ptr_range().end.wrapping_byte_add(128));
     }
 
     #[inline(always)]

@@ -50,32 +50,32 @@ impl Kernel<'_> {
         at: &Resumption,
         began: i64,
     ) -> Result<Acted, Failed> {
-        match (&at.action, &at.parcel) {
-            (_, Some(parcel)) => {
-                self.send(agent, log, parcel, at.has_after, began)?;
+        match &at.point.action {
+            Action::Send { .. } => {
+                self.send(agent, log, at, began)?;
                 return Ok(self.go_on(agent, log, at));
             }
-            (Action::Wait { arms, has_timeout }, _) => {
+            Action::Wait { arms, has_timeout } => {
                 return self.wait(agent, log, at, arms, *has_timeout);
             }
-            (Action::Sleep, _) => {
+            Action::Sleep => {
                 let due = self.operand_later(agent, "the time to sleep")?;
                 self.trace_ending(Ending::Sleep(due.time - agent.clock.time));
                 return Ok(self.sleep(agent, log, at, due));
             }
-            (Action::Pending, _) => {
+            Action::Pending => {
                 self.trace_ending(Ending::Pending);
                 self.wake_later(agent, log, Phase::Ready, agent.clock);
             }
-            (Action::Join, _) => {
+            Action::Join => {
                 let joined = self.machine.operands()[slot::HEAD] as u32;
                 self.join(agent, log, joined)?;
             }
-            (Action::Stop, _) => {
+            Action::Stop => {
                 self.stop(agent, log);
                 return Ok(Acted::Stopped);
             }
-            _ => unreachable!("these do not end a step"),
+            Action::Enter | Action::Call(_) => unreachable!("these do not end a step"),
         }
         Ok(Acted::Waits)
     }
@@ -169,9 +169,9 @@ impl Kernel<'_> {
 
     #[cold]
     fn drop_operands(&mut self, at: &Resumption) {
-        if let Some(parcel) = &at.parcel {
+        if let Action::Send { .. } = at.point.action {
             // SAFETY: the step has left the message there, and it is not sent.
-            unsafe { parcel.layout.release(&self.machine.io()[slot::MESSAGE..]) };
+            unsafe { at.parcel.layout.release(&self.machine.io()[slot::MESSAGE..]) };
         }
     }
 
@@ -187,7 +187,7 @@ impl Kernel<'_> {
     /// fits. They are next in the queue, so no result can tell.
     #[inline(always)]
     fn take_due_message<L: Log>(&mut self, agent: &mut Agent, log: &mut L, arms: &[Arm]) -> bool {
-        if !L::IS_FINAL || !self.has_turn(agent) {
+        if !L::IS_FINAL || !self.is_now(agent.clock) {
             return false;
         }
         while let Some(event) = self.pending.message_at(self.machine.trigger) {

@@ -46,16 +46,16 @@ impl Kernel<'_> {
     /// Whether the step at a point may run now.
     #[inline(always)]
     pub(super) fn may_run<L: Log>(&mut self, agent: &Agent, _: &L, at: &Resumption) -> bool {
-        self.has_turn(agent)
+        self.is_now(agent.clock)
             || self.runs_ahead(at, agent.clock)
             || self.may_run_otherwise::<L>(agent, at)
     }
 
-    /// Whether the agent's clock is at the running event.
+    /// Whether the running event is at that instant.
     #[inline(always)]
-    pub(super) fn has_turn(&self, agent: &Agent) -> bool {
+    pub(super) fn is_now(&self, clock: Instant) -> bool {
         let now = self.machine.trigger.instant();
-        agent.clock.time == now.time && agent.clock.microstep == now.microstep
+        clock.time == now.time && clock.microstep == now.microstep
     }
 
     /// Whether the step at a point may run now, with the agent's clock at `due`.
@@ -80,8 +80,7 @@ impl Kernel<'_> {
 
     #[inline(always)]
     fn is_empty(&self, agent: &Agent, at: &Resumption) -> bool {
-        let follows_last_send = at.point.is_end && at.parcel.is_some() && self.machine.depth == 0;
-        follows_last_send && agent.clock.time < self.ahead.until
+        at.is_last_send && self.machine.depth == 0 && agent.clock.time < self.ahead.until
     }
 
     /// Whether the step at a point is sure to end, and may run at that instant. Each try counts.

@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 use super::Kernel;
+use super::dispatch::Resumption;
 use super::step::{NO_STEP, Next};
 use crate::agent::{Agent, Found, Phase, Want};
 use crate::event::{Event, tag};
@@ -14,10 +15,10 @@ use crate::network::Parcel;
 use crate::observer::Cause;
 use crate::program::{PointId, TIMED_OUT, slot};
 
-impl Kernel<'_> {
+impl<'w> Kernel<'w> {
     /// The handler that an event begins at once, if its agent is idle and nothing is unusual.
     #[inline(always)]
-    pub(super) fn plain_handler(&self, agent: &Agent, event: &Event) -> Next {
+    pub(super) fn plain_handler(&self, agent: &Agent, event: &Event) -> Option<&'w Resumption<'w>> {
         let is_plain = event.tag() < tag::OTHER_MESSAGE
             && agent.phase == Phase::Idle
             && !self.is_watched
@@ -25,7 +26,8 @@ impl Kernel<'_> {
                 .extra
                 .as_ref()
                 .is_none_or(|extra| extra.rare.is_none() || !agent.ignores(event));
-        if is_plain { self.dispatch.handler(agent.kind, event.tag().into()) } else { NO_STEP }
+        let handler = is_plain.then(|| self.dispatch.handler(agent.kind, event.tag().into()))?;
+        (handler != NO_STEP).then(|| &self.dispatch.points[handler as usize])
     }
 
     /// Whether an agent that could take the event's message at a point does so now.
@@ -35,13 +37,13 @@ impl Kernel<'_> {
         agent: &mut Agent,
         log: &impl Log,
         event: &Event,
-        point: PointId,
+        at: &Resumption,
     ) -> bool {
         if agent.clock.time < event.time || agent.clock <= event.instant() {
             agent.clock = event.instant();
             return true;
         }
-        self.may_run(agent, log, &self.dispatch.points[point as usize])
+        self.may_run(agent, log, at)
     }
 
     /// Gives the step that an event begins, if it begins one.
@@ -89,7 +91,7 @@ impl Kernel<'_> {
             if was_waiting && agent.extra().registers.due != Instant::NEVER {
                 self.pending.stale += 1;
             }
-            if self.takes_at_once(agent, log, &event, point) {
+            if self.takes_at_once(agent, log, &event, &self.dispatch.points[point as usize]) {
                 self.begin(agent, log);
                 self.take(agent, log, event, message, arm);
                 return if was_waiting { self.pop_frame(agent, log) } else { point };

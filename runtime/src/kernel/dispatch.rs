@@ -4,7 +4,7 @@
 
 use crate::engine::{Code, StepFunction};
 use crate::network::Parcel;
-use crate::program::{Action, Length, Point, PointId, RETURNED, SMALL_BOUND};
+use crate::program::{Action, Arm, Length, Point, PointId, RETURNED, SMALL_BOUND};
 use crate::setup::World;
 
 pub(crate) struct Dispatch<'w> {
@@ -24,47 +24,90 @@ pub(super) struct Resumption<'w> {
     pub entry: Option<(StepFunction, usize)>,
     /// The step that begins here may run ahead of its turn, if that is before this time.
     pub ahead_until: i64,
-    pub action: Action,
-    /// For a `send`.
-    pub parcel: Option<Parcel<'w>>,
-    pub has_after: bool,
-    /// For a wait with one arm and no timeout: the message, and whether it names the sender.
-    pub awaited: Option<(Parcel<'w>, bool)>,
     pub id: PointId,
+    /// For a plain `send`, the size of its message.
+    pub bytes: u32,
+    pub has_after: bool,
+    /// Whether it is a `send` after which its function returns.
+    pub is_last_send: bool,
+    pub plain: Plainest,
+    /// The message that it sends, that its handler takes or that its one arm waits for, if any.
+    pub parcel: Parcel<'w>,
+    pub callee: Option<PointId>,
     pub point: &'w Point,
     /// As `entry`, without the checks for a journal, which the `cpu` clock must not measure.
     pub plain_entry: Option<(StepFunction, usize)>,
+}
+
+/// The kind of action that `in_step` has a quick way to do at a point.
+#[derive(Clone, Copy)]
+pub(super) enum Plainest {
+    None,
+    /// Of a message that is one number, or that and a count of checks.
+    SendWord,
+    SendWithChecks,
+    /// With no timeout.
+    Receive,
+    ReceiveFrom,
+    Sleep,
+}
+
+impl Plainest {
+    fn of(action: &Action, parcel: &Parcel, world: &World) -> Plainest {
+        let is_number = parcel.is_tagged && !parcel.shares && parcel.fixed_size.is_some();
+        match action {
+            Action::Send { .. } if is_number && parcel.is_word_with_checks() => {
+                Self::SendWithChecks
+            }
+            Action::Send { .. } if world.owners.are_known() => Self::None,
+            Action::Send { .. } if is_number && parcel.envelope.is_none() => Self::SendWord,
+            Action::Wait { arms, has_timeout: false } if parcel.is_tagged => match arms[..] {
+                [Arm { from: None, .. }] => Self::Receive,
+                [Arm { from: Some(_), .. }] => Self::ReceiveFrom,
+                _ => Self::None,
+            },
+            Action::Sleep => Self::Sleep,
+            _ => Self::None,
+        }
+    }
 }
 
 impl<'w> Dispatch<'w> {
     pub(crate) fn new(world: &'w World, code: &'w dyn Code, plain: &dyn Code) -> Dispatch<'w> {
         let program = &*world.program;
         let parcels = Vec::from_iter((0..program.messages.len()).map(|at| Parcel::new(at, world)));
+        let mut messages = Vec::from_iter(program.points.iter().map(|point| match &point.action {
+            Action::Send { message, .. } => Some(*message as usize),
+            Action::Wait { arms, .. } => arms.first().map(|arm| arm.message as usize),
+            _ => None,
+        }));
+        for (message, handler) in
+            program.agents.iter().flat_map(|it| it.handlers.iter().enumerate())
+        {
+            handler.iter().for_each(|&point| messages[point as usize] = Some(message));
+        }
         let until = world.settings.until.unwrap_or(i64::MAX);
         let is_small = |&at: &usize| (world.globals[at] as i64).unsigned_abs() <= SMALL_BOUND;
         let has_small_bounds = program.loop_bounds.iter().all(is_small);
-        let points = (0..).zip(&program.points).map(|(id, point)| Resumption {
-            entry: code.entry(id),
-            plain_entry: plain.entry(id),
-            action: point.action.clone(),
-            ahead_until: match point.length {
-                Length::Straight => until,
-                Length::Finite if has_small_bounds => until,
-                _ => 0,
-            },
-            point,
-            id,
-            has_after: matches!(point.action, Action::Send { has_after: true, .. }),
-            awaited: match &point.action {
-                Action::Wait { arms, has_timeout: false } if let [arm] = arms[..] => {
-                    Some((parcels[arm.message as usize].clone(), arm.from.is_some()))
-                }
-                _ => None,
-            },
-            parcel: match point.action {
-                Action::Send { message, .. } => Some(parcels[message as usize].clone()),
-                _ => None,
-            },
+        let points = (0..).zip(&program.points).zip(messages).map(|((id, point), message)| {
+            let parcel = message.map_or_else(|| Parcel::none(program), |at| parcels[at].clone());
+            Resumption {
+                entry: code.entry(id),
+                ahead_until: match point.length {
+                    Length::Straight => until,
+                    Length::Finite if has_small_bounds => until,
+                    _ => 0,
+                },
+                id,
+                bytes: parcel.fixed_size.unwrap_or(0) as u32,
+                has_after: matches!(point.action, Action::Send { has_after: true, .. }),
+                is_last_send: matches!(point.action, Action::Send { .. }) && point.is_end,
+                plain: Plainest::of(&point.action, &parcel, world),
+                parcel,
+                callee: if let Action::Call(callee) = point.action { Some(callee) } else { None },
+                point,
+                plain_entry: plain.entry(id),
+            }
         });
         let handlers = program.agents.iter().flat_map(|agents| &agents.handlers);
         let handlers = handlers.map(|handler| handler.unwrap_or(RETURNED)).collect();

@@ -12,12 +12,12 @@ use std::ptr;
 
 use super::Kernel;
 use super::action::Acted;
-use super::dispatch::{Dispatch, Resumption};
-use crate::agent::{Agent, Sole};
+use super::dispatch::{Dispatch, Plainest, Resumption};
+use crate::agent::{Agent, Phase, Sole};
 use crate::history::{History, Log, Safe};
 use crate::instant::Instant;
 use crate::network::Parcel;
-use crate::program::{Action, slot};
+use crate::program::slot;
 use crate::settings::Clock;
 
 /// Ends the running step at a point, and gives whether the next step follows at once. If not, the
@@ -43,15 +43,13 @@ pub(super) fn tables<'w>(dispatch: &'w Dispatch, is_watched: bool) -> [Box<[InSt
 }
 
 fn choose<L: Lent, const COSTS: bool>(at: &Resumption) -> Function {
-    let is_small = |parcel: &Parcel| {
-        parcel.is_tagged && parcel.fixed_size.is_some_and(|size| size <= u32::MAX.into())
-    };
-    match (&at.action, at.parcel.as_ref().filter(|parcel| is_small(parcel) && !parcel.shares)) {
-        (_, Some(parcel)) if parcel.envelope.is_none() => end::<L, SendWord, COSTS>,
-        (_, Some(parcel)) if parcel.is_word_with_checks() => end::<L, SendWithChecks, COSTS>,
-        _ if at.awaited.as_ref().is_some_and(|it| it.0.is_tagged) => end::<L, Receive, COSTS>,
-        (Action::Sleep, _) => end::<L, Sleep, COSTS>,
-        _ => end_generally::<L>,
+    match at.plain {
+        Plainest::SendWord => end::<L, Send<false>, COSTS>,
+        Plainest::SendWithChecks => end::<L, Send<true>, COSTS>,
+        Plainest::Receive => end::<L, Receive<false>, COSTS>,
+        Plainest::ReceiveFrom => end::<L, Receive<true>, COSTS>,
+        Plainest::Sleep => end::<L, Sleep, COSTS>,
+        Plainest::None => end_generally::<L>,
     }
 }
 
@@ -133,8 +131,6 @@ trait Plain {
 
 /// A message that is one word, or that and a count of checks.
 struct Send<const HAS_CHECKS: bool>;
-type SendWord = Send<false>;
-type SendWithChecks = Send<true>;
 
 impl<const HAS_CHECKS: bool> Plain for Send<HAS_CHECKS> {
     #[inline(always)]
@@ -145,20 +141,24 @@ impl<const HAS_CHECKS: bool> Plain for Send<HAS_CHECKS> {
         at: &Resumption,
         step: Step,
     ) -> Option<Acted> {
-        let (parcel, word) = (at.parcel.as_ref()?, kernel.machine.operands()[slot::MESSAGE]);
+        let word = kernel.machine.operands()[slot::MESSAGE];
         let payload = if HAS_CHECKS { Parcel::squeeze_word(word, agent.checks())? } else { word };
-        let arrival = kernel.plain_arrival(agent, step.end, parcel, at.has_after)?;
-        let message = (parcel.message, payload, parcel.fixed_size.unwrap_or(0) as u32);
+        let arrival = kernel.plain_arrival(agent, step.end, at)?;
         kernel.count(agent, log, step);
-        kernel.post_plainly(agent, log, message, arrival);
+        kernel.post_plainly::<HAS_CHECKS>(
+            agent,
+            log,
+            (at.parcel.message, payload, at.bytes),
+            arrival,
+        );
         Some(kernel.go_on(agent, log, at))
     }
 }
 
-/// A `receive` whose message is the first in the mailbox, or else the next in the queue.
-struct Receive;
+/// A `receive` whose message is near the front of the mailbox, or else the next in the queue.
+struct Receive<const NAMES_SENDER: bool>;
 
-impl Plain for Receive {
+impl<const NAMES_SENDER: bool> Plain for Receive<NAMES_SENDER> {
     #[inline(always)]
     fn act(
         kernel: &mut Kernel,
@@ -167,28 +167,35 @@ impl Plain for Receive {
         at: &Resumption,
         step: Step,
     ) -> Option<Acted> {
-        let (parcel, names_sender) = at.awaited.as_ref()?;
-        let from = names_sender.then(|| kernel.machine.frame()[0] as u32);
-        let (sole, extra) = (Sole::new(parcel.message as u8, from), agent.extra.as_mut()?);
-        let has_turn = step.cost.is_none() && kernel.machine.trigger.instant() == step.end;
-        let event = if extra.mailbox.is_empty() {
-            // An event that may be undone has one message, and a timer may have been cancelled.
-            let is_plain = has_turn && log.history().is_none() && extra.rare.is_none();
-            let event = kernel.pending.message_at(kernel.machine.trigger);
-            let event = event.filter(|event| is_plain && sole.fits(event))?;
+        let from = NAMES_SENDER.then(|| kernel.machine.frame()[0] as u32);
+        let (sole, extra) = (Sole::new(at.parcel.message as u8, from), agent.extra.as_mut()?);
+        let has_turn = step.cost.is_none() && kernel.is_now(step.end);
+        // An event that may be undone has one message, and a timer may have been cancelled.
+        let may_absorb = has_turn && log.history().is_none();
+        let due = may_absorb.then(|| kernel.pending.message_at(kernel.machine.trigger)).flatten();
+        let event = if let Some(event) = due.filter(|event| sole.fits(event))
+            && extra.mailbox.is_empty()
+            && extra.rare.is_none()
+        {
             kernel.absorb(&event);
             event
-        } else {
-            let event = *extra.mailbox.front().filter(|event| sole.fits(event))?;
+        } else if let Some(found) = extra.mailbox.find_near(sole) {
             if !has_turn && !kernel.runs_ahead(at, step.end) {
                 return None;
             }
-            extra.mailbox.advance();
-            log.save_message(event, kernel.program);
-            event
+            extra.mailbox.take(&found);
+            log.save_message(found.event, kernel.program);
+            found.event
+        } else if due.is_none() && extra.mailbox.is_short() {
+            (extra.registers.sole, extra.registers.due) = (Some(sole), Instant::NEVER);
+            agent.phase = Phase::Waiting;
+            kernel.count(agent, log, step);
+            return Some(Acted::Waits);
+        } else {
+            return None;
         };
         kernel.count(agent, log, step);
-        kernel.hand_over(agent, log, &event, parcel, 0);
+        kernel.hand_over(agent, log, &event, &at.parcel, 0);
         Some(Acted::GoesOn)
     }
 }

@@ -22,6 +22,8 @@ pub(crate) struct Pending<'w> {
     pub placement: Placement,
     /// The worker that it belongs to.
     pub worker: usize,
+    /// Whether it is known that no other worker has agents.
+    pub is_alone: bool,
     pub queue: Queue,
     annulled: BinaryHeap<Reverse<Event>>,
     /// At most so many queued events are known to do nothing.
@@ -50,6 +52,7 @@ impl<'w> Pending<'w> {
         Pending {
             placement,
             worker,
+            is_alone: false,
             queue,
             annulled,
             stale: 0,
@@ -64,11 +67,10 @@ impl<'w> Pending<'w> {
     /// The next event, if it lies before the limit.
     #[inline(always)]
     pub(crate) fn next(&mut self) -> Option<Event> {
-        let is_plain = |event: &Event| event.time < self.plain_until;
-        if !self.queue.peek_sorted().is_some_and(is_plain) && !self.prepare_next() {
-            return None;
+        match self.queue.peek_sorted() {
+            Some(event) if event.time < self.plain_until => Some(event),
+            _ => self.prepare_next().then(|| self.queue.upcoming(1).copied())?,
         }
-        self.queue.upcoming(1).copied()
     }
 
     /// Brings the next event to the front. Gives whether there is one before the limit.
@@ -99,10 +101,10 @@ impl<'w> Pending<'w> {
     /// The next event, if it is plain to see that it is a message with this key.
     #[inline(always)]
     pub(super) fn message_at(&self, key: Key) -> Option<Event> {
-        let is_wanted = |event: &&Event| {
+        let is_wanted = |event: &Event| {
             event.key() == key && event.tag() < tag::OTHER_MESSAGE && event.time < self.plain_until
         };
-        self.queue.peek_sorted().filter(is_wanted).copied()
+        self.queue.peek_sorted().filter(is_wanted)
     }
 
     /// Whether an event with this key would be the next to run, and for good.
@@ -127,7 +129,7 @@ impl<'w> Pending<'w> {
 
     #[inline(always)]
     fn is_local(&self, event: &Event) -> bool {
-        self.placement.address(event.target()).worker() == self.worker
+        self.is_alone || self.placement.address(event.target()).worker() == self.worker
     }
 
     #[inline(always)]

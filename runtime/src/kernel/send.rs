@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 use super::Kernel;
+use super::dispatch::Resumption;
 use crate::agent::Agent;
 use crate::counters::Sending;
 use crate::event::{Event, Key, tag};
@@ -22,23 +23,23 @@ impl Kernel<'_> {
         &mut self,
         agent: &mut Agent,
         log: &mut impl Log,
-        parcel: &Parcel,
-        has_after: bool,
+        at: &Resumption,
         began: i64,
     ) -> Result<(), Failed> {
+        let parcel = &at.parcel;
         if parcel.shares {
             // A rollback would take back changes to the objects, under a receiver that keeps them.
             log.end_segment();
         }
         let bytes = self.size(parcel);
-        let arrival = self.plain_arrival(agent, agent.clock, parcel, has_after);
+        let arrival = self.plain_arrival(agent, agent.clock, at);
         match (arrival, u32::try_from(bytes)) {
             (Some(arrival), Ok(bytes)) if parcel.is_tagged => {
                 let payload = self.payload(agent, parcel);
-                self.post_plainly(agent, log, (parcel.message, payload, bytes), arrival);
+                self.post_plainly::<true>(agent, log, (parcel.message, payload, bytes), arrival);
                 Ok(())
             }
-            _ => self.send_otherwise(agent, log, (began, bytes), parcel, has_after),
+            _ => self.send_otherwise(agent, log, (began, bytes), parcel, at.has_after),
         }
     }
 
@@ -48,12 +49,11 @@ impl Kernel<'_> {
         &mut self,
         agent: &Agent,
         now: Instant,
-        parcel: &Parcel,
-        has_after: bool,
+        Resumption { parcel, has_after, .. }: &Resumption,
     ) -> Option<(Instant, u32)> {
         let operands = self.machine.operands();
         let (target, after) =
-            (operands[slot::HEAD] as u32, if has_after { operands[slot::AFTER] } else { 0 });
+            (operands[slot::HEAD] as u32, if *has_after { operands[slot::AFTER] } else { 0 });
         let arrival = now.advanced(self.network.plain_delay(target != agent.id, after)?)?;
         let is_admitted = parcel.takers.contains(&target) && agent.sent < Event::MAX_SERIAL;
         is_admitted.then_some((arrival, target))
@@ -61,14 +61,16 @@ impl Kernel<'_> {
 
     /// For a type of message that fits an event's tag.
     #[inline(always)]
-    pub(super) fn post_plainly(
+    pub(super) fn post_plainly<const MAY_HAVE_OWNERS: bool>(
         &mut self,
         agent: &mut Agent,
         log: &mut impl Log,
         (message, payload, bytes): (u32, u64, u32),
         (arrival, target): (Instant, u32),
     ) {
-        self.counters.count(self.sending(message, [agent.id, target], bytes.into()), 1);
+        let mut sending = self.sending(message, [agent.id, target], bytes.into());
+        sending.is_between_owners &= MAY_HAVE_OWNERS;
+        self.counters.count(sending, 1);
         let at = Key::new(arrival, target);
         let event = Event::new(at, agent.id, agent.sent, message as u8, payload);
         agent.sent += 1;

@@ -12,7 +12,7 @@ use crate::event::Event;
 use crate::history::{Log, Undo};
 use crate::machine::Failed;
 use crate::outcome::Failure;
-use crate::program::{Action, FAILED, PointId, RETURNED};
+use crate::program::{FAILED, PointId, RETURNED};
 use crate::settings::Clock;
 use crate::value::copy_words;
 
@@ -25,12 +25,12 @@ impl Kernel<'_> {
     pub(super) fn run_event(&mut self, agent: &mut Agent, log: &mut impl Log, event: Event) {
         self.ahead.steps = 0;
         let handler = self.plain_handler(agent, &event);
-        if handler == NO_STEP || !self.takes_at_once(agent, log, &event, handler) {
+        let Some(at) = handler.filter(|at| self.takes_at_once(agent, log, &event, at)) else {
             let Event { time, high, low, payload } = event;
             return self.run_other_event(agent, log, (time, high), (low, payload));
-        }
-        self.hand_over(agent, log, &event, &self.dispatch.parcels[usize::from(event.tag())], 0);
-        let next = self.run_step(agent, log, handler);
+        };
+        self.hand_over(agent, log, &event, &at.parcel, 0);
+        let next = self.run_step(agent, log, at);
         if next != NO_STEP {
             self.run_steps(agent, log, next);
         }
@@ -56,15 +56,15 @@ impl Kernel<'_> {
     #[inline(never)]
     fn run_steps(&mut self, agent: &mut Agent, log: &mut impl Log, mut point: Next) {
         while point != NO_STEP {
-            point = self.run_step(agent, log, point);
+            point = self.run_step(agent, log, &self.dispatch.points[point as usize]);
         }
     }
 
     /// Runs a step function, which may take several steps before it returns.
     #[inline(always)]
-    fn run_step(&mut self, agent: &mut Agent, log: &mut impl Log, point: PointId) -> Next {
+    fn run_step(&mut self, agent: &mut Agent, log: &mut impl Log, at: &Resumption) -> Next {
         self.lend(log);
-        let end = self.machine.enter(self.dispatch.points[point as usize].entry, point, agent);
+        let end = self.machine.enter(at.entry, at.id, agent);
         if end != RETURNED || self.machine.depth > 0 {
             return self.follow_exit(agent, log, end);
         }
@@ -147,7 +147,7 @@ impl Kernel<'_> {
     /// Where the step goes on, if it has exited to call a function that may block or to return.
     #[inline(always)]
     fn follow_call(&mut self, agent: &mut Agent, log: &mut impl Log, end: PointId) -> Option<Next> {
-        if let Action::Call(callee) = self.dispatch.points[end as usize].action {
+        if let Some(callee) = self.dispatch.points[end as usize].callee {
             self.push_frame(agent, end);
             return Some(callee);
         }
@@ -197,8 +197,8 @@ impl Kernel<'_> {
     fn push_frame(&mut self, agent: &mut Agent, point: PointId) {
         let extra = agent.extra();
         let words = self.dispatch.points[point as usize].point.frame_words;
-        let frame = self.machine.frame()[..words].iter().copied();
-        extra.stack.extend(frame.chain([u64::from(point)]));
+        extra.stack.extend_from_slice(&self.machine.frame()[..words]);
+        extra.stack.push(point.into());
         extra.registers.frames += 1;
         self.machine.depth = extra.registers.frames.into();
     }
@@ -225,7 +225,10 @@ impl Kernel<'_> {
         if end > FAILED {
             self.push_frame(agent, end);
         }
-        trouble.chain.extend(frames(agent.stack(), self.program).map(|(_, point, _)| point.site));
+        for (_, point, _) in frames(agent.stack(), self.program) {
+            trouble.chain.push(point.site);
+            trouble.chain.extend(&point.calls);
+        }
         (agent.phase, self.machine.depth) = (Phase::Failed, 0);
         let (key, message, chain) = (agent.key(), trouble.message, trouble.chain);
         let failure = Failure { message, agent: Some(agent.id), time: key.time, chain };

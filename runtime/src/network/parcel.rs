@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use crate::program::MessageType;
+use crate::program::{MessageType, Program};
 use crate::setup::World;
 use crate::value::{Heap, Layout, Object, copy_words};
 
@@ -55,6 +55,22 @@ impl<'w> Parcel<'w> {
             words: layout.words,
             counts_checks: program.counts_checks,
             bits: if squeezes { (room as usize / layout.words) as u32 } else { 0 },
+        }
+    }
+
+    /// For a point that has nothing to do with a message.
+    pub(crate) fn none(program: &'w Program) -> Parcel<'w> {
+        Parcel {
+            layout: program.layouts.int(),
+            fixed_size: None,
+            takers: 0..0,
+            is_tagged: false,
+            shares: false,
+            envelope: None,
+            message: 0,
+            words: 0,
+            counts_checks: false,
+            bits: 0,
         }
     }
 

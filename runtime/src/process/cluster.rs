@@ -104,8 +104,10 @@ impl<'w> Cluster<'w> {
     /// These are all the agents that the placement gives to its worker.
     pub(super) fn take_on(&mut self, mut agents: Agents) {
         agents.place_states(self.kernel.program);
-        let processes = agents.list.last().map_or(0, |last| self.address(last.id).process() + 1);
-        self.processes = std::iter::repeat_with(Process::default).take(processes).collect();
+        let process = |agent: &Agent| self.address(agent.id).process();
+        let groups = agents.list.chunk_by(|a, b| process(a) == process(b));
+        let new = |agents: &[Agent]| Process { agents: agents.len() as i64, ..Process::default() };
+        self.processes = groups.map(new).collect();
         self.agents = agents;
     }
 
@@ -116,8 +118,8 @@ impl<'w> Cluster<'w> {
 
     /// The first agent of each process.
     pub(crate) fn first_agents(&self) -> impl Iterator<Item = &Agent> {
-        let process = |agent: &Agent| self.address(agent.id).process();
-        self.agents.list.chunk_by(move |a, b| process(a) == process(b)).map(|agents| &agents[0])
+        let mut rest = &self.agents.list[..];
+        self.processes.iter().filter_map(move |it| rest.split_off(..it.agents as usize)?.first())
     }
 
     /// Runs the next event for good. Its process has no history.

@@ -28,10 +28,15 @@ use crate::program::Program;
 /// An event that does so much work, or makes so many bytes, takes the room of one more in its
 /// segment. So no dear event is run again.
 const CHEAP_EVENT: u64 = 512;
+/// So many events make the cost of an agent's checkpoint small, and more only fill the cache.
+const EVENTS_PER_CHECKPOINT: i64 = 24;
+const MOST_EVENTS_IN_A_SEGMENT: i64 = 192;
 
 #[derive(Default)]
 struct Process {
     history: History,
+    /// How many it has.
+    agents: i64,
     /// What the closed segments of its history hold.
     saved_bytes: usize,
     /// Whether its cluster lists it among those that have a history.
@@ -99,7 +104,8 @@ impl Process {
     fn open_segment(&mut self, time: i64, kernel: &mut Kernel) {
         let epoch = kernel.machine.heap.next_epoch();
         let fence = if kernel.clock.wants_copies() { 0 } else { epoch };
-        self.history.open_segment(time, fence, kernel.clock.repeats());
+        let most = (EVENTS_PER_CHECKPOINT * self.agents).min(MOST_EVENTS_IN_A_SEGMENT);
+        self.history.open_segment(time, fence, if kernel.clock.repeats() { most } else { 1 });
     }
 
     /// Gives the bytes that the segment holds.

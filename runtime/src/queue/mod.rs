@@ -121,8 +121,9 @@ impl Queue {
 
     /// The same, unless that would take any work.
     #[inline(always)]
-    pub(crate) fn peek_sorted(&self) -> Option<&Event> {
-        self.due.last().filter(|next| !self.guard.precedes(next))
+    pub(crate) fn peek_sorted(&self) -> Option<Event> {
+        let next = *self.due.last()?;
+        (next.time < self.guard.time || !self.guard.precedes(&next)).then_some(next)
     }
 
     /// Removes the event that `peek` has just shown.

@@ -69,6 +69,7 @@ impl<'w> Worker<'w> {
             Cores::Auto => active > self.cores,
             pinned => pinned == Cores::Shared,
         };
+        self.cluster.kernel.pending.is_alone = active == 1;
         self.lookahead = Lookahead::new(&self.cluster.kernel);
         self.collected.bound = Key::default();
         let latency = exchange.world.settings.network.one_latency();
@@ -90,7 +91,7 @@ impl<'w> Worker<'w> {
             && watch.halt().is_none()
         {
             let next = self.cluster.kernel.pending.next();
-            let Some(event) = next.filter(|event| event.key() < safe) else { break };
+            let Some(event) = next.filter(|event| event.key().precedes(safe)) else { break };
             self.cluster.run(event, self.cluster.address(event.target()), &mut self.exchange);
             self.export();
         }

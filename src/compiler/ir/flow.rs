@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{BlockId, Class, Convention, End, Function, Instr, Reg};
+use super::{BlockId, Class, Convention, End, Function, Instr, Reg, chosen};
 
 pub type Regs = SmallVec<[Reg; 4]>;
 
@@ -11,7 +11,9 @@ impl Instr {
         match *self {
             Instr::Const { .. } | Instr::Static { .. } | Instr::Context { .. } => smallvec![],
             Instr::Act { .. } => smallvec![],
-            Instr::Global { .. } | Instr::Count(_) | Instr::Poll | Instr::Descend => smallvec![],
+            Instr::Global { .. } | Instr::Count(_) | Instr::Poll | Instr::Descend { .. } => {
+                smallvec![]
+            }
             Instr::Copy { src: reg, .. }
             | Instr::Unary { src: reg, .. }
             | Instr::Require { condition: reg, .. }
@@ -24,6 +26,7 @@ impl Instr {
             | Instr::Compare { a, b, .. }
             | Instr::Element { list: a, index: b, .. }
             | Instr::Open { list: a, index: b }
+            | Instr::Append { list: a, length: b }
             | Instr::Bounds { index: a, bound: b, .. } => smallvec![a, b],
             Instr::Select { condition, a, b, .. } => smallvec![condition, a, b],
             Instr::Load { at, .. } | Instr::Take { at, .. } => smallvec![at.base],
@@ -52,19 +55,22 @@ impl Instr {
             | Instr::Take { dst, .. }
             | Instr::Element { dst, .. }
             | Instr::Open { list: dst, .. }
+            | Instr::Append { list: dst, .. }
             | Instr::Grow { list: dst } => std::slice::from_ref(dst),
             Instr::Call { result, .. } => result.as_slice(),
             Instr::Routine { results, .. } => results,
             Instr::Store { .. } | Instr::Bounds { .. } | Instr::Require { .. } => &[],
             Instr::Retain(_) | Instr::Release(_) | Instr::Count(_) => &[],
-            Instr::Give { .. } | Instr::Poll | Instr::Descend => &[],
+            Instr::Give { .. } | Instr::Poll | Instr::Descend { .. } => &[],
         }
     }
 
     /// The reference that it changes in place, and so both reads and writes.
     pub fn changed(&self) -> Option<Reg> {
         match self {
-            Instr::Open { list, .. } | Instr::Grow { list } => Some(*list),
+            Instr::Open { list, .. } | Instr::Append { list, .. } | Instr::Grow { list } => {
+                Some(*list)
+            }
             Instr::Routine { routine, arguments, .. } if routine.signature().changes_first() => {
                 Some(arguments[0])
             }
@@ -96,12 +102,13 @@ impl Function {
     /// The references that an instruction keeps or hands to a callee, and so needs a count of.
     /// It only borrows the others that it reads.
     pub fn passed_on(&self, instr: &Instr) -> Regs {
-        let passed = match instr {
-            Instr::Copy { src, .. } | Instr::Give { src, .. } => std::slice::from_ref(src),
-            Instr::Call { arguments, .. } => arguments,
-            _ => &[],
+        let mut passed = match *instr {
+            Instr::Copy { src, .. } | Instr::Give { src, .. } => smallvec![src],
+            Instr::Call { ref arguments, lent, .. } => chosen(arguments, lent, false).collect(),
+            _ => Regs::new(),
         };
-        passed.iter().copied().filter(|&reg| self.class(reg) == Class::Reference).collect()
+        passed.retain(|reg| self.class(*reg) == Class::Reference);
+        passed
     }
 
     pub fn entry_blocks(&self) -> Vec<BlockId> {
@@ -112,7 +119,33 @@ impl Function {
     }
 
     pub fn instructions(&self) -> usize {
-        self.blocks.iter().map(|block| block.ops.len() + 1).sum()
+        let used = self.blocks.iter().filter(|block| !matches!(block.end, End::Unreachable));
+        self.ops().count() + used.count()
+    }
+
+    /// By register. To be a parameter counts as a write.
+    pub fn write_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.registers.len()];
+        let written = self.ops().flat_map(|op| op.instr.writes()).chain(self.parameters());
+        written.for_each(|reg| counts[reg.index()] += 1);
+        counts
+    }
+
+    /// By block: the jumps and the entries that lead to it.
+    pub fn ways_in(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.blocks.len()];
+        let successors = self.blocks.iter().flat_map(|block| block.end.successors());
+        successors.chain(self.entry_blocks()).for_each(|next| counts[next.0] += 1);
+        counts
+    }
+
+    pub fn predecessors(&self) -> Vec<SmallVec<[BlockId; 2]>> {
+        let mut predecessors = vec![SmallVec::new(); self.blocks.len()];
+        for (at, block) in self.blocks.iter().enumerate() {
+            let successors = block.end.successors().into_iter();
+            successors.for_each(|next| predecessors[next.0].push(BlockId(at)));
+        }
+        predecessors
     }
 
     /// The reachable blocks, each after those that dominate it.
@@ -144,11 +177,10 @@ impl Function {
     /// For each block, the registers that are live at its start, ascending. A read of `reg`
     /// counts as a read of `needs(reg)`.
     pub fn live_in(&self, needs: impl Fn(Reg) -> Option<Reg>) -> Vec<Vec<Reg>> {
-        let mut predecessors = vec![Vec::new(); self.blocks.len()];
-        let mut read_first_in = vec![Vec::new(); self.registers.len()];
+        let predecessors = self.predecessors();
+        let mut read_first_in: Vec<SmallVec<[usize; 2]>> = vec![smallvec![]; self.registers.len()];
         let mut written_in: Vec<SmallVec<[usize; 2]>> = vec![smallvec![]; self.registers.len()];
         for (at, block) in self.blocks.iter().enumerate() {
-            block.end.successors().into_iter().for_each(|next| predecessors[next.0].push(at));
             let ops = block.ops.iter().map(|op| {
                 let cleanup = op.guard.iter().flat_map(|guard| &guard.cleanup);
                 (op.instr.reads().into_iter().chain(cleanup.copied()).collect(), op.instr.writes())
@@ -168,8 +200,8 @@ impl Function {
             while let Some(at) = pending.pop() {
                 if live_in[at].last() != Some(&Reg(reg as u32)) {
                     live_in[at].push(Reg(reg as u32));
-                    let passes = |before: &&usize| written_in[reg].binary_search(before).is_err();
-                    pending.extend(predecessors[at].iter().filter(passes));
+                    let passes = |before: &usize| written_in[reg].binary_search(before).is_err();
+                    pending.extend(predecessors[at].iter().map(|it| it.0).filter(passes));
                 }
             }
         }

@@ -9,12 +9,17 @@
 //! references are values, which nothing else can change, and `Copy` makes a value of a view. From
 //! these rules alone the `ownership` pass derives the counting.
 
+pub mod arithmetic;
+mod edit;
 pub mod flow;
+pub mod loops;
+pub mod memory;
 mod print;
 
 use std::sync::Arc;
 
 use dcop_runtime::fault::Fault;
+use dcop_runtime::machine::offset;
 use dcop_runtime::outcome::Site;
 use dcop_runtime::program::{Action, PointId};
 use dcop_runtime::routine::Routine;
@@ -53,7 +58,8 @@ pub struct Function {
 pub enum Convention {
     /// Called natively, at block 0. The first word of its result is returned, and the others
     /// pass through the machine's `io`.
-    Native { parameters: Vec<Reg>, result: Option<Class> },
+    /// `borrowed` has a bit for each parameter whose reference stays the caller's.
+    Native { parameters: Vec<Reg>, borrowed: u64, result: Option<Class> },
     /// Entered by the kernel, at its beginning or where it resumes. All passes through `io`.
     Step { entries: Vec<(PointId, BlockId)> },
 }
@@ -188,6 +194,11 @@ pub enum Instr {
     Grow {
         list: Reg,
     },
+    /// As `Grow`, for a list of `length` elements that this step has made and nothing else has seen.
+    Append {
+        list: Reg,
+        length: Reg,
+    },
     /// Only `ownership` adds these two.
     Retain(Reg),
     Release(Reg),
@@ -200,11 +211,17 @@ pub enum Instr {
         dst: Reg,
         point: PointId,
     },
-    /// Before a call: checks the depth, and polls.
-    Descend,
+    /// Before a call: checks the depth, and polls. It lies in so many `levels` of inlined calls.
+    Descend {
+        levels: u64,
+    },
     Call {
         function: FunctionId,
+        /// How much deeper the callee is: one, and one for each inlined call around this.
+        levels: u64,
         arguments: Vec<Reg>,
+        /// What the callee has as `borrowed`.
+        lent: u64,
         result: Option<Reg>,
     },
     /// The routine's signature says what it does with its arguments.
@@ -226,13 +243,16 @@ pub struct Address {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Context {
     Io,
+    /// These two are `Io` too, as calls use it.
+    Arguments,
+    Results,
     Frame,
     State,
     SelfId,
     Now,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wrapping {
     Add,
     Subtract,
@@ -287,15 +307,37 @@ pub enum End {
     Unreachable,
 }
 
+/// Those of a function's parameters or a call's arguments that have, or have not, their bit in `set`.
+pub fn chosen(regs: &[Reg], set: u64, wanted: bool) -> impl Iterator<Item = Reg> {
+    let has_bit = move |at: u32| set.unbounded_shr(at) & 1 == 1;
+    (0..).zip(regs).filter(move |&(at, _)| has_bit(at) == wanted).map(|(_, &reg)| reg)
+}
+
 impl From<Instr> for Op {
     fn from(instr: Instr) -> Op {
         Op { instr, guard: None }
     }
 }
 
+impl Reg {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Wrapping {
+    pub fn is_shift(self) -> bool {
+        matches!(self, Wrapping::ShiftLeft | Wrapping::ShiftRight)
+    }
+}
+
 impl Address {
     pub fn word(base: Reg, word: usize) -> Address {
         Address { base, offset: 8 * word, narrow: false }
+    }
+
+    pub fn length_of(list: Reg) -> Address {
+        Address { base: list, offset: offset::LENGTH, narrow: false }
     }
 
     pub fn plus(self, words: usize) -> Address {
@@ -314,11 +356,19 @@ impl Instr {
         }
     }
 
+    /// The counter that it raises by one. Nothing else adds to a register in place.
+    pub fn counted(&self) -> Option<Reg> {
+        match *self {
+            Instr::Wrapping { op: Wrapping::Add, dst, a, .. } if dst == a => Some(dst),
+            _ => None,
+        }
+    }
+
     pub fn can_fail(&self) -> bool {
         match self {
             Instr::Checked { .. } | Instr::Float { .. } | Instr::Bounds { .. } => true,
             Instr::Require { .. } | Instr::Open { .. } | Instr::Grow { .. } => true,
-            Instr::Poll | Instr::Descend | Instr::Call { .. } => true,
+            Instr::Append { .. } | Instr::Poll | Instr::Descend { .. } | Instr::Call { .. } => true,
             Instr::Unary { op, .. } => matches!(op, Unary::Sqrt | Unary::FloatToInt),
             Instr::Routine { routine, .. } => routine.signature().can_fail,
             _ => false,
@@ -357,9 +407,17 @@ impl Function {
         self.keeper(reg) == Some(reg)
     }
 
+    pub fn ops(&self) -> impl Iterator<Item = &Op> {
+        self.blocks.iter().flat_map(|block| &block.ops)
+    }
+
+    pub fn ops_mut(&mut self) -> impl Iterator<Item = &mut Op> {
+        self.blocks.iter_mut().flat_map(|block| &mut block.ops)
+    }
+
     /// The native functions that it calls.
     pub fn callees(&self) -> impl Iterator<Item = FunctionId> {
-        self.blocks.iter().flat_map(|block| &block.ops).filter_map(|op| match op.instr {
+        self.ops().filter_map(|op| match op.instr {
             Instr::Call { function, .. } => Some(function),
             _ => None,
         })

@@ -70,13 +70,13 @@ fn what_a_blocked_agent_has_read_from_its_values_migrates_with_it() {
     let mut trial = Trial::of_text(
         "simulation { clock: free }
         let greeting = [\"hello\"];
-        fn later(n: int) -> int { sleep 100us; return n; }
+        fn later(n: int) -> int { sleep 100us; return n + pending(); }
         agent Reader[8] {
             on start {
                 for round in 0..20 {
                     let rows = [{round: \"{self}\"}, {1: \"{now()}\"}];
                     for row in rows {
-                        for key, text in row { sleep 100us; print(\"{key} {text} {row}\"); }
+                        for key, text in row { sleep 100us; print(\"{pending()} {key} {text} {row}\"); }
                         print([greeting[0], \"text\", rows[0][round], rows[later(1)][later(1)]]);
                     }
                 }

@@ -139,7 +139,7 @@ fn cancelled_timers_are_swept_and_restored() {
         "simulation { clock: free }
          message Beat;
          message Alarm;
-         agent Source { on start { for _ in 0..1500 { sleep 1ms; send Beat to Victim; } } }
+         agent Source { on start { for _ in 0..1500 { sleep 1ms * (1 + pending()); send Beat to Victim; } } }
          agent Victim {
              var alarms = 0;
              on Beat { cancel Alarm; for i in 1..9 { send Alarm to self after 1500us * i * i * i * i; } }

@@ -125,7 +125,7 @@ impl<B: Brake> TimeWarp<B> {
                 self.roll_back(worker, event, at);
                 continue;
             }
-            if event.key() < worker.exchange.gvt.safe {
+            if event.key().precedes(worker.exchange.gvt.safe) {
                 if !worker.cluster.has_open_segment(at) {
                     worker.cluster.commit_process(at.process());
                     // While no process has a history, no event can be a straggler.
