@@ -315,12 +315,7 @@ impl Compiled {
 impl Specialised {
     fn select(&self, variant: Variant) -> Selection<'_> {
         let points = self.program.points.len();
-        Selection {
-            all: &self.functions,
-            points,
-            is_timed: variant.is_timed(),
-            journals: variant.journals(),
-        }
+        Selection { all: &self.functions, points, journals: variant.journals() }
     }
 
     fn generate(&self, engine: Engine, variant: Variant) -> Result<Arc<dyn Code>, Trouble> {

@@ -31,7 +31,7 @@ pub fn time(stage: &str, model: &str) -> Duration {
     let transform = || passes::run(&functions, &program, &Assumptions::default());
     let (transforming, unit) = (timed(transform), transform());
     let points = unit.program.points.len();
-    let selection = Selection { all: &unit.functions, points, is_timed: false, journals: false };
+    let selection = Selection { all: &unit.functions, points, journals: false };
     match stage {
         "passes" => transforming,
         "jit" => timed(|| Jit::compile(&selection)),

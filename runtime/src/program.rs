@@ -219,10 +219,6 @@ pub enum Variant {
 }
 
 impl Variant {
-    pub fn is_timed(self) -> bool {
-        matches!(self, Variant::Agents { clock: Clock::Cpu, .. })
-    }
-
     pub fn journals(self) -> bool {
         matches!(self, Variant::Agents { journals: true, .. })
     }

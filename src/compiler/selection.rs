@@ -7,8 +7,6 @@ use crate::compiler::ir::{Function, FunctionId};
 pub struct Selection<'a> {
     pub all: &'a [Function],
     pub points: usize,
-    /// Whether each step returns to the kernel, which reads its time.
-    pub is_timed: bool,
     pub journals: bool,
 }
 

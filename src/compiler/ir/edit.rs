@@ -12,6 +12,7 @@ impl Instr {
             | Instr::Static { dst: a, .. }
             | Instr::Context { dst: a, .. }
             | Instr::Global { dst: a, .. }
+            | Instr::Act { dst: a, .. }
             | Instr::Require { condition: a, .. }
             | Instr::Grow { list: a }
             | Instr::Retain(a)

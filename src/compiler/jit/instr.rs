@@ -116,9 +116,6 @@ impl Translator<'_> {
     }
 
     fn act(&mut self, point: PointId) -> Value {
-        if self.selection.is_timed {
-            return self.constant(0);
-        }
         // The kernel may run a setting's code, which burns fuel too.
         let fuel = self.builder.use_var(self.fuel);
         self.builder.ins().store(TRUSTED, fuel, self.machine, offset::FUEL as i32);

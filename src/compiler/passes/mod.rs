@@ -33,6 +33,7 @@ pub struct Unit {
     pub program: Program,
     /// The points at which the runtime begins.
     roots: Vec<PointId>,
+    is_timed: bool,
 }
 
 /// How far the code has come, and so what the verifier expects of it.
@@ -70,7 +71,7 @@ const PIPELINE: &[Pass] = &[
     Pass {
         name: "cps",
         run: |unit| {
-            cps::transform(&mut unit.functions, &mut unit.program.points);
+            cps::transform(&mut unit.functions, &mut unit.program.points, unit.is_timed);
             inline::name_inlined_points(&mut unit.program);
         },
         leaves: Form::Cut,
@@ -83,7 +84,7 @@ pub fn run(lowered: &[Function], program: &Program, assumed: &Assumptions) -> Un
     let roots = assumed.roots(program);
     let functions = specialise::specialise(lowered, &roots, assumed);
     verify_after("specialise", &functions, Form::Uncounted);
-    let mut unit = Unit { functions, program: program.clone(), roots };
+    let mut unit = Unit { functions, program: program.clone(), roots, is_timed: assumed.is_timed };
     for pass in PIPELINE {
         (pass.run)(&mut unit);
         verify_after(pass.name, &unit.functions, pass.leaves);

@@ -1,6 +1,7 @@
 //! Takes from the lowered model what one kind of run needs, and writes in what is known of it.
 
 use dcop_runtime::program::{PointId, Program, Variant};
+use dcop_runtime::settings::Clock;
 
 use super::calls::{Calls, renumber};
 use super::simplify::simplify;
@@ -12,14 +13,17 @@ pub struct Assumptions {
     /// Only the globals and the settings are evaluated.
     pub is_setup: bool,
     pub counts_ops: bool,
+    /// Each step returns to the kernel, which reads its time.
+    pub is_timed: bool,
     /// By word, as far as it goes.
     pub globals: Vec<Option<u64>>,
 }
 
 impl Assumptions {
     pub fn new(variant: Variant, globals: &[Option<u64>]) -> Assumptions {
-        let counts_ops = matches!(variant, Variant::Agents { counts_ops: true, .. });
-        Assumptions { is_setup: variant == Variant::Setup, counts_ops, globals: globals.into() }
+        let has = |wanted| matches!(variant, Variant::Agents { clock, .. } if clock == wanted);
+        let (is_setup, globals) = (variant == Variant::Setup, globals.into());
+        Assumptions { is_setup, counts_ops: has(Clock::Ops), is_timed: has(Clock::Cpu), globals }
     }
 
     /// The points at which the runtime begins.

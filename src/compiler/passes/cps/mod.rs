@@ -1,7 +1,7 @@
 //! Continuation passing: each suspension becomes an exit that saves the live registers in a
 //! frame, and an entry that restores them. A continuation is then a point and some words.
 //!
-//! Before it exits, the step asks the kernel to do its action there and then. If the agent goes
+//! Unless steps are timed, the step first asks the kernel to do its action there and then. If the agent goes
 //! straight on, so does the function, with its registers as they are.
 //!
 //! It runs after `ownership`, so it knows which words of a frame the kernel must release if the
@@ -15,16 +15,16 @@ use crate::compiler::ir::{
     Address, Block, BlockId, Class, Context, Convention, End, Function, Instr, Op, Reg,
 };
 
-pub(super) fn transform(functions: &mut [Function], points: &mut Vec<Point>) {
+pub(super) fn transform(functions: &mut [Function], points: &mut Vec<Point>, is_timed: bool) {
     for function in functions.iter_mut() {
         if matches!(function.convention, Convention::Step { .. }) {
-            cut(function, points);
+            cut(function, points, is_timed);
         }
     }
     finite::mark_lengths(functions, points);
 }
 
-fn cut(function: &mut Function, points: &mut Vec<Point>) {
+fn cut(function: &mut Function, points: &mut Vec<Point>, is_timed: bool) {
     let live_in = function.live_in(Some);
     for at in 0..function.blocks.len() {
         let End::Suspend { action, site, kept, resume } = function.blocks[at].end.clone() else {
@@ -60,7 +60,7 @@ fn cut(function: &mut Function, points: &mut Vec<Point>) {
         };
         let (operands, saves) = (save(&kept, 0), save(live, kept.len()));
         function.blocks[at].ops.extend(operands);
-        if let Some(then) = resume.filter(|_| may_go_on) {
+        if let Some(then) = resume.filter(|_| may_go_on && !is_timed) {
             let exit = Block { ops: saves, end: End::Exit(point), finite_exit: None };
             let (condition, otherwise) =
                 (function.add_register(Class::Int), function.add_block(exit));
