@@ -10,7 +10,7 @@ cargo test --locked --bench goals -- --tiny --no-peers >/dev/null
 cd benches/peers
 "$tools/ruff" check --no-cache
 "$tools/ruff" format --no-cache --check
-"$tools/mypy" --cache-dir "$peers/mypy" phold.py
+"$tools/mypy" --cache-dir "$peers/mypy" mm1.py phold.py
 c++ -std=c++17 -Wall -Wextra -Werror -fsyntax-only phold.cc
 cd nexosim
 cargo fmt --check

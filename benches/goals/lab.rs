@@ -60,6 +60,13 @@ impl Lab {
         self.this_program.with(["--by-hand", baseline])
     }
 
+    /// Runs a `dcopc generate`, and gives the path of its problem.
+    pub fn generated(&self, name: &str, generate: Side) -> Fallible<String> {
+        let path = cache("goals")?.join(format!("{name}.wcsp")).display().to_string();
+        generate.flag("output", &path).output()?;
+        Ok(path)
+    }
+
     pub fn sized(&self, size: u64) -> u64 {
         if self.is_tiny { size.div_ceil(TINY_SHARE) } else { size }
     }

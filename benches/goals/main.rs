@@ -36,7 +36,7 @@ struct Cli {
     /// Runs of each side
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     repeats: u32,
-    /// Leave out ns-3, NeXosim and SimPy, which take most of the `phold` group's time
+    /// Leave out ns-3, NeXosim, SimPy and Cimba, which take most of their groups' time
     #[arg(long)]
     no_peers: bool,
     /// Rewrite the figures and plots in docs/; groups left out keep their last figures

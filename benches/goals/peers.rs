@@ -1,9 +1,10 @@
-//! Other simulators. Each is a command that takes PHOLD's processes and simulated seconds.
+//! Other simulators, each as a command.
 
 use crate::Fallible;
 use crate::lab::{cache, cargo, repository};
 use crate::side::Side;
 
+/// One that runs PHOLD. It takes the processes and the simulated seconds.
 pub struct Peer {
     pub name: &'static str,
     /// Simulated seconds on A and on B, for runs of about a second.
@@ -39,11 +40,22 @@ fn nexosim() -> Fallible<Side> {
 }
 
 fn simpy() -> Fallible<Side> {
+    Ok(python_with("simpy")?.with(["benches/peers/phold.py"]))
+}
+
+/// It runs M/M/1, and takes the number of customers.
+pub fn cimba() -> Fallible<Side> {
+    Ok(python_with("cimba")?.with(["benches/peers/mm1.py"]))
+}
+
+/// Each package is installed on its own, so that one which is not to be had leaves the others.
+fn python_with(package: &str) -> Fallible<Side> {
     let environment = cache("peers/venv")?;
     let python = Side::new(environment.join("bin/python"));
-    if python.with(["-c", "import simpy"]).output().is_err() {
+    if python.with(["-c", &format!("import {package}")]).output().is_err() {
         Side::new("python3").with(["-m", "venv"]).with([&environment]).output()?;
-        python.with(["-m", "pip", "install", "-r", "benches/peers/requirements.txt"]).output()?;
+        let install = python.with(["-m", "pip", "install", package]);
+        install.flag("constraint", "benches/peers/requirements.txt").output()?;
     }
-    Ok(python.with(["benches/peers/phold.py"]))
+    Ok(python)
 }

@@ -1,5 +1,6 @@
 //! The same work as the models do, written in Rust for speed. Each prints one JSON object.
 
+mod algorithms;
 mod buckets;
 mod dpop;
 mod phold;
@@ -31,6 +32,17 @@ pub fn main(words: &[String]) -> Fallible {
         ["dpop", path] => {
             let graph = dpop::read_graph(&std::fs::read_to_string(path)?)?;
             timed(|| json!(dpop::run(&graph)))
+        }
+        [algorithm, path, rounds] if let Some(round) = algorithms::round_of(algorithm) => {
+            let problem = dcop_problems::formats::load(&[path.into()], None, None)?.problem;
+            let (mut search, rounds) = (algorithms::Search::new(&problem)?, rounds.parse()?);
+            let mut best = Vec::new();
+            let mut figures = timed(|| {
+                best = search.run(round, rounds);
+                json!({})
+            });
+            figures["best_cost"] = algorithms::cost_of(&problem, &best).into();
+            figures
         }
         ["busy"] => return spin_until_input_ends(),
         _ => return Err(format!("there is no baseline `{}`", words.join(" ")).into()),

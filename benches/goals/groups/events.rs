@@ -14,10 +14,14 @@ struct Phold {
     seconds: u64,
     /// The heap needs no more to reach its steady speed.
     heap_seconds: u64,
+    /// The goal, as a share of the bucket queue's speed.
+    least_share: f64,
 }
 
-const A: Phold = Phold { name: "PHOLD A", processes: 1024, seconds: 1300, heap_seconds: 400 };
-const B: Phold = Phold { name: "PHOLD B", processes: 65536, seconds: 21, heap_seconds: 3 };
+const A: Phold =
+    Phold { name: "PHOLD A", processes: 1024, seconds: 1300, heap_seconds: 400, least_share: 0.55 };
+const B: Phold =
+    Phold { name: "PHOLD B", processes: 65536, seconds: 21, heap_seconds: 3, least_share: 0.4 };
 
 impl Phold {
     fn by_hand(&self, lab: &Lab, queue: &str, seconds: u64) -> Side {
@@ -62,7 +66,7 @@ pub fn phold(lab: &Lab, findings: &mut Findings) -> Fallible {
         let rates: Vec<_> = runs.iter().map(|runs| runs.typical().millions_a_second()).collect();
 
         let what = format!("{name}: speed over the bucket queue by hand");
-        findings.ratio(what, [rates[0], rates[1]], RATE, AtLeast(0.4));
+        findings.ratio(what, [rates[0], rates[1]], RATE, AtLeast(size.least_share));
         for (peer, &rate) in runners.iter().zip(&rates).skip(3) {
             findings.ratio(
                 format!("{name}: speed over {peer}"),
@@ -85,6 +89,28 @@ pub fn phold(lab: &Lab, findings: &mut Findings) -> Fallible {
         }
     }
     findings.table("Million events a second, on one thread:", &["", A.name, B.name], table);
+    Ok(())
+}
+
+pub fn mm1(lab: &Lab, findings: &mut Findings) -> Fallible {
+    let customers = lab.sized(5_000_000);
+    let ours = lab.model("mm1").set("customers", customers).set("service", "900ms");
+    let mut sides = vec![ours, A.heap(lab)];
+    match lab.wants_peers.then(peers::cimba) {
+        Some(Ok(cimba)) => sides.push(cimba.with([customers.to_string()])),
+        Some(Err(error)) => {
+            eprintln!("Cimba: {error}");
+            findings.skip("`mm1` on Cimba", "needs Python 3.11 with venv");
+        }
+        None => {}
+    }
+    let runs = lab.race(&sides)?;
+    require_same("customers", runs[0].typical().events(), customers as f64)?;
+    let rates: Vec<_> = runs.iter().map(|runs| runs.typical().millions_a_second()).collect();
+    for (other, &rate) in ["the `BinaryHeap`'s events on A", "Cimba's"].iter().zip(&rates[1..]) {
+        let what = format!("`mm1` at load 0.9: customers over {other}");
+        findings.ratio(what, [rates[0], rate], "million a second", AtLeast(1.0));
+    }
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! The rows of the table, in groups that can be measured alone.
 
+mod algorithms;
 mod clock;
 mod compiled;
 mod emulation;
@@ -13,8 +14,10 @@ use crate::lab::Lab;
 
 type Group = fn(&Lab, &mut Findings) -> Fallible;
 
-pub const ALL: [(&str, Group); 18] = [
+pub const ALL: [(&str, Group); 20] = [
     ("phold", events::phold),
+    ("mm1", events::mm1),
+    ("algorithms", algorithms::dense),
     ("sieve", compiled::sieve),
     ("dsa", events::dsa),
     ("dpop", compiled::dpop),

@@ -4,7 +4,7 @@ use super::PARALLEL;
 use crate::Fallible;
 use crate::findings::Findings;
 use crate::findings::Goal::AtMost;
-use crate::lab::{Lab, cache, repository};
+use crate::lab::{Lab, repository};
 use crate::side::{Sample, Side};
 
 pub fn startup(lab: &Lab, findings: &mut Findings) -> Fallible {
@@ -49,10 +49,9 @@ pub fn scale(lab: &Lab, findings: &mut Findings) -> Fallible {
     hold_growth(findings, what, sides, 11.0)?;
 
     let dsa = |variables: u64| -> Fallible<Side> {
-        let problem = cache("goals")?.join(format!("coloring-{variables}.wcsp"));
         let generate = lab.dcopc.with(["generate", "coloring"]).flag("variables", variables);
-        generate.flag("output", problem.display()).output()?;
-        Ok(lab.model("dsa").flag("problem", problem.display()).set("rounds", 5))
+        let problem = lab.generated(&format!("coloring-{variables}"), generate)?;
+        Ok(lab.model("dsa").flag("problem", problem).set("rounds", 5))
     };
     let [many, few] = [100_000, 10_000].map(|variables| lab.sized(variables));
     let what = format!("DSA: peak memory of {many} variables over {few}");

@@ -150,6 +150,29 @@ fn a_long_queue_keeps_its_order() {
 }
 
 #[test]
+fn a_queue_kept_by_slicing_moves_few_bytes_even_if_each_turn_can_be_undone() {
+    for is_speculative in [false, true] {
+        with_heap(|types, heap| {
+            let (length, mut journal) = (10_000, Journal::default());
+            let mut queue = types.ints(heap, &Vec::from_iter(0..length as i64));
+            for next in length..4 * length {
+                if is_speculative {
+                    heap.begin_epoch(true);
+                }
+                queue.list().narrow(heap, 1..length).unwrap();
+                queue.list().insert(heap, length - 1, types.int(&(next as u64))).unwrap();
+                heap.end_epoch();
+                journal.append(&mut heap.journal);
+            }
+            assert!(heap.moved < 5 * 8 * length, "{}", heap.moved);
+            assert_eq!(queue.list().get().items::<u64>()[..2], [30_000, 30_001]);
+            // SAFETY: nothing is borrowed from any object.
+            unsafe { journal.commit(journal.len()) };
+        });
+    }
+}
+
+#[test]
 fn a_literal_is_copied_before_it_is_changed() {
     with_heap(|types, heap| {
         let mut statics = Statics::default();

@@ -121,7 +121,7 @@ impl Generator {
     }
 
     fn change_list(&mut self, element: &Ty) -> String {
-        match self.below(14) {
+        match self.below(16) {
             0 => format!(
                 "@.insert({}, {});",
                 self.one_of(&["0", "@.len() / 2"]),
@@ -143,6 +143,16 @@ impl Generator {
                     self.pick(&[9, 40]),
                     self.fitting(element)
                 )
+            }
+            8 | 9 => {
+                let slice = match self.is_reckless() {
+                    true => self.fill("@[1..$i]"),
+                    false => {
+                        self.one_of(&["@[min(1, @.len())..@.len()]", "@[0..max(0, @.len() - 1)]"])
+                    }
+                };
+                let other = format!(" + {}", self.expr(&element.list()));
+                format!("@ = {slice}{};", self.pick(&["", " + @[0..min(1, @.len())]", &other]))
             }
             _ => format!("@.push({});", self.fitting(element)),
         }
