@@ -21,6 +21,12 @@ pub(super) struct Source {
     pub text: String,
 }
 
+#[cfg(test)]
+thread_local! {
+    /// The calls of `line_of`, each of which reads the file up to its place.
+    pub(super) static LINES_FOUND: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
 impl Source {
     pub fn read(path: &Path) -> Result<Source, LoadError> {
         let bytes = std::fs::read(path)
@@ -29,10 +35,11 @@ impl Source {
     }
 
     pub fn new(path: &Path, text: &str) -> Source {
-        Source {
-            path: path.into(),
-            text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"),
-        }
+        let text = match text.trim_start_matches('\u{feff}') {
+            text if text.contains('\r') => text.replace("\r\n", "\n").replace('\r', "\n"),
+            text => text.into(),
+        };
+        Source { path: path.into(), text }
     }
 
     /// An error about the whole file.
@@ -78,6 +85,8 @@ impl Source {
     }
 
     pub fn line_of(&self, offset: usize) -> usize {
+        #[cfg(test)]
+        LINES_FOUND.set(LINES_FOUND.get() + 1);
         self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
     }
 }

@@ -4,7 +4,9 @@ use std::num::NonZeroU32;
 
 use super::Problem;
 use super::relation::{Relation, Tuple};
-use crate::table::{Budget, Pacer, TableError, View, in_domain, look_up, position};
+use crate::table::{
+    Budget, Pacer, SHORT, TableError, View, in_domain, look_up, position, unrolled,
+};
 
 /// A constraint, seen from one of its variables. It takes 16 bytes, since a pool has fewer than
 /// 2^32 cells.
@@ -24,6 +26,37 @@ pub(super) enum Incidence {
     General {
         constraint: u32,
     },
+}
+
+/// The rows that are added between two looks at the work done.
+const ROWS_AT_ONCE: usize = 256;
+
+/// A view, as one variable's constraints read it.
+struct Reader<'v> {
+    view: &'v View,
+    /// How far the last neighbour was from its rank.
+    skew: u32,
+    /// The constraints that it has had all values for.
+    counted: u64,
+}
+
+impl Reader<'_> {
+    /// Most views hold about the neighbours. Each is then as far from its rank as the one before it
+    /// was, and needs no search.
+    #[inline(always)]
+    fn guess(&self, neighbor: u32, rank: u32) -> Option<i64> {
+        let &[found, value] = self.view.get(rank.wrapping_add(self.skew) as usize)?;
+        (found == i64::from(neighbor)).then_some(value)
+    }
+
+    #[inline(always)]
+    fn value(&mut self, neighbor: u32, rank: u32) -> Option<i64> {
+        self.guess(neighbor, rank).or_else(|| {
+            let at = position(self.view, neighbor)?;
+            self.skew = (at as u32).wrapping_sub(rank);
+            Some(self.view[at][1])
+        })
+    }
 }
 
 impl Problem {
@@ -78,40 +111,68 @@ impl Problem {
         budget: &mut dyn Budget,
     ) -> Result<u64, TableError> {
         debug_assert_eq!(sums.len(), self.domain(variable));
-        let mut pacer = Pacer::new(budget);
-        let (mut counted, mut skew) = (0, 0);
-        for incidence in &self.incidences[variable] {
+        let (mut pacer, mut rest) = (Pacer::new(budget), &self.incidences[variable]);
+        let mut reader = Reader { view, skew: 0, counted: 0 };
+        while let Some(next) = rest.first() {
+            let done = if let &Incidence::General { constraint } = next {
+                let is_whole =
+                    self.add_general(constraint as usize, variable, view, sums, &mut pacer)?;
+                reader.counted += u64::from(is_whole);
+                1
+            } else {
+                self.add_rows(&rest[..rest.len().min(ROWS_AT_ONCE)], &mut reader, sums)?
+            };
+            rest = &rest[done..];
+            pacer.did_cells(done * sums.len())?;
+        }
+        Ok(reader.counted * sums.len() as u64)
+    }
+
+    /// Adds the rows of these constraints, up to the first that is `General`. Gives how many it
+    /// has gone through.
+    fn add_rows(
+        &self,
+        incidences: &[Incidence],
+        reader: &mut Reader,
+        sums: &mut [f64],
+    ) -> Result<usize, TableError> {
+        if sums.len() > SHORT {
+            return self.add_each_row(incidences, reader, sums);
+        }
+        unrolled(
+            sums.len(),
+            #[inline(always)]
+            |length| {
+                // These stay in registers.
+                let held = &mut [0.0; SHORT][..length];
+                held.copy_from_slice(&sums[..length]);
+                let done = self.add_each_row(incidences, reader, held);
+                sums[..length].copy_from_slice(held);
+                done
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn add_each_row(
+        &self,
+        incidences: &[Incidence],
+        reader: &mut Reader,
+        sums: &mut [f64],
+    ) -> Result<usize, TableError> {
+        for (at, incidence) in incidences.iter().enumerate() {
             let row = match *incidence {
                 Incidence::Unary { row } => row as usize,
                 Incidence::Binary { other, size, rank, rows } => {
-                    // Most views hold about the neighbours. Each is then as far from its rank as
-                    // the one before it was, and needs no search.
-                    let value = match view.get(rank.wrapping_add(skew) as usize) {
-                        Some(&[found, value]) if found == i64::from(other) => value,
-                        _ => {
-                            let Some(at) = position(view, other) else { continue };
-                            skew = (at as u32).wrapping_sub(rank);
-                            view[at][1]
-                        }
-                    };
+                    let Some(value) = reader.value(other, rank) else { continue };
                     rows as usize + in_domain(value, other, size.get())? as usize * sums.len()
                 }
-                Incidence::General { constraint } => {
-                    counted += u64::from(self.add_general(
-                        constraint as usize,
-                        variable,
-                        view,
-                        sums,
-                        &mut pacer,
-                    )?);
-                    continue;
-                }
+                Incidence::General { .. } => return Ok(at),
             };
             self.pool.zip(row, sums, |sum, cost| *sum += cost);
-            counted += 1;
-            pacer.did_cells(sums.len())?;
+            reader.counted += 1;
         }
-        Ok(counted * sums.len() as u64)
+        Ok(incidences.len())
     }
 
     /// Brings the rows that `local_costs` would read into the cache.
@@ -172,4 +233,19 @@ impl Problem {
         }
         Ok(true)
     }
+}
+
+#[test]
+fn a_hub_whose_view_lacks_a_neighbour_and_has_a_stranger_searches_three_times() {
+    let neighbors = Vec::from_iter((0..10_000).map(|rank| 2 * rank));
+    let mut view = Vec::from_iter(neighbors.iter().map(|&it| [i64::from(it), 1]));
+    view.insert(7000, [13_999, 0]);
+    view.remove(30);
+    let mut reader = Reader { view: &view, skew: 0, counted: 0 };
+    let mut searches = 0;
+    for (rank, &neighbor) in (0..).zip(&neighbors) {
+        searches += usize::from(reader.guess(neighbor, rank).is_none());
+        assert_eq!(reader.value(neighbor, rank), (rank != 30).then_some(1));
+    }
+    assert_eq!(searches, 3);
 }

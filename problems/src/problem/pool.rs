@@ -5,8 +5,6 @@
 
 use std::ops::Index;
 
-use rustc_hash::FxHashMap;
-
 /// So many cells fit in the nearest cache as they are, and are added faster so.
 const FEW_CELLS: usize = 1 << 11;
 
@@ -20,17 +18,7 @@ impl Pool {
         if cells.len() <= FEW_CELLS {
             return Pool::Plain(cells);
         }
-        let (mut costs, mut known) = (Box::new([0.0; 256]), FxHashMap::default());
-        let code = |&cost: &f64| {
-            let next = known.len();
-            let code = *known.entry(cost.to_bits()).or_insert(next);
-            *costs.get_mut(code)? = cost;
-            Some(code as u8)
-        };
-        match cells.iter().map(code).collect() {
-            Some(codes) => Pool::Coded { codes, costs },
-            None => Pool::Plain(cells),
-        }
+        coded(&cells).unwrap_or(Pool::Plain(cells))
     }
 
     /// Calls `visit` with each of `out` and a cell, from `start` on.
@@ -47,6 +35,25 @@ impl Pool {
             }
         }
     }
+}
+
+fn coded(cells: &[f64]) -> Option<Pool> {
+    let (mut costs, mut known) = (Box::new([0.0; 256]), 1);
+    // A guess at each cost's code, by a hash of its leading bits.
+    let mut guesses = [0u8; 1 << 14];
+    let mut codes = Vec::with_capacity(cells.len());
+    for &cost in cells {
+        let is_it = |other: &f64| other.to_bits() == cost.to_bits();
+        let guess =
+            &mut guesses[(cost.to_bits() >> 44 ^ cost.to_bits() >> 20) as usize % (1 << 14)];
+        if !is_it(&costs[usize::from(*guess)]) {
+            let code = costs[..known].iter().position(is_it).unwrap_or(known);
+            *costs.get_mut(code)? = cost;
+            (*guess, known) = (code as u8, known.max(code + 1));
+        }
+        codes.push(*guess);
+    }
+    Some(Pool::Coded { codes, costs })
 }
 
 impl Index<usize> for Pool {

@@ -71,9 +71,14 @@ impl<'p> Score<'p> {
     }
 
     fn evaluate(&self, constraint: usize) -> Result<Cost, String> {
-        let values: Tuple =
-            self.problem.scope(constraint).iter().map(|&v| self.values[v as usize]).collect();
-        Ok(self.problem.original_cost(constraint, &values)?.0)
+        let value_of = |&variable: &u32| self.values[variable as usize];
+        let (cost, _) = match self.problem.scope(constraint) {
+            [a, b] => self.problem.original_cost(constraint, &[a, b].map(value_of))?,
+            scope => self
+                .problem
+                .original_cost(constraint, &Tuple::from_iter(scope.iter().map(value_of)))?,
+        };
+        Ok(cost)
     }
 
     fn count(&mut self, cost: Cost, sign: i8) {

@@ -4,7 +4,9 @@
 //! takes its place. If it is small too, setting up a walk would cost more than the additions.
 
 use super::walk::{BLOCK_CELLS, Walk};
-use super::{Budget, Numbers, Pacer, Room, Store, Table, TableError, cell_count, reserve};
+use super::{
+    Budget, Numbers, Pacer, Room, Store, Table, TableError, cell_count, reserve, unrolled,
+};
 
 impl Table<'_> {
     /// The sum of the two, over the variables of both.
@@ -82,21 +84,38 @@ impl Table<'_> {
         (cells <= BLOCK_CELLS && self.dimensions().eq(there)).then(|| cell_count(&sizes[end..]))
     }
 
-    #[inline]
     fn add_repeated(self, sums: &mut [f64], repeats: usize) -> Result<(), TableError> {
-        let mut rest = &mut *sums;
-        while let Some(group) = rest.split_off_mut(..self.cells.len() * repeats) {
-            if repeats == 1 {
-                group.iter_mut().zip(self.cells).for_each(|(sum, cell)| *sum += cell);
-                continue;
-            }
-            for (at, cell) in self.cells.iter().enumerate() {
-                group[at * repeats..][..repeats].iter_mut().for_each(|sum| *sum += cell);
-            }
-        }
+        add_repeated(self.cells, repeats, sums);
         let is_finite = self.cells.iter().fold(true, |so_far, cell| so_far & cell.is_finite());
         if is_finite { Ok(()) } else { refuse_nan(sums.iter().copied()) }
     }
+}
+
+/// Adds each of `cells` to so many `sums` in a row, and then begins again.
+#[inline(never)]
+fn add_repeated(cells: &[f64], repeats: usize, mut sums: &mut [f64]) {
+    if repeats == 1 {
+        return unrolled(
+            cells.len(),
+            #[inline(always)]
+            |length| {
+                for row in sums.chunks_exact_mut(length) {
+                    row.iter_mut().zip(&cells[..length]).for_each(|(sum, cell)| *sum += cell);
+                }
+            },
+        );
+    }
+    unrolled(
+        repeats,
+        #[inline(always)]
+        |repeats| {
+            while let Some(group) = sums.split_off_mut(..cells.len() * repeats) {
+                for (run, &cell) in group.chunks_exact_mut(repeats).zip(cells) {
+                    run.iter_mut().for_each(|sum| *sum += cell);
+                }
+            }
+        },
+    )
 }
 
 fn add_block(sums: &mut [f64], cells: &[f64]) -> Result<(), TableError> {

@@ -1,5 +1,7 @@
 //! The inner loops that minimise a dimension away.
 
+use super::unrolled;
+
 /// One vector instruction, where `f64::min` takes several for the sake of a NaN that no table
 /// holds.
 #[inline]
@@ -74,18 +76,28 @@ fn lower_to_row(row: &[f64], best: &mut [f64]) {
 /// Lowers each of `best` to the least cell of its run. Runs are `width` long, and go round `best`
 /// in turn.
 pub(super) fn lower_to_runs(mut cells: &[f64], width: usize, best: &mut [f64]) {
-    while let Some(group) = cells.split_off(..best.len() * width) {
-        if width == 1 {
-            lower_to_row(group, best);
-            continue;
-        }
-        for (at, best) in best.iter_mut().enumerate() {
-            let run = &group[at * width..][..width];
-            *best = if width < 16 {
-                run.iter().copied().fold(*best, lesser)
-            } else {
-                lesser(*best, least(run))
-            };
-        }
+    if width == 1 {
+        return unrolled(
+            best.len(),
+            #[inline(always)]
+            |values| {
+                cells.chunks_exact(values).for_each(|row| lower_to_row(row, &mut best[..values]));
+            },
+        );
     }
+    unrolled(
+        width,
+        #[inline(always)]
+        |width| {
+            while let Some(group) = cells.split_off(..best.len() * width) {
+                for (best, run) in best.iter_mut().zip(group.chunks_exact(width)) {
+                    *best = if width < 16 {
+                        run.iter().copied().fold(*best, lesser)
+                    } else {
+                        lesser(*best, least(run))
+                    };
+                }
+            }
+        },
+    )
 }

@@ -223,6 +223,25 @@ impl Table<'_> {
     }
 }
 
+/// The greatest length that `unrolled` knows.
+pub(crate) const SHORT: usize = 10;
+
+/// Compiles `work`, which must be inlined, once for each short length. A loop over a small domain
+/// is fast only when its length is known at compile time.
+#[inline(always)]
+pub(crate) fn unrolled<R>(length: usize, work: impl FnOnce(usize) -> R) -> R {
+    macro_rules! by_length {
+        ($($short:literal)*) => {
+            match length {
+                $($short => work($short),)*
+                SHORT => work(SHORT),
+                _ => work(length),
+            }
+        };
+    }
+    by_length!(2 3 4 5 6 7 8 9)
+}
+
 #[inline]
 fn cell_count(sizes: &[u32]) -> usize {
     sizes.iter().map(|&size| size as usize).product()

@@ -24,7 +24,8 @@ pub struct Statistic {
     sum: ExactSum,
     squares: ExactSum,
     greatest: Rank,
-    buckets: FxHashMap<i32, Bucket>,
+    /// All the buckets of one sign and exponent. The map is then small enough to stay in the cache.
+    pages: FxHashMap<i32, Box<[Bucket]>>,
 }
 
 /// A sample as an integer that orders as the sample does.
@@ -38,6 +39,8 @@ struct Bucket {
 }
 
 impl Bucket {
+    const EMPTY: Bucket = Bucket { count: 0, least: Rank::MAX };
+
     #[inline]
     fn add(&mut self, other: Bucket) {
         self.count += other.count;
@@ -52,7 +55,7 @@ impl Statistic {
             sum: ExactSum::default(),
             squares: ExactSum::default(),
             greatest: Rank::MIN,
-            buckets: FxHashMap::default(),
+            pages: FxHashMap::default(),
         }
     }
 
@@ -75,11 +78,12 @@ impl Statistic {
             self.squares.add_square(term);
         }
         self.greatest = self.greatest.max(rank);
-        let (key, added) = (bucket_of(sample), Bucket { count: 1, least: rank });
-        match self.buckets.get_mut(&key) {
-            Some(bucket) => bucket.add(added),
-            None => self.add_to_bucket(key, added),
-        }
+        let key = bucket_of(sample);
+        let page = match self.pages.get_mut(&(key >> BUCKET_BITS)) {
+            Some(page) => page,
+            None => self.page(key >> BUCKET_BITS),
+        };
+        page[key as usize % (1 << BUCKET_BITS)].add(Bucket { count: 1, least: rank });
     }
 
     pub fn merge(&mut self, other: &Statistic) {
@@ -87,18 +91,19 @@ impl Statistic {
         self.sum.merge(&other.sum);
         self.squares.merge(&other.squares);
         self.greatest = self.greatest.max(other.greatest);
-        for (&key, &bucket) in &other.buckets {
-            self.add_to_bucket(key, bucket);
+        for (&key, added) in &other.pages {
+            self.page(key).iter_mut().zip(added).for_each(|(bucket, &added)| bucket.add(added));
         }
     }
 
-    #[inline(never)]
-    fn add_to_bucket(&mut self, key: i32, added: Bucket) {
-        self.buckets.entry(key).and_modify(|bucket| bucket.add(added)).or_insert(added);
+    #[cold]
+    fn page(&mut self, key: i32) -> &mut [Bucket] {
+        self.pages.entry(key).or_insert_with(|| [Bucket::EMPTY; 1 << BUCKET_BITS].into())
     }
 
     pub fn summary(&self) -> Summary {
-        let mut buckets: Vec<Bucket> = self.buckets.values().copied().collect();
+        let all = self.pages.values().flatten().copied();
+        let mut buckets: Vec<Bucket> = all.filter(|bucket| bucket.count > 0).collect();
         buckets.sort_unstable_by_key(|bucket| bucket.least);
         let count = buckets.iter().map(|bucket| bucket.count).sum();
         let percentile = |percent: u128| {

@@ -262,10 +262,14 @@ fn first_best(machine: &mut Machine, list: List, better: Ordering) -> Fallible<u
     } else if element.is_integer && element.stride == 8 {
         return Ok(first_best_number::<i64>(list.items(), better));
     }
-    (1..list.len()).try_fold(0, |best, at| {
+    let (mut best, mut best_at) = (list.value(0), 0);
+    for at in 1..list.len() {
         machine.before_comparing(element)?;
-        Ok(if compare(list.value(at), list.value(best)) == better { at } else { best })
-    })
+        if compare(list.value(at), best) == better {
+            (best, best_at) = (list.value(at), at);
+        }
+    }
+    Ok(best_at)
 }
 
 fn argmin(machine: &mut Machine, list: List) -> Fallible<usize> {

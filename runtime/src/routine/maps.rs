@@ -38,13 +38,13 @@ fn before_searching(machine: &mut Machine, map: Map) -> Fallible {
 /// Gives zero if the key is not there.
 fn find(machine: &mut Machine, map: Map, Key(key): Key) -> Fallible<Inside> {
     before_searching(machine, map)?;
-    Ok(map.find(key).map_or(Inside(0), Inside::of))
+    Ok(map.find(&machine.heap, key).map_or(Inside(0), Inside::of))
 }
 
 #[inline(always)]
 fn at(machine: &mut Machine, map: Map, Key(key): Key) -> Fallible<Inside> {
     before_searching(machine, map)?;
-    map.find(key).map(Inside::of).ok_or_else(|| missing(machine, key))
+    map.find(&machine.heap, key).map(Inside::of).ok_or_else(|| missing(machine, key))
 }
 
 #[cold]
@@ -54,9 +54,10 @@ fn missing(machine: &mut Machine, key: Value) -> Failed {
 }
 
 /// As `at`, and the value may then be written.
+#[inline(never)]
 fn open(machine: &mut Machine, mut map: MapMut, Key(key): Key) -> Fallible<Inside> {
-    at(machine, map.get(), Key(key))?;
-    Ok(Inside(map.open(&mut machine.heap, key)))
+    before_searching(machine, map.get())?;
+    map.open(&mut machine.heap, key).map(Inside).ok_or_else(|| missing(machine, key))
 }
 
 fn set(machine: &mut Machine, mut map: MapMut, Entry(entry): Entry) -> Fallible {
@@ -89,13 +90,13 @@ fn at_word(machine: &mut Machine, map: Map, key: Word) -> Fallible<Inside> {
     }
 }
 
+#[inline(always)]
 fn open_word(machine: &mut Machine, mut map: MapMut, key: Word) -> Fallible<Inside> {
-    let found = at_word(machine, map.get(), key)?;
-    Ok(if map.is_open(&machine.heap) {
-        found
-    } else {
-        Inside(map.open_word(&mut machine.heap, key))
-    })
+    if let Some(address) = map.open_by_hint(&machine.heap, key) {
+        return Ok(Inside(address as u64));
+    }
+    let layout = map.key_layout();
+    open(machine, map, Key(key.as_key(layout)))
 }
 
 #[inline(always)]
@@ -106,7 +107,7 @@ fn set_words(machine: &mut Machine, mut map: MapMut, key: Word, value: Word) -> 
         map.set_words(&mut machine.heap, key, value);
         Ok(())
     }
-    if map.overwrite_by_hint(&machine.heap, key, value) {
+    if map.set_by_hint(&machine.heap, key, value) {
         return Ok(());
     }
     search(machine, map, key, value)

@@ -146,7 +146,8 @@ fn any_cost(machine: &mut Machine, problem: &Problem, constraint: i64, view: Map
     let constraint = constraint_at(machine, problem, constraint)?;
     // One that is evaluated on demand may take far longer than a look-up.
     machine.spend(1 << 10)?;
-    let cost = problem.cost(constraint, &entries(view, problem.scope(constraint)), machine);
+    let cost =
+        problem.cost(constraint, &entries(&machine.heap, view, problem.scope(constraint)), machine);
     let cost = cost.map_err(|error| explain(machine, error))?;
     count_checks(machine, 1);
     machine.number(cost)
@@ -163,7 +164,8 @@ fn local_costs<'a>(
     let values = problem.domain(variable);
     machine.spend(8 * problem.constraints_on(variable).len() * values)?;
     let mut list = lists::allocate(machine, layouts.float(), values)?;
-    let (sums, view) = (list.push_zeros(values), entries(view, problem.neighbors(variable)));
+    let (sums, view) =
+        (list.push_zeros(values), entries(&machine.heap, view, problem.neighbors(variable)));
     clock::warming(|| problem.fetch_local_costs(variable, &view));
     let checks = problem.local_costs(variable, &view, sums, machine);
     let checks = checks.map_err(|error| explain(machine, error))?;

@@ -8,7 +8,7 @@ use super::{Fallible, lists};
 use crate::clock;
 use crate::machine::{Failed, Machine};
 use crate::outcome::Status;
-use crate::value::{HeldTable, Layouts, List, Map, NewTable, Ref, TableMut, Unique, Value};
+use crate::value::{Heap, HeldTable, Layouts, List, Map, NewTable, Ref, TableMut, Unique, Value};
 use crate::watch::byte_count;
 
 routines! {
@@ -117,11 +117,11 @@ fn finished_or<'a>(
 
 /// A view's entries, ascending. Of one that is far longer than `wanted`, they are only those.
 #[inline]
-pub(super) fn entries<'a>(view: Map<'a>, wanted: &[u32]) -> Cow<'a, [[i64; 2]]> {
-    view.few_pairs().map_or_else(|| Cow::Owned(gathered(view, wanted)), Cow::Borrowed)
+pub(super) fn entries<'a>(heap: &Heap, view: Map<'a>, wanted: &[u32]) -> Cow<'a, [[i64; 2]]> {
+    view.few_pairs().map_or_else(|| Cow::Owned(gathered(heap, view, wanted)), Cow::Borrowed)
 }
 
-fn gathered(view: Map, wanted: &[u32]) -> Vec<[i64; 2]> {
+fn gathered(heap: &Heap, view: Map, wanted: &[u32]) -> Vec<[i64; 2]> {
     /// So many entries are copied in the time of one search.
     const COPIES: usize = 32;
     let length = view.len();
@@ -131,7 +131,7 @@ fn gathered(view: Map, wanted: &[u32]) -> Vec<[i64; 2]> {
         return all;
     }
     let entry = |&variable: &u32| {
-        let value = view.find(Value::plain(view.key_layout(), &[variable.into()]))?;
+        let value = view.find(heap, Value::plain(view.key_layout(), &[variable.into()]))?;
         Some([variable.into(), value[0] as i64])
     };
     wanted.iter().filter_map(entry).collect()
@@ -189,7 +189,7 @@ fn slice<'a>(
     table: Ref<'a>,
     view: Map,
 ) -> Fallible<HeldTable<'a>> {
-    let view = entries(view, table.table().scope);
+    let view = entries(&machine.heap, view, table.table().scope);
     let rest = table.table().slice(&view, &mut OnHeap(machine, layouts));
     finished_or(machine, rest, table)
 }

@@ -11,18 +11,33 @@ use super::{Layout, Map, Ref, Shape, Value};
 /// A comparison remembers nothing until it has met so many elements.
 const QUICK_ELEMENTS: usize = 1 << 12;
 
-#[inline]
+#[inline(always)]
 pub(crate) fn compare(left: Value, right: Value) -> Ordering {
-    if left.layout().references.is_empty() {
-        flat(left.layout(), left.words(), right.words())
-    } else {
+    #[inline(never)]
+    fn with_objects(left: Value, right: Value) -> Ordering {
         shallow(left, right).unwrap_or_else(|| deep(left, right))
     }
+    match left.layout() {
+        layout if layout.references.is_empty() => flat(layout, left.words(), right.words()),
+        Layout { shape: Shape::Text, .. } => bytes(left.object().bytes(), right.object().bytes()),
+        _ => with_objects(left, right),
+    }
+}
+
+/// Most strings are so short that a call of `memcmp` costs more than the comparison.
+#[inline]
+fn bytes(left: &[u8], right: &[u8]) -> Ordering {
+    const SHORT: usize = 12;
+    if left.len().min(right.len()) > SHORT {
+        return left.cmp(right);
+    }
+    let difference = left.iter().zip(right).find(|(a, b)| a != b);
+    difference.map_or(left.len().cmp(&right.len()), |(a, b)| a.cmp(b))
 }
 
 /// For values that point to no object, or runs of them, as far as both go. The first word that
 /// differs decides, since a `none` is all zeros.
-#[inline]
+#[inline(always)]
 fn flat(layout: &Layout, left: &[u64], right: &[u64]) -> Ordering {
     for (at, (&left, &right)) in left.iter().zip(right).enumerate() {
         if left == right {
@@ -147,7 +162,7 @@ fn flat_objects(left: Ref, right: Ref) -> Option<Ordering> {
     if left == right {
         Some(Ordering::Equal)
     } else if element.stride == 1 {
-        Some(left.bytes().cmp(right.bytes()))
+        Some(bytes(left.bytes(), right.bytes()))
     } else if element.references.is_empty() && right.element().references.is_empty() {
         Some(flat(element, left.items(), right.items()).then(left.len().cmp(&right.len())))
     } else {

@@ -8,8 +8,8 @@
 use std::sync::Arc;
 
 use super::free::FreeLists;
-use super::hints::Hints;
 use super::journal::{Change, Journal};
+use super::map::Hints;
 use super::{Header, Layout, Object, Ref, Shape};
 use crate::watch::Watch;
 

@@ -19,7 +19,6 @@ mod copies;
 mod display;
 mod free;
 mod heap;
-mod hints;
 mod journal;
 mod layout;
 mod map;

@@ -300,7 +300,9 @@ impl<'a> Ref<'a> {
         if element.stride == 1 {
             std::slice::from_ref(&BYTES[usize::from(self.bytes()[index])])
         } else {
-            &self.items()[index * element.words..][..element.words]
+            assert!(index < self.len());
+            // SAFETY: the element is initialised, and is that many aligned words.
+            unsafe { std::slice::from_raw_parts(self.address(index).cast(), element.words) }
         }
     }
 

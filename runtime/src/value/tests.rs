@@ -225,7 +225,7 @@ fn a_map_agrees_with_the_standard_one_and_its_copies_stay_as_they_were() {
             let map = Map(copy.value().object());
             assert_eq!(map.len(), expected.len());
             for (rank, key) in expected.keys().enumerate() {
-                assert_eq!(map.find(types.int(key)), Some(&map.entry_at(rank).words()[1..]));
+                assert_eq!(map.find(heap, types.int(key)), Some(&map.entry_at(rank).words()[1..]));
             }
         }
     });

@@ -106,6 +106,38 @@ fn a_rally_folds_onto_one_processor() {
     assert!(speedup(&execution) > 0.7, "{execution:?}");
 }
 
+/// The predicted time is that of the work that was counted.
+#[test]
+fn a_turn_of_a_queue_kept_by_slicing_takes_no_longer_when_the_queue_does() {
+    const QUEUES: &str = "
+        param length = 0;
+        simulation { clock: free }
+        struct Desk(line: [int]);
+        fn rest(line: [int]) -> [int] { return line[1..line.len()]; }
+        agent Main[2] {
+            var state = 0..length;
+            var passed = 0..length;
+            var desks = {7: [Desk(0..length)]};
+            on start {
+                var local = 0..length;
+                for turn in 0..2000 {
+                    state = state[1..state.len()] + [state[0]];
+                    passed = rest(passed);
+                    passed.push(turn);
+                    desks[7][0].line = desks[7][0].line + [turn];
+                    desks[7][0].line = desks[7][0].line[1..(length + 1)];
+                    local = local[1..length] + [turn];
+                    sleep 1ms;
+                }
+            }
+        }";
+    let [short, long] = ["100", "10000"].map(|length| {
+        let mut trial = Trial::of_text(QUEUES).with("length", length);
+        emulated(&mut trial, Protocol::Optimistic, 2).prediction.unwrap().seconds
+    });
+    assert!(long < 1.5 * short, "{short} {long}");
+}
+
 /// A processor's clock would stand still in a loop, so no other could ever undo an endless one.
 #[test]
 fn a_loop_must_take_time() {

@@ -329,3 +329,14 @@ fn domains_that_alias_one_list_read_it_once() {
     let text = problem("constraints:\ndomains: {f: {values: &list [on]}, g: {values: *list}}");
     assert!(check("a.yaml", &text, "0 0 0 0").warnings[0].ends_with("keep the text"));
 }
+
+#[test]
+fn keys_without_effect_cost_no_pass_over_the_file() {
+    let text = "objective: min
+domains: {d: {type: colour, values: [0, 1]}}
+variables: {x: {domain: d, initial_value: 0, notes: [{a: [1]}, [2]]}}
+constraints: {c: {type: intention, function: x, 7: [x], about: {type: [], domain: []}}}
+distribution_hints: {must_host: {a: [[x]]}}";
+    check("a.yaml", text, "0 1");
+    assert_eq!(crate::formats::source::LINES_FOUND.get(), 0);
+}

@@ -65,6 +65,15 @@ impl<'s> Node<'s> {
         Ok(self.scalar(what)?.0)
     }
 
+    /// For looking at what may be anything. An error that is thrown away would cost a pass over the
+    /// file, to find its line.
+    pub fn text_if_any(&self) -> Option<&str> {
+        match &self.content {
+            Content::Scalar(text, style) if *style != Style::Foreign => Some(text),
+            _ => None,
+        }
+    }
+
     /// In any letter case, so it is for the format's own words.
     pub fn is(&self, word: &str) -> bool {
         matches!(&self.content, Content::Scalar(text, _) if text.eq_ignore_ascii_case(word))

@@ -4,6 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use super::document::{File, Node};
+use super::scalar;
 use super::{EXTENSIONAL, INTENTION};
 use crate::formats::LoadError;
 use crate::formats::source::quoted;
@@ -30,7 +31,7 @@ pub(super) fn check(files: &[File]) -> Result<(), LoadError> {
     let domains: FxHashSet<&str> = (files.iter().flat_map(|file| &file.roots))
         .flat_map(|root| root.all("domains"))
         .flat_map(Node::entries_if_any)
-        .filter_map(|(name, _)| name.text("a name").ok())
+        .filter_map(|(name, _)| name.text_if_any())
         .collect();
     for file in files {
         let outline = Outline { file, domains: &domains };
@@ -73,7 +74,7 @@ impl Outline<'_> {
             if known.iter().any(|known| key.is(known)) || self.file.is_template(key, value) {
                 continue;
             }
-            let word = key.text("a key").unwrap_or_default();
+            let word = key.text_if_any().unwrap_or_default();
             let is_present = |known| mapping.all(known).next().is_some();
             // Without a blank after the colon, the value becomes a part of the key.
             let name = word.split([':', '=']).next().unwrap_or_default();
@@ -84,7 +85,7 @@ impl Outline<'_> {
                     if name == word { "" } else { ", then a colon and a blank" }
                 )));
             }
-            if key.cost().is_ok() && value.text("tuples").is_ok() {
+            if scalar::cost(word).is_some() && value.text_if_any().is_some() {
                 return Err(misplaced(key, "a cost with its tuples", "a constraint's `values`"));
             }
             if value.is_null()
@@ -119,7 +120,7 @@ impl Outline<'_> {
         {
             return Err(misplaced(key, "a constraint", "the top-level `constraints`"));
         }
-        if (value.all("domain").filter_map(|domain| domain.text("`domain`").ok()))
+        if (value.all("domain").filter_map(Node::text_if_any))
             .any(|domain| self.domains.contains(domain))
         {
             return Err(misplaced(key, "a variable", "the top-level `variables`"));
@@ -132,7 +133,8 @@ impl Outline<'_> {
 }
 
 fn resembles(node: &Node, known: &[&'static str]) -> bool {
-    node.text("a word").is_ok_and(|word| near_miss(word, known.iter().copied(), |_| true).is_some())
+    node.text_if_any()
+        .is_some_and(|word| near_miss(word, known.iter().copied(), |_| true).is_some())
 }
 
 fn misplaced(node: &Node, what: &str, place: &str) -> LoadError {

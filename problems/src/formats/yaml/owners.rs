@@ -18,10 +18,10 @@ pub(super) fn owners<'n>(roots: &'n [Node]) -> FxHashMap<&'n str, u32> {
                 .filter(|(_, cost)| cost.is("0") || cost.is("0.0"))
                 .map(move |(variable, _)| (agent, variable))
         });
-    let name = |node: &'n Node| node.text("a name").ok();
     let (mut agents, mut owners) = (FxHashMap::default(), FxHashMap::default());
-    for (agent, variable) in
-        required.chain(free).filter_map(|(agent, variable)| name(agent).zip(name(variable)))
+    for (agent, variable) in required
+        .chain(free)
+        .filter_map(|(agent, variable)| agent.text_if_any().zip(variable.text_if_any()))
     {
         let next = agents.len() as u32;
         owners.entry(variable).or_insert(*agents.entry(agent).or_insert(next));

@@ -58,6 +58,15 @@ fn sexagesimal(digits: &str) -> Option<u64> {
     })
 }
 
+pub(super) fn cost(text: &str) -> Option<Cost> {
+    let text = text.trim();
+    match decimal(text).map(Value::Int).or_else(|| number(text)) {
+        Some(Value::Int(int)) => Some(int.into()),
+        Some(Value::Float(float)) => Some(float.into()),
+        _ => text.parse().ok().filter(|cost: &f64| !cost.is_nan()).map(Cost::from),
+    }
+}
+
 /// Whether YAML 1.1 takes `text` for something that its author may well not have meant.
 pub(super) fn is_surprising(text: &str) -> bool {
     match resolve(text) {
@@ -83,13 +92,8 @@ impl Node<'_> {
 
     pub(super) fn cost(&self) -> Result<Cost, LoadError> {
         let text = self.text("a cost")?.trim();
-        match decimal(text).map(Value::Int).or_else(|| number(text)) {
-            Some(Value::Int(int)) => Ok(int.into()),
-            Some(Value::Float(float)) => Ok(float.into()),
-            _ => (text.parse().ok().filter(|cost: &f64| !cost.is_nan()).map(Cost::from))
-                .ok_or_else(|| {
-                    self.error(format_args!("a cost must be a number, not {}", quoted(text)))
-                }),
-        }
+        cost(text).ok_or_else(|| {
+            self.error(format_args!("a cost must be a number, not {}", quoted(text)))
+        })
     }
 }

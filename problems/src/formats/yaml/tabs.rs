@@ -42,7 +42,8 @@ pub(super) fn expanded(source: &Source) -> Result<Option<Source>, LoadError> {
 /// YAML allows tabs in some places, such as inside a function's text.
 fn has_forbidden_tab(source: &Source) -> bool {
     use ErrorKind::*;
-    source.text.lines().any(|line| split(line).0.contains('\t'))
+    source.text.contains('\t')
+        && source.text.lines().any(|line| split(line).0.contains('\t'))
         && Parser::new_from_str(&source.text).find_map(Result::err).is_some_and(|error| {
             matches!(
                 error.kind(),
