@@ -52,7 +52,12 @@ impl Reader<'_> {
     #[inline(always)]
     fn value(&mut self, neighbor: u32, rank: u32) -> Option<i64> {
         self.guess(neighbor, rank).or_else(|| {
-            let at = position(self.view, neighbor)?;
+            // A search's view holds the variables up to some number.
+            self.view.last().filter(|last| last[0] >= i64::from(neighbor))?;
+            let at = match self.view.get(neighbor as usize) {
+                Some(entry) if entry[0] == i64::from(neighbor) => neighbor as usize,
+                _ => position(self.view, neighbor)?,
+            };
             self.skew = (at as u32).wrapping_sub(rank);
             Some(self.view[at][1])
         })

@@ -162,7 +162,7 @@ fn uniform_time(machine: &mut Machine, low: i64, high: i64) -> Fallible<i64> {
     Ok(if low == high { low } else { between(machine, low, high) })
 }
 
-#[inline]
+#[inline(always)]
 fn exponential(machine: &mut Machine, mean: f64) -> Fallible<f64> {
     require(machine, mean >= 0.0, "the mean of `exponential` is negative")?;
     Ok(mean * machine.agent().stream.exponential())

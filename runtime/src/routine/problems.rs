@@ -133,16 +133,26 @@ fn scope<'a>(
 
 #[inline(always)]
 fn cost(machine: &mut Machine, problem: &Problem, constraint: i64, view: Map) -> Fallible<f64> {
-    let value_of = |variable: u32| view.find_pair(&machine.heap, variable.into());
-    let Some(cost) = problem.binary_cost(constraint as usize, value_of) else {
-        return any_cost(machine, problem, constraint, view);
+    let hinted = |variable: u32| view.pair_by_hint(&machine.heap, variable.into());
+    let Some(cost) = problem.binary_cost(constraint as usize, hinted) else {
+        return searched_cost(machine, problem, constraint, view);
     };
     count_checks(machine, 1);
     Ok(cost)
 }
 
 #[inline(never)]
-fn any_cost(machine: &mut Machine, problem: &Problem, constraint: i64, view: Map) -> Fallible<f64> {
+fn searched_cost(
+    machine: &mut Machine,
+    problem: &Problem,
+    constraint: i64,
+    view: Map,
+) -> Fallible<f64> {
+    let found = |variable: u32| view.pair(&machine.heap, variable.into());
+    if let Some(cost) = problem.binary_cost(constraint as usize, found) {
+        count_checks(machine, 1);
+        return Ok(cost);
+    }
     let constraint = constraint_at(machine, problem, constraint)?;
     // One that is evaluated on demand may take far longer than a look-up.
     machine.spend(1 << 10)?;

@@ -8,7 +8,7 @@ use super::{Fallible, lists};
 use crate::clock;
 use crate::machine::{Failed, Machine};
 use crate::outcome::Status;
-use crate::value::{Heap, HeldTable, Layouts, List, Map, NewTable, Ref, TableMut, Unique, Value};
+use crate::value::{Heap, HeldTable, Layouts, List, Map, NewTable, Ref, TableMut, Unique};
 use crate::watch::byte_count;
 
 routines! {
@@ -130,10 +130,7 @@ fn gathered(heap: &Heap, view: Map, wanted: &[u32]) -> Vec<[i64; 2]> {
         view.pairs().for_each(|pairs| all.extend_from_slice(pairs));
         return all;
     }
-    let entry = |&variable: &u32| {
-        let value = view.find(heap, Value::plain(view.key_layout(), &[variable.into()]))?;
-        Some([variable.into(), value[0] as i64])
-    };
+    let entry = |&variable: &u32| Some([variable.into(), view.pair(heap, variable.into())?]);
     wanted.iter().filter_map(entry).collect()
 }
 

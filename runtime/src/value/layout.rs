@@ -56,6 +56,8 @@ pub struct Layout {
     pub(super) floats: Vec<usize>,
     /// Its size as a message, if all values have the same.
     pub(crate) fixed_size: Option<u64>,
+    /// The same, without the objects that it points to.
+    pub(super) own_size: Option<u64>,
     /// One word, ordered as a signed integer.
     pub(crate) is_integer: bool,
     pub(super) is_entry: bool,
@@ -168,6 +170,11 @@ impl Layouts {
             }
         };
         let stride = if matches!(shape, Shape::Bool | Shape::Byte) { 1 } else { words * 8 };
+        let own_size = match &shape {
+            Shape::Text | Shape::List | Shape::Map | Shape::Boxed => Some(0),
+            Shape::Record { fields, .. } => fields.iter().map(|(_, field)| field.own_size).sum(),
+            _ => fixed_size,
+        };
         let floats = floats_of(&shape);
         let is_integer = words == 1 && floats.is_empty() && references.is_empty();
         let is_entry = matches!(shape, Shape::Entry { .. });
@@ -183,6 +190,7 @@ impl Layouts {
                 references,
                 floats,
                 fixed_size,
+                own_size,
                 is_integer,
                 is_entry,
                 is_pair,

@@ -9,9 +9,18 @@ use super::{Ref, Shape, Value};
 /// 8 for each number, bool, time, agent, enum or table cell, plus the strings' bytes.
 #[inline]
 pub(crate) fn size(value: Value) -> u64 {
-    let mut sizes = Sizes::default();
-    let bytes = sizes.begin(value);
-    if sizes.tasks.is_empty() { bytes } else { sizes.finish(bytes) }
+    #[inline(never)]
+    fn by_walking(value: Value) -> u64 {
+        let mut sizes = Sizes::default();
+        let bytes = sizes.begin(value);
+        sizes.finish(bytes)
+    }
+    // Most messages are numbers, and strings or lists of numbers.
+    let of_object = |object: Ref| Some(object.element().fixed_size? * object.len() as u64);
+    let own = value.layout().own_size;
+    let whole =
+        own.and_then(|own| value.objects().try_fold(own, |sum, it| Some(sum + of_object(it)?)));
+    whole.unwrap_or_else(|| by_walking(value))
 }
 
 /// A value that shares its parts can stand for far more than memory holds, so each shared object

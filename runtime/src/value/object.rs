@@ -564,7 +564,6 @@ pub(crate) fn copy_words(from: &[u64], to: &mut [u64]) {
 /// A type for which every bit pattern is a value, aligned no more strictly than a word.
 pub(crate) trait Plain: Copy {}
 impl Plain for u8 {}
-impl Plain for u32 {}
 impl Plain for u64 {}
 impl Plain for i64 {}
 impl Plain for f64 {}

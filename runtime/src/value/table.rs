@@ -13,8 +13,11 @@ impl<'a> Ref<'a> {
     pub(crate) fn table(self) -> Table<'a> {
         debug_assert!(matches!(self.element().shape, Shape::TableWord));
         let variables = self.items::<u64>()[0] as usize;
-        let (scope, sizes) = self.items::<u32>()[2..][..2 * variables].split_at(variables);
-        Table { scope, sizes, cells: &self.items()[1 + variables..] }
+        let (head, cells) = self.items::<f64>().split_at(1 + variables);
+        // SAFETY: these words hold two numbers for each variable.
+        let numbers = unsafe { slice::from_raw_parts(head[1..].as_ptr().cast(), 2 * variables) };
+        let (scope, sizes) = numbers.split_at(variables);
+        Table { scope, sizes, cells }
     }
 }
 
@@ -52,7 +55,7 @@ impl Drop for HeldTable<'_> {
 pub(crate) struct NewTable<'a>(HeldTable<'a>);
 
 impl<'a> NewTable<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(
         heap: &mut Heap,
         layouts: &'a Layouts,
@@ -67,8 +70,9 @@ impl<'a> NewTable<'a> {
             let first = object.extend(head).cast::<u64>();
             first.write(variables as u64);
             let halves = first.add(1).cast::<u32>();
-            for (at, &number) in scope.iter().chain(sizes).enumerate() {
-                halves.add(at).write(number);
+            for (at, (&variable, &size)) in scope.iter().zip(sizes).enumerate() {
+                halves.add(at).write(variable);
+                halves.add(variables + at).write(size);
             }
         }
         Ok(NewTable(HeldTable(object)))

@@ -42,11 +42,11 @@ impl Hints {
         &self.positions[first.wrapping_add(key) as usize % self.positions.len()]
     }
 
-    /// For any key, by a hash of it.
+    /// For any key, by a hash of it. Close ints, which are their own hashes, share a cache line.
     #[inline(always)]
     pub(super) fn route(&self, root: Ref, hash: u64) -> Route<'_> {
-        let bits = scattered(hash ^ root.word() << 20) >> (u64::BITS - ROUTE_BITS - TAG_BITS);
-        Route { slot: &self.routes[bits as usize >> TAG_BITS], tag: bits as u8 }
+        let bits = scattered(hash >> 4 ^ root.word() << 20) >> (u64::BITS - ROUTE_BITS - TAG_BITS);
+        Route { slot: &self.routes[(bits >> TAG_BITS ^ hash & 0xf) as usize], tag: bits as u8 }
     }
 }
 

@@ -11,8 +11,6 @@ mod change;
 mod hints;
 mod search;
 
-use std::cell::Cell;
-
 use smallvec::{SmallVec, smallvec};
 
 use super::{Heap, Layout, Object, Ref, Shape, Value};
@@ -70,17 +68,24 @@ impl<'a> Map<'a> {
     /// The same, if they lie in one node.
     #[inline]
     pub(crate) fn few_pairs(self) -> Option<&'a [[i64; 2]]> {
-        self.0.element().is_pair.then(|| self.0.items())
+        // SAFETY: each of its elements is two words.
+        let pairs =
+            || unsafe { std::slice::from_raw_parts(self.0.address(0).cast(), self.0.len()) };
+        self.0.element().is_pair.then(pairs)
     }
 
-    /// The value under a key in a small map from ints to ints.
+    /// The value under a key in a small map from ints to ints, if a hint leads to it.
     #[inline(always)]
-    pub(crate) fn find_pair(self, heap: &Heap, key: i64) -> Option<i64> {
-        let (pairs, hint) = (self.few_pairs()?, heap.hints.position(self.0, key as u64));
-        match pairs.get(usize::from(hint.get())) {
-            Some(&[found, value]) if found == key => Some(value),
-            _ => search_pairs(pairs, key, hint),
-        }
+    pub(crate) fn pair_by_hint(self, heap: &Heap, key: i64) -> Option<i64> {
+        let at = heap.hints.position(self.0, key as u64).get();
+        let &[found, value] = self.few_pairs()?.get(usize::from(at))?;
+        (found == key).then_some(value)
+    }
+
+    /// The value under a key in any map from ints to ints.
+    #[inline]
+    pub(crate) fn pair(self, heap: &Heap, key: i64) -> Option<i64> {
+        Some(self.find(heap, Value::plain(self.key_layout(), &[key as u64]))?[0] as i64)
     }
 
     /// The words of the value under `key`.
@@ -96,11 +101,12 @@ impl<'a> Map<'a> {
     /// word is the same key, whatever its type.
     #[inline(always)]
     pub(crate) fn find_by_hint(self, heap: &Heap, Word(key): Word) -> Option<*mut u64> {
-        let (root, at) = (self.0, usize::from(heap.hints.position(self.0, key).get()));
+        let (root, last) = (self.0, self.0.len().checked_sub(1)?);
+        // So the key of a map with one entry is found, whoever has had the hint since.
+        let at = last.min(heap.hints.position(root, key).get().into());
         let entry = root.address(at).cast::<u64>();
         // SAFETY: it is an element of the node.
-        (is_leaf(root) && at < root.len() && unsafe { *entry } == key)
-            .then(|| entry.wrapping_add(1))
+        (is_leaf(root) && unsafe { *entry } == key).then(|| entry.wrapping_add(1))
     }
 
     /// The same in any map.
@@ -291,11 +297,4 @@ fn counts(node: Ref) -> impl Iterator<Item = usize> {
 #[inline]
 fn len(node: Ref) -> usize {
     if is_leaf(node) { node.len() } else { counts(node).sum() }
-}
-
-#[cold]
-fn search_pairs(pairs: &[[i64; 2]], key: i64, hint: &Cell<u8>) -> Option<i64> {
-    let at = pairs.binary_search_by_key(&key, |pair| pair[0]).ok()?;
-    hint.set(at as u8);
-    Some(pairs[at][1])
 }

@@ -47,7 +47,7 @@ pub(super) unsafe fn seek<'a>(root: Ref<'a>, key: &[u64], hints: &Hints) -> Plac
         let search = |node, first| among_integers(node, first, key[0] as i64);
         return by_route(root, key[0], hints, is_key, search);
     };
-    if let &[word] = key {
+    if let (&[word], true) = (key, place.is_taken && root.len() > 1) {
         hints.position(root, word).set(place.at as u8);
     }
     place
