@@ -133,20 +133,31 @@ fn scope<'a>(
 
 #[inline(always)]
 fn cost(machine: &mut Machine, problem: &Problem, constraint: i64, view: Map) -> Fallible<f64> {
-    let value_of = |variable: u32| view.find_pair(&machine.heap, variable.into());
-    let Some(cost) = problem.binary_cost(constraint as usize, value_of) else {
-        return any_cost(machine, problem, constraint, view);
+    let hinted = |variable: u32| view.pair_by_hint(&machine.heap, variable.into());
+    let Some(cost) = problem.binary_cost(constraint as usize, hinted) else {
+        return searched_cost(machine, problem, constraint, view);
     };
     count_checks(machine, 1);
     Ok(cost)
 }
 
 #[inline(never)]
-fn any_cost(machine: &mut Machine, problem: &Problem, constraint: i64, view: Map) -> Fallible<f64> {
+fn searched_cost(
+    machine: &mut Machine,
+    problem: &Problem,
+    constraint: i64,
+    view: Map,
+) -> Fallible<f64> {
+    let found = |variable: u32| view.pair(&machine.heap, variable.into());
+    if let Some(cost) = problem.binary_cost(constraint as usize, found) {
+        count_checks(machine, 1);
+        return Ok(cost);
+    }
     let constraint = constraint_at(machine, problem, constraint)?;
     // One that is evaluated on demand may take far longer than a look-up.
     machine.spend(1 << 10)?;
-    let cost = problem.cost(constraint, &entries(view, problem.scope(constraint)), machine);
+    let cost =
+        problem.cost(constraint, &entries(&machine.heap, view, problem.scope(constraint)), machine);
     let cost = cost.map_err(|error| explain(machine, error))?;
     count_checks(machine, 1);
     machine.number(cost)
@@ -163,7 +174,8 @@ fn local_costs<'a>(
     let values = problem.domain(variable);
     machine.spend(8 * problem.constraints_on(variable).len() * values)?;
     let mut list = lists::allocate(machine, layouts.float(), values)?;
-    let (sums, view) = (list.push_zeros(values), entries(view, problem.neighbors(variable)));
+    let (sums, view) =
+        (list.push_zeros(values), entries(&machine.heap, view, problem.neighbors(variable)));
     clock::warming(|| problem.fetch_local_costs(variable, &view));
     let checks = problem.local_costs(variable, &view, sums, machine);
     let checks = checks.map_err(|error| explain(machine, error))?;

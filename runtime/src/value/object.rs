@@ -300,7 +300,9 @@ impl<'a> Ref<'a> {
         if element.stride == 1 {
             std::slice::from_ref(&BYTES[usize::from(self.bytes()[index])])
         } else {
-            &self.items()[index * element.words..][..element.words]
+            assert!(index < self.len());
+            // SAFETY: the element is initialised, and is that many aligned words.
+            unsafe { std::slice::from_raw_parts(self.address(index).cast(), element.words) }
         }
     }
 
@@ -562,7 +564,6 @@ pub(crate) fn copy_words(from: &[u64], to: &mut [u64]) {
 /// A type for which every bit pattern is a value, aligned no more strictly than a word.
 pub(crate) trait Plain: Copy {}
 impl Plain for u8 {}
-impl Plain for u32 {}
 impl Plain for u64 {}
 impl Plain for i64 {}
 impl Plain for f64 {}
