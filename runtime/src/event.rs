@@ -142,7 +142,7 @@ impl Event {
     }
 
     /// The type of the message, if this is one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn message(&self) -> Option<u32> {
         match self.tag() {
             tag::OTHER_MESSAGE => {

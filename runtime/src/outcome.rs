@@ -167,6 +167,8 @@ pub struct SyncCounts {
     /// The rollbacks that an anti-message caused.
     pub cascades: u64,
     pub rolled_back_events: u64,
+    /// Events that were right, and ran again from a checkpoint.
+    pub coasted_events: u64,
     /// Events sent to another worker, and those of them that were cancelled.
     pub remote_events: u64,
     pub anti_messages: u64,
@@ -194,6 +196,7 @@ impl std::ops::AddAssign for SyncCounts {
         self.rollbacks += other.rollbacks;
         self.cascades += other.cascades;
         self.rolled_back_events += other.rolled_back_events;
+        self.coasted_events += other.coasted_events;
         self.anti_messages += other.anti_messages;
         self.remote_events += other.remote_events;
         self.gvt_rounds += other.gvt_rounds;

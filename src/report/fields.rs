@@ -107,6 +107,8 @@ pub const FIELDS: &[Field] = &[
     field("execution.rollbacks", |it| it.run.execution.sync.rollbacks.into()).column("rollbacks"),
     field("execution.rolled_back_events", |it| it.run.execution.sync.rolled_back_events.into())
         .parallel_column("rolled_back_events"),
+    field("execution.coasted_events", |it| it.run.execution.sync.coasted_events.into())
+        .parallel_column("coasted_events"),
     field("execution.remote_events", |it| it.run.execution.sync.remote_events.into())
         .parallel_column("remote_events"),
     field("execution.anti_messages", |it| it.run.execution.sync.anti_messages.into())

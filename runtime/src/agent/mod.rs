@@ -143,10 +143,13 @@ impl Agent {
     pub(crate) fn extra(&mut self) -> &mut Extra {
         #[cold]
         #[inline(never)]
-        fn first() -> Box<Extra> {
-            Box::default()
+        fn first(extra: &mut Option<Box<Extra>>) -> &mut Extra {
+            extra.insert(Box::default())
         }
-        self.extra.get_or_insert_with(first)
+        match self.extra {
+            Some(ref mut extra) => extra,
+            ref mut none => first(none),
+        }
     }
 
     #[inline]

@@ -72,9 +72,6 @@ pub(crate) struct History {
     pub passages: Tape<Passage>,
     pub undos: Tape<Undo>,
     pub closed: VecDeque<Segment>,
-    /// The room of a new segment. It grows by one with each, and is halved by a rollback, so it
-    /// settles near the root of the events between rollbacks, where saving and coasting cost least.
-    pub interval: i64,
     pub checkpoints: Tape<Checkpoint>,
     pub words: Tape<u64>,
     /// With the floor that the agent's stack had in its segment before.
@@ -117,10 +114,9 @@ impl History {
         })
     }
 
-    /// For an event at `time`. It takes at most so many cheap ones.
-    pub(crate) fn open_segment(&mut self, time: i64, fence: u64, most: i64) {
-        self.interval = (self.interval + 1).min(most);
-        (self.room, self.fence) = (self.interval, fence);
+    /// For an event at `time`.
+    pub(crate) fn open_segment(&mut self, time: i64, fence: u64, room: i64) {
+        (self.room, self.fence) = (room, fence);
         self.open = Segment {
             first_passage: self.passages.end(),
             first_undo: self.undos.end(),

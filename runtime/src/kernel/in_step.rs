@@ -101,7 +101,9 @@ unsafe extern "C" fn end<L: Lent, A: Plain, const COSTS: bool>(
 ) -> bool {
     // SAFETY: it is a `Function`.
     let (kernel, agent, log) = unsafe { borrow::<L>(lent) };
-    if let Some(step) = kernel.plain_step::<COSTS>(agent)
+    let ops = kernel.machine.ops.wrapping_add(1);
+    let cost = COSTS.then(|| ops.saturating_mul(kernel.clock.empty_step));
+    if let Some(step) = kernel.plain_step(agent, cost)
         && let Some(acted) = A::act(kernel, agent, log, at, step)
     {
         return kernel.goes_on(acted);
@@ -237,18 +239,35 @@ impl Kernel<'_> {
         acted == Acted::GoesOn
     }
 
+    /// Ends a step that has been timed and has returned, if that is plain.
+    #[inline(always)]
+    pub(super) fn end_plainly(
+        &mut self,
+        agent: &mut Agent,
+        log: &mut impl Log,
+        at: &Resumption,
+        cost: i64,
+    ) -> Option<Acted> {
+        let step = self.plain_step(agent, Some(cost))?;
+        match at.plain {
+            Plainest::SendWord => Send::<false>::act(self, agent, log, at, step),
+            Plainest::SendWithChecks => Send::<true>::act(self, agent, log, at, step),
+            Plainest::Receive => Receive::<false>::act(self, agent, log, at, step),
+            Plainest::ReceiveFrom => Receive::<true>::act(self, agent, log, at, step),
+            Plainest::Sleep | Plainest::None => None,
+        }
+    }
+
     /// The running step, if ending it takes no more than its cost.
     #[inline(always)]
-    fn plain_step<const COSTS: bool>(&self, agent: &Agent) -> Option<Step> {
-        if self.has_leftovers() {
-            return None;
-        }
-        if !COSTS {
-            return Some(Step { cost: None, end: agent.clock });
-        }
-        let cost = self.machine.ops.wrapping_add(1).checked_mul(self.clock.empty_step)?;
-        let end = Instant::at(agent.clock.time.checked_add(cost)?);
-        (cost > 0).then_some(Step { cost: Some(cost), end })
+    fn plain_step(&self, agent: &Agent, cost: Option<i64>) -> Option<Step> {
+        let end = match cost {
+            _ if self.has_leftovers() => return None,
+            None => agent.clock,
+            Some(1..) => Instant::at(agent.clock.time.checked_add(cost?)?),
+            Some(_) => return None,
+        };
+        Some(Step { cost, end })
     }
 
     #[inline(always)]

@@ -94,10 +94,11 @@ impl Kernel<'_> {
 
     #[inline(always)]
     fn size(&mut self, parcel: &Parcel) -> u64 {
-        // SAFETY: the step has left the message there.
-        let measure =
-            || size(unsafe { Value::new(parcel.layout, &self.machine.io()[slot::MESSAGE..]) });
-        parcel.fixed_size.unwrap_or_else(measure)
+        match parcel.fixed_size {
+            Some(bytes) => bytes,
+            // SAFETY: the step has left the message there.
+            None => size(unsafe { Value::new(parcel.layout, &self.machine.io()[slot::MESSAGE..]) }),
+        }
     }
 
     #[inline(always)]

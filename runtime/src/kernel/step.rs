@@ -119,7 +119,12 @@ impl Kernel<'_> {
                 Clock::Cpu => self.execute_timed(agent, log, point),
                 _ => (self.execute(agent, log, point, |at| at.entry), self.counted_cost()),
             };
-            let next = self.conclude(agent, log, end, cost);
+            let at = &self.dispatch.points[end as usize];
+            let is_plain = self.tracer.is_none() && !log.copies();
+            let next = match if is_plain { self.end_plainly(agent, log, at, cost) } else { None } {
+                Some(acted) => self.follow_returned(agent, log, at, acted),
+                None => self.conclude(agent, log, end, cost),
+            };
             if let Some(tracer) = &mut self.tracer {
                 tracer.end_step(&mut self.machine, agent, start, [point, end], next.is_err());
             }
@@ -170,10 +175,22 @@ impl Kernel<'_> {
         }
         let at = &self.dispatch.points[end as usize];
         let acted = self.end_with_action(agent, log, at, cost);
+        self.follow_returned(agent, log, at, acted)
+    }
+
+    /// After the action of a step that has returned. Entering an empty one is not worth the call.
+    #[inline(always)]
+    fn follow_returned(
+        &mut self,
+        agent: &mut Agent,
+        log: &mut impl Log,
+        at: &Resumption,
+        acted: Acted,
+    ) -> Result<Next, Failed> {
         if acted == Acted::GoesOn && self.may_skip_step(agent, at) {
             return self.end_handler(agent, log, self.clock.empty_step);
         }
-        self.follow_action(agent, end, acted)
+        self.follow_action(agent, at.id, acted)
     }
 
     #[inline(always)]

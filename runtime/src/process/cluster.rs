@@ -106,8 +106,7 @@ impl<'w> Cluster<'w> {
         agents.place_states(self.kernel.program);
         let process = |agent: &Agent| self.address(agent.id).process();
         let groups = agents.list.chunk_by(|a, b| process(a) == process(b));
-        let new = |agents: &[Agent]| Process { agents: agents.len() as i64, ..Process::default() };
-        self.processes = groups.map(new).collect();
+        self.processes = groups.map(Process::new).collect();
         self.agents = agents;
     }
 

@@ -30,13 +30,16 @@ use crate::program::Program;
 const CHEAP_EVENT: u64 = 512;
 /// So many events make the cost of an agent's checkpoint small, and more only fill the cache.
 const EVENTS_PER_CHECKPOINT: i64 = 24;
-const MOST_EVENTS_IN_A_SEGMENT: i64 = 192;
+const LONGEST_INTERVAL: i64 = 192;
 
-#[derive(Default)]
 struct Process {
     history: History,
     /// How many it has.
     agents: i64,
+    /// The cheap events in a new segment. It grows by one with each, and is halved by a rollback.
+    /// So it settles near the root of the events between rollbacks, where saving and coasting
+    /// together cost least.
+    interval: i64,
     /// What the closed segments of its history hold.
     saved_bytes: usize,
     /// Whether its cluster lists it among those that have a history.
@@ -64,6 +67,11 @@ impl Agents {
 }
 
 impl Process {
+    fn new(agents: &[Agent]) -> Process {
+        let (history, agents) = (History::default(), agents.len() as i64);
+        Process { history, agents, interval: LONGEST_INTERVAL, saved_bytes: 0, is_listed: false }
+    }
+
     /// Runs an event in the open segment, so that it can be undone. Gives whether that is full.
     #[inline(always)]
     fn speculate(
@@ -104,8 +112,9 @@ impl Process {
     fn open_segment(&mut self, time: i64, kernel: &mut Kernel) {
         let epoch = kernel.machine.heap.next_epoch();
         let fence = if kernel.clock.wants_copies() { 0 } else { epoch };
-        let most = (EVENTS_PER_CHECKPOINT * self.agents).min(MOST_EVENTS_IN_A_SEGMENT);
-        self.history.open_segment(time, fence, if kernel.clock.repeats() { most } else { 1 });
+        let most = if kernel.clock.repeats() { EVENTS_PER_CHECKPOINT * self.agents } else { 1 };
+        self.interval = (self.interval + 1).min(most).min(LONGEST_INTERVAL);
+        self.history.open_segment(time, fence, self.interval);
     }
 
     /// Gives the bytes that the segment holds.

@@ -21,7 +21,7 @@ impl Process {
         posted: &mut Vec<Event>,
     ) {
         self.close_any_segment(agents);
-        self.history.interval /= 2;
+        self.interval /= 2;
         let (mut first, mut work, mut events) = (self.history.passages.end(), 0_u64, 0);
         while first > first_wrong {
             let segment = self.history.closed.pop_back().expect("each event is in a segment");

@@ -79,9 +79,13 @@ fn judge(worker: &mut Worker, halted_at: Option<Key>) -> Verdict {
 fn finish(worker: &mut Worker) -> Finished {
     let Progress { waiting_ns, activity, .. } = worker.progress();
     let Worker { cluster, exchange, .. } = worker;
-    let (events, rolled_back_events) = (activity.events, activity.undone);
-    let waiting_seconds = waiting_ns as f64 * 1e-9;
-    let counts = SyncCounts { events, rolled_back_events, waiting_seconds, ..exchange.counts };
+    let counts = SyncCounts {
+        events: activity.events,
+        rolled_back_events: activity.undone,
+        coasted_events: activity.coasted,
+        waiting_seconds: waiting_ns as f64 * 1e-9,
+        ..exchange.counts
+    };
     let (status, time) = exchange.await_note(|note| {
         if let Note::Finish(status, time) = note { Break((status, time)) } else { Continue(note) }
     });

@@ -157,11 +157,12 @@ fn a_queue_kept_by_slicing_moves_few_bytes_even_if_each_turn_can_be_undone() {
             let mut queue = types.ints(heap, &Vec::from_iter(0..length as i64));
             for next in length..4 * length {
                 if is_speculative {
-                    heap.begin_epoch(true);
+                    let fence = heap.next_epoch();
+                    heap.begin_speculation(fence);
                 }
                 queue.list().narrow(heap, 1..length).unwrap();
                 queue.list().insert(heap, length - 1, types.int(&(next as u64))).unwrap();
-                heap.end_epoch();
+                heap.end_speculation();
                 journal.append(&mut heap.journal);
             }
             assert!(heap.moved < 5 * 8 * length, "{}", heap.moved);

@@ -116,6 +116,7 @@ fn random_models_give_the_references_result() {
     if count >= 100 {
         assert!(ended > count && had_an_error > count / 20 && sync.rolled_back_events > 1000);
         assert!(sync.migrations > count as u64 && sync.folded_seconds > 0.0 && sync.cascades > 100);
+        assert!(sync.coasted_events > 1000);
     }
 }
 

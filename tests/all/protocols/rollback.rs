@@ -66,6 +66,51 @@ fn stragglers_undo_timeouts_of_select_and_all_that_an_agent_keeps() {
     assert!(total(runs).rolled_back_events > 500);
 }
 
+/// It prints nothing until the end, so its segments are long. Each process has several agents.
+#[test]
+fn events_coast_forward_from_checkpoints_with_all_that_their_agents_keep() {
+    for network in ["", "jitter: exponential(200us), loss: 0.1, reliable: true"] {
+        let trial = Trial::of_text(&format!(
+            "simulation {{ clock: free, until: 40ms }}
+             network {{ {network} }}
+             metric seen: int;
+             message Tick;
+             message Alarm;
+             message Stamp(at: time, weight: float);
+             message Rows(rows: [[int]]);
+             agent Node[300] {{
+                 var grid = [[0; 100]; 2];
+                 var names: map<int, string> = {{}};
+                 var total = 0.0;
+                 fn linger(depth: int) -> int {{
+                     if depth > 0 {{ return linger(depth - 1) + 1; }}
+                     select {{
+                         on Stamp(at, weight) {{ total += weight * (at / 1ms); }}
+                         timeout 700us {{ names[pick(0..9)] = \"{{now()}}\"; }}
+                     }}
+                     return pending();
+                 }}
+                 on start {{ send Tick to self after exponential(1ms); }}
+                 on Tick {{
+                     grid[pick(0..2)][pick(0..100)] += 1;
+                     if chance(0.1) {{ send Stamp(now(), random()) to pick(Node) after 1ms; }}
+                     if chance(0.02) {{ send Rows(grid) to pick(Node); }}
+                     if chance(0.2) {{ cancel Alarm; send Alarm to self after 2ms; }}
+                     if chance(0.2) {{ seen.record(linger(pick(0..3))); }}
+                     if chance(0.1) {{ sleep 300us; }}
+                     send Tick to self after exponential(1ms);
+                 }}
+                 on Alarm {{ names.remove(pick(0..9)); }}
+                 on Stamp(at, weight) {{ total -= weight + at / 1s; }}
+                 on Rows(rows) {{ grid[0] = rows[1]; grid[0][0] += 1; }}
+                 on finish {{ print(\"{{grid[0].sum()}} {{names}} {{total}}\"); }}
+             }}"
+        ));
+        let counts = total(scheduled(&trial, Protocol::Optimistic, 2, 3));
+        assert!(counts.coasted_events > 1000 && counts.anti_messages > 10, "{counts:?}");
+    }
+}
+
 /// `Victim` stops, and `Watcher`'s join returns, only while `Keep` is late.
 const PREMATURE_STOP: &str = "simulation { clock: free }
     message Keep;
