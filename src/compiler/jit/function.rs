@@ -4,8 +4,8 @@ use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use cranelift_codegen::ir::{
-    Block, FuncRef, InstBuilder, MemFlagsData, SigRef, StackSlot, StackSlotData, StackSlotKind,
-    TrapCode, Value, types,
+    Block, FuncRef, InstBuilder, MemFlagsData, StackSlot, StackSlotData, StackSlotKind, TrapCode,
+    Value, types,
 };
 use cranelift_frontend::{FunctionBuilder, Switch, Variable};
 use cranelift_jit::JITModule;
@@ -38,8 +38,6 @@ pub struct Translator<'a> {
     pub fuel: Variable,
     /// The array for the values that a routine takes and gives.
     pub scratch: StackSlot,
-    /// Of the runtime's functions, by their numbers of arguments and results.
-    pub signatures: HashMap<[usize; 2], SigRef>,
     pub failures: Failures,
     /// As the current block's `Place` has it.
     pub is_in_tight_loop: bool,
@@ -107,7 +105,6 @@ pub fn translate<'a>(
     let failures = Failures::new(function, &mut builder);
     let mut translator = Translator {
         scratch: builder.create_sized_stack_slot(slot),
-        signatures: HashMap::new(),
         registers: Registers::new(function, &mut builder),
         builder,
         function,
@@ -192,6 +189,12 @@ impl Translator<'_> {
 
     pub fn get(&self, reg: Reg) -> Value {
         self.registers.get(reg)
+    }
+
+    /// As `get`, but a constant is made anew, so that it need not wait in a register.
+    pub fn operand(&mut self, reg: Reg) -> Value {
+        let value = self.get(reg);
+        self.known(value).map_or(value, |bits| self.constant(bits))
     }
 
     pub fn set(&mut self, reg: Reg, value: Value) {

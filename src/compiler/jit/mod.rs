@@ -35,6 +35,7 @@ use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, ModuleError};
 use dcop_runtime::engine::{Code, StepFunction};
 use dcop_runtime::program::PointId;
+use rustc_hash::FxHashMap;
 
 use crate::compiler::ir::{Class, Convention, Function, FunctionId};
 use crate::compiler::selection::Selection;
@@ -80,6 +81,8 @@ pub enum Listing {
 struct Linkage {
     /// By `FunctionId`.
     functions: Vec<FuncId>,
+    /// By address, and by their numbers of arguments and results.
+    runtime: FxHashMap<(*const (), usize, usize), FuncId>,
     trampolines: Vec<trampolines::Trampoline>,
 }
 
@@ -111,7 +114,8 @@ impl Jit {
             declared.expect("an anonymous function clashes with none")
         };
         let functions = selection.all.iter().map(declare).collect();
-        let mut linkage = Linkage { functions, trampolines: Vec::new() };
+        let mut linkage =
+            Linkage { functions, runtime: FxHashMap::default(), trampolines: Vec::new() };
 
         let mut frames = vec![0; selection.all.len()];
         for (id, function) in selection.functions() {
@@ -173,7 +177,7 @@ fn host_isa() -> OwnedTargetIsa {
     let mut flags = settings::builder();
     let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
     for (flag, value) in [
-        ("opt_level", "speed"),
+        ("opt_level", if std::env::var_os("NOOPT").is_some() { "none" } else { "speed" }),
         ("enable_verifier", verifies),
         ("unwind_info", "false"),
         ("enable_probestack", "true"),
@@ -202,6 +206,7 @@ fn new_module(selection: &Selection) -> Result<JITModule, Refusal> {
     let bytes = (1 << 20) + 256 * (weight + selection.all.len() + selection.points);
     let arena = ArenaMemoryProvider::new_with_size(bytes.min(1 << 30));
     let mut builder = JITBuilder::with_isa(host_isa(), cranelift_module::default_libcall_names());
+    builder.symbol_lookup_fn(Box::new(routines::resolve));
     builder.memory_provider(Box::new(arena.map_err(|_| Refusal::NoAddressSpace)?));
     Ok(JITModule::new(builder))
 }

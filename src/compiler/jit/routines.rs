@@ -1,6 +1,7 @@
 //! Calling the runtime: its routines, and the few functions that take only words.
 
 use cranelift_codegen::ir::{Inst, InstBuilder, MemFlagsData, Value, types};
+use cranelift_module::Linkage::Import;
 use cranelift_module::Module;
 use dcop_runtime::fault::Fault;
 use dcop_runtime::machine::offset;
@@ -107,12 +108,23 @@ impl Translator<'_> {
 
     /// Calls an `extern "C"` function that takes these words, and returns no word or one.
     pub fn call_runtime(&mut self, function: *const (), words: &[Value], results: usize) -> Inst {
-        let convention = self.module.isa().default_call_conv();
-        let signature = *self.signatures.entry([words.len(), results]).or_insert_with(|| {
-            let [words, results] = [words.len(), results].map(|count| vec![WORD; count]);
-            self.builder.import_signature(signature_of(convention, &words, &results))
+        let shape = (function, words.len(), results);
+        let id = *self.linkage.runtime.entry(shape).or_insert_with(|| {
+            // The name only has to lead `resolve` to the address.
+            let name = format!("{} {} {results}", function as usize, words.len());
+            let convention = self.module.isa().default_call_conv();
+            let signature =
+                signature_of(convention, &vec![WORD; words.len()], &vec![WORD; results]);
+            let declared = self.module.declare_function(&name, Import, &signature);
+            declared.expect("the name holds the signature")
         });
-        let address = self.constant(function as i64);
-        self.builder.ins().call_indirect(signature, address, words)
+        let callee = self.import(id);
+        self.builder.ins().call(callee, words)
     }
+}
+
+/// The address of a function that `call_runtime` has declared. Were it a constant of the code
+/// instead, Cranelift would keep it in a register from one call to the next.
+pub fn resolve(name: &str) -> Option<*const u8> {
+    name.split(' ').next()?.parse::<usize>().ok().map(|address| address as *const u8)
 }

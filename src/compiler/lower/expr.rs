@@ -69,7 +69,7 @@ impl Builder<'_, '_> {
                 self.load(at, ty)
             }
             ExprKind::Global(global) => {
-                self.unit.uses[self.id.0].0.push(*global);
+                self.unit.uses[self.id.0].globals.push(*global);
                 let classes = self.unit.types.classes(ty);
                 let words = (self.unit.global_words[global.0]..).zip(classes);
                 words
@@ -282,8 +282,8 @@ impl Builder<'_, '_> {
 
     /// The first id of a type of agent, and their number.
     pub fn members(&mut self, agents: AgentId) -> (Reg, Reg) {
-        let counts = self.unit.model.agents[..=agents.0].iter().filter_map(|before| before.count);
-        self.unit.uses[self.id.0].0.extend(counts);
+        let uses = &mut self.unit.uses[self.id.0];
+        uses.agent_types = uses.agent_types.max(agents.0 + 1);
         let [first, count] = [0, 1].map(|at| {
             self.compute(Class::Int, |dst| Instr::Global { dst, word: 2 * agents.0 + at })
         });
@@ -399,12 +399,8 @@ impl Builder<'_, '_> {
 
     /// Compares two lists that are written out, as in `[term, index] < [a, b]`, and builds neither.
     fn compare_tuples(&mut self, op: CompareOp, left: &Expr, right: &Expr) -> Option<Reg> {
-        let (ExprKind::List(first), ExprKind::List(second)) = (&left.kind, &right.kind) else {
-            return None;
-        };
-        let element = self.unit.types.element(&left.ty);
-        let is_short = (1..=FEW_WORDS).contains(&(first.len() * element.words));
-        if first.len() != second.len() || !is_short || !element.references.is_empty() {
+        let (first, second) = (self.as_tuple(left)?, self.as_tuple(right)?);
+        if first.len() != second.len() {
             return None;
         }
         let words = self.operands(first).into_iter().flatten().collect();
@@ -428,7 +424,7 @@ pub fn inside_box(object: Reg) -> Address {
     Address { base: object, offset: offset::BOXED, narrow: false }
 }
 
-fn literal_word(expr: &Expr) -> Option<u64> {
+pub fn literal_word(expr: &Expr) -> Option<u64> {
     match expr.kind {
         ExprKind::Int(value) => Some(value as u64),
         ExprKind::Float(value) => Some(value.to_bits()),

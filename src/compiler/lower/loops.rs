@@ -3,8 +3,10 @@
 use dcop_runtime::program::SMALL_BOUND;
 use dcop_runtime::routine::Routine;
 
-use super::builder::Builder;
+use super::builder::{Builder, Value};
 use super::deeper;
+use super::expr::literal_word;
+use super::operators::FEW_WORDS;
 use crate::compiler::builtin::Builtin;
 use crate::compiler::diagnostic::Span;
 use crate::compiler::ir::{BlockId, CompareOp, End, Instr, Reg, Wrapping};
@@ -14,12 +16,18 @@ use crate::compiler::typed::{BinaryOp, Condition, Each, Expr, ExprKind, Stmt, Ty
 /// This is a power of two.
 const MOST_ROOM: i64 = 1 << 12;
 
-/// What a loop counts through: a range, or the ranks of a collection.
-#[derive(Clone, Copy)]
+/// What a loop counts through.
 struct Turns {
-    collection: Option<Reg>,
+    items: Items,
     counter: Reg,
     end: Reg,
+}
+
+enum Items {
+    /// The counter's own values. For the others, it is a rank.
+    Numbers,
+    Listed(Vec<Value>),
+    In(Reg),
 }
 
 impl Builder<'_, '_> {
@@ -71,32 +79,55 @@ impl Builder<'_, '_> {
 
     pub fn for_each(&mut self, each: &Each, body: &[Stmt]) {
         let turns = self.turns(each);
-        self.take_turns(each, turns, |this, _| this.block(body));
+        self.take_turns(each, &turns, |this, _| this.block(body));
     }
 
     fn turns(&mut self, each: &Each) -> Turns {
-        let (collection, bounds) = match self.as_range(&each.source) {
-            Some((start, end)) => (None, self.snapshot(vec![start, end])),
-            None => {
-                let collection = self.snapshot_of(&each.source)[0];
-                (
-                    Some(collection),
-                    vec![self.int(0), self.size(collection, &each.source.ty, each.span)],
-                )
-            }
+        if let Some((start, end)) = self.as_range(&each.source) {
+            let bounds = self.snapshot(vec![start, end]);
+            return Turns { items: Items::Numbers, counter: bounds[0], end: bounds[1] };
+        }
+        // One of constants is built already.
+        let is_computed = |elements: &&[Expr]| elements.iter().any(|it| literal_word(it).is_none());
+        let (items, end) = if let Some(elements) = self.as_tuple(&each.source).filter(is_computed) {
+            let values = Vec::from_iter(elements.iter().map(|element| self.snapshot_of(element)));
+            self.count(values.len() as u32);
+            (Items::Listed(values), self.int(elements.len() as i64))
+        } else {
+            let collection = self.snapshot_of(&each.source)[0];
+            (Items::In(collection), self.size(collection, &each.source.ty, each.span))
         };
-        Turns { collection, counter: bounds[0], end: bounds[1] }
+        Turns { items, counter: self.int(0), end }
+    }
+
+    /// The elements of a short list of plain values that is written out, and need not be built.
+    pub fn as_tuple<'e>(&mut self, list: &'e Expr) -> Option<&'e [Expr]> {
+        let ExprKind::List(elements) = &list.kind else { return None };
+        let element = self.unit.types.element(&list.ty);
+        let is_short = (1..=FEW_WORDS).contains(&(elements.len() * element.words));
+        (is_short && element.references.is_empty()).then_some(elements)
+    }
+
+    fn chosen(&mut self, values: &[Value], rank: Reg) -> Value {
+        (1..).zip(&values[1..]).fold(values[0].clone(), |earlier, (at, value)| {
+            let at = self.int(at);
+            let is_it = self.test(CompareOp::Equal, rank, at);
+            value.iter().zip(earlier).map(|(&a, b)| self.select(is_it, a, b)).collect()
+        })
     }
 
     /// `body` gets the block for `continue`.
-    fn take_turns(&mut self, each: &Each, turns: Turns, body: impl FnOnce(&mut Self, BlockId)) {
-        let Turns { collection, counter, end } = turns;
+    fn take_turns(&mut self, each: &Each, turns: &Turns, body: impl FnOnce(&mut Self, BlockId)) {
+        let Turns { counter, end, .. } = *turns;
         let turn = |this: &mut Self, [next, exit]: [BlockId; 2]| {
             let goes_on = this.test(CompareOp::Less, counter, end);
             this.unless(goes_on, exit);
             this.count(1);
-            let item = collection
-                .map_or_else(|| vec![counter], |collection| this.item(each, collection, counter));
+            let item = match &turns.items {
+                Items::Numbers => vec![counter],
+                Items::Listed(values) => this.chosen(values, counter),
+                Items::In(collection) => this.item(each, *collection, counter),
+            };
             this.bind(each.item, item);
             body(this, next);
         };
@@ -142,16 +173,16 @@ impl Builder<'_, '_> {
         let turns = self.turns(each);
         let list = match filter {
             Some(_) => self.accumulator(&expr.ty),
-            None => self.with_room(turns, expr),
+            None => self.with_room(&turns, expr),
         };
         let counts_turns = filter.is_none()
             && match &each.source.kind {
                 ExprKind::Range(start, _) => matches!(start.kind, ExprKind::Int(0)),
-                _ => turns.collection.is_some(),
+                _ => !matches!(turns.items, Items::Numbers),
             };
         let length = if counts_turns { turns.counter } else { self.int(0) };
         let first_block = self.function.blocks.len();
-        self.take_turns(each, turns, |this, next| {
+        self.take_turns(each, &turns, |this, next| {
             if let Some(filter) = filter {
                 this.holds(filter, next);
             }
@@ -173,7 +204,7 @@ impl Builder<'_, '_> {
     }
 
     /// An empty list with room for an element from each turn.
-    fn with_room(&mut self, Turns { counter, end, .. }: Turns, expr: &Expr) -> Reg {
+    fn with_room(&mut self, &Turns { counter, end, .. }: &Turns, expr: &Expr) -> Reg {
         let has_turns = |this: &mut Self, otherwise| {
             let goes_on = this.test(CompareOp::Less, counter, end);
             this.unless(goes_on, otherwise);

@@ -39,10 +39,19 @@ struct Unit<'m> {
     /// By global: its first word.
     global_words: Vec<usize>,
     messages: HashMap<StructId, u32>,
-    /// By function: the globals that it reads and the functions that it calls.
-    uses: Vec<(Vec<GlobalId>, Vec<FunctionId>)>,
+    /// By function.
+    uses: Vec<Uses>,
     loop_bounds: Vec<usize>,
     io_words: usize,
+}
+
+/// What a function needs to have been evaluated.
+#[derive(Clone, Default)]
+struct Uses {
+    globals: Vec<GlobalId>,
+    functions: Vec<FunctionId>,
+    /// It needs the counts of the first so many, since they decide the ids.
+    agent_types: usize,
 }
 
 impl Unit<'_> {

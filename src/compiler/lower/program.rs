@@ -8,9 +8,9 @@ use dcop_runtime::program::{
 };
 use dcop_runtime::value::Statics;
 
-use super::Unit;
 use super::builder::Builder;
 use super::layouts::Types;
+use super::{Unit, Uses};
 use crate::compiler::diagnostic::Span;
 use crate::compiler::ir::Function;
 use crate::compiler::typed::{self, FunctionId, SettingKey, StructId, Type, TypedModel};
@@ -137,16 +137,15 @@ impl Unit<'_> {
         let model = self.model;
         let seeds = model.settings.iter().filter(|setting| setting.key == SettingKey::Seed);
         let mut pending: Vec<FunctionId> = seeds.map(|seed| seed.value).collect();
-        let mut seed_needs = vec![false; model.functions.len()];
+        let (mut seed_needs, mut counted) = (vec![false; model.functions.len()], 0);
         while let Some(function) = pending.pop() {
             if !std::mem::replace(&mut seed_needs[function.0], true) {
-                let (globals, callees) = &self.uses[function.0];
-                pending.extend(
-                    globals
-                        .iter()
-                        .map(|global| model.globals[global.0].value)
-                        .chain(callees.clone()),
-                );
+                let Uses { globals, functions, agent_types } = &self.uses[function.0];
+                let newly_counted = model.agents.get(counted..*agent_types).unwrap_or_default();
+                counted = counted.max(*agent_types);
+                let globals = globals.iter().chain(newly_counted.iter().flat_map(|it| &it.count));
+                pending.extend(globals.map(|global| model.globals[global.0].value));
+                pending.extend(functions);
             }
         }
         let global = |id: &typed::GlobalId| {

@@ -30,7 +30,7 @@ impl Builder<'_, '_> {
     }
 
     pub fn call_with(&mut self, function: FunctionId, arguments: Value, expr: &Expr) -> Value {
-        self.unit.uses[self.id.0].1.push(function);
+        self.unit.uses[self.id.0].functions.push(function);
         self.count(1);
         self.guarded(Instr::Descend { levels: 0 }, expr.span);
         let result = self.fresh(&expr.ty);

@@ -10,12 +10,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::calls::Calls;
 use super::simplify::simplify;
 use crate::compiler::ir::{
-    Block, BlockId, Context, End, Function, FunctionId, Instr, Op, Reg, loops,
+    Block, BlockId, Context, Convention, End, Function, FunctionId, Instr, Op, Reg, loops,
 };
 
 /// The most that a callee may weigh, by what is gained. Each copy takes time to compile.
 const ANYWHERE: usize = 14;
-const IN_A_LOOP_OR_BLOCKING: usize = 48;
+/// If the call goes through the kernel, or is made again and again and does little each time.
+const OFTEN: usize = 48;
 /// If it has one caller and no loop, whose registers the caller's would crowd.
 const CALLED_ONCE: usize = 160;
 /// Allocating registers takes more than linear time, so a caller of more takes in nothing.
@@ -45,11 +46,12 @@ pub(super) fn inline(functions: &mut [Function], sites: &mut InlinedSites) {
             continue;
         }
         let (mut caller, mut total) = (functions[id].clone(), shapes[id].weight);
-        let mut choose = |callee: FunctionId, gains_much: bool| {
+        let mut choose = |callee: FunctionId, is_in_loop: bool| {
             let Shape { weight, has_loop, calls_blocking } = shapes[callee.0];
+            let is_native = matches!(functions[callee.0].convention, Convention::Native { .. });
             let limit = match callers[callee.0] {
                 1 if !has_loop => CALLED_ONCE,
-                _ if gains_much || callee.0 == id && !has_loop => IN_A_LOOP_OR_BLOCKING,
+                _ if !is_native || !has_loop && (is_in_loop || callee.0 == id) => OFTEN,
                 _ => ANYWHERE,
             };
             let is_chosen = weight <= limit && total < LARGE_CALLER && !calls_blocking;
@@ -60,7 +62,7 @@ pub(super) fn inline(functions: &mut [Function], sites: &mut InlinedSites) {
         for (at, depth) in loops::depths(&caller).into_iter().enumerate() {
             let at = BlockId(at);
             let called = calls.called_by(&caller.blocks[at.0].end);
-            if let Some(callee) = called.and_then(|callee| choose(callee, true)) {
+            if let Some(callee) = called.and_then(|callee| choose(callee, depth > 0)) {
                 Expansion::new(&mut caller, &memory, sites).blocking_call(at, callee);
             }
             // From the last call back, so that what is split off has been dealt with.

@@ -1,5 +1,5 @@
 //! The verifier runs in every test that compiles a model. These tests show that it finds what it
-//! should, and that `ownership` counts no more than it must.
+//! should, that `ownership` counts no more than it must, and that each optimisation happens.
 
 use super::ownership::count_references;
 use super::verify::verify;
@@ -167,4 +167,101 @@ fn malformed_instructions_are_found() {
         };
         damaged(swap_arguments, "wrong class");
     });
+}
+
+/// The function of that name, as the engines get it when the text's globals are known to be zero.
+fn optimised(text: &str, name: &str) -> String {
+    let work = || {
+        let (checked, messages) = Library::default().check(text);
+        let Lowered { functions, program, .. } = lower(&checked.model.expect(&messages));
+        let globals = vec![Some(0); program.global_words];
+        let mut unit = run(&functions, &program, &Assumptions { globals, ..Default::default() });
+        named(&mut unit.functions, name).to_string()
+    };
+    stacker::grow(64 << 20, work)
+}
+
+#[track_caller]
+fn assert_counts(code: &str, expected: &[(&str, usize)]) {
+    for &(word, count) in expected {
+        assert_eq!(code.matches(word).count(), count, "`{word}` in\n{code}");
+    }
+}
+
+#[test]
+fn small_calls_are_inlined_whether_they_block_or_not() {
+    let text = "struct Two(a: int, b: int);
+        fn split(x: int) -> Two { return Two(x / 2, x % 2); }
+        fn rest(x: int) -> int { sleep 1ms * split(x).a; return split(x).b; }
+        agent A { on start { print(rest(pick(0..9))); } }";
+    let gone = [("call", 0), ("descend", 0), ("poll", 0), ("Arguments", 0), ("Results", 0)];
+    assert_counts(&optimised(text, "on start"), &gone);
+}
+
+#[test]
+fn only_recursion_checks_the_depth() {
+    let text = "fn down(n: int) -> int { while n > 5 { print(down(n - 1)); } return n; }
+        agent A { on start { down(pick(0..9)); } }";
+    assert!(optimised(text, "down").contains("descend"));
+    assert_counts(&optimised(text, "on start"), &[("descend +0", 0)]);
+}
+
+#[test]
+fn a_param_that_is_off_takes_its_text_with_it() {
+    let text = r#"param verbose = false;
+        fn log(line: string) { if verbose { print(line); } }
+        agent A { on start { log("{self} at {now()}"); } }"#;
+    assert_counts(&optimised(text, "on start"), &[("routine", 0), ("branch", 0)]);
+}
+
+#[test]
+fn what_is_only_read_is_not_counted() {
+    let text = "fn total(rows: [[int]], from: int) -> int {
+            if from == rows.len() { return 0; }
+            let row = rows[from];
+            var sum = total(rows, from + 1);
+            for x in row { sum += x; }
+            return sum;
+        }
+        agent A { var rows = [[1]]; on Go { print(total(rows, 0)); } on start { send Go to self; } }
+        message Go;";
+    assert_counts(&optimised(text, "total"), &[("retain", 0), ("release", 0)]);
+    assert_counts(&optimised(text, "on Go"), &[("retain", 0)]);
+}
+
+#[test]
+fn a_list_is_not_kept_alive_while_its_part_is_changed() {
+    let text = "message Rows(rows: [[int]]);
+        agent A {
+            on start { send Rows([]) to self; }
+            on Rows(rows) { let first = rows[0]; var second = rows[1]; second.push(1); print(first + second); }
+        }";
+    let code = optimised(text, "on Rows");
+    assert!(code.find("release").unwrap() < code.find("grow").unwrap(), "{code}");
+}
+
+#[test]
+fn a_comprehension_is_sized_once_and_its_own_index_is_not_checked() {
+    let text = "message Two(a: [float], b: [float]);
+        agent A {
+            on start { send Two([], []) to self; }
+            on Two(a, b) { print([a[i] + b[i] * b[i] for i in 0..a.len()]); }
+        }";
+    assert_counts(&optimised(text, "on Two"), &[("NEW_LIST", 1), ("grow", 0), ("bounds", 1)]);
+}
+
+#[test]
+fn short_values_are_compared_in_line() {
+    let text = "struct Key(a: int, b: float);
+        agent A { on start {
+            let key: Key? = Key(pick(0..2), random());
+            print(key == Key(1, 0.5) || [key!.a, 1] < [pick(0..2), 2]);
+        } }";
+    assert_counts(&optimised(text, "on start"), &[("COMPARE", 0), ("NEW_LIST", 0)]);
+}
+
+#[test]
+fn a_short_list_that_is_only_looped_over_is_not_built() {
+    let text = "agent A { on start { let i = pick(0..9); for child in [2 * i, i + 1] { print(child); } } }";
+    assert_counts(&optimised(text, "on start"), &[("NEW_LIST", 0), ("select", 1)]);
 }

@@ -100,6 +100,41 @@ impl Generator {
         self.line(line);
     }
 
+    /// A loop that may take two turns at once, or must not, or meets an error on the way.
+    pub fn float_loop(&mut self) {
+        let is_reckless = self.is_reckless();
+        let [count, last] = [2 + self.below(9), if is_reckless { self.below(3) } else { 1 }];
+        let odd = if is_reckless { "inf" } else { "0.25" };
+        let at = self.below(count);
+        let terms = [
+            "@[0][i]",
+            "@[1][i]",
+            "@[1][i + 1]",
+            "@[0][i - 1]",
+            "@[0][1]",
+            "#[i]",
+            "#[i - 1]",
+            "0.1",
+        ];
+        let [a, b, c] = [(); 3].map(|()| self.pick(&terms));
+        let value = match self.below(3) {
+            0 => format!("{a} - {b} * {c}"),
+            1 => format!("min({a}, -{b}) + abs({c})"),
+            _ => format!("sqrt(abs({a} - {b})) / 3.0"),
+        };
+        let turns = format!("for i in 1..{count} - {last}");
+        let work = match self.pick(&["@[0][i] =", "@[1][i] +=", "#[i] *=", ""]) {
+            "" => format!("print([{value} {turns}]);"),
+            place => format!("{turns} {{ {place} {value}; }}"),
+        };
+        let rows = self.pick(&["[#, #]", "[[x * 0.3 for x in #], [1.0 - x for x in #]]"]);
+        let line = format!(
+            "var # = [random() for _ in 0..{count}]; #[{at}] = {odd}; var @ = {rows}; {work} print(@ + [#]);"
+        );
+        let [grid, row] = [(); 2].map(|()| self.name());
+        self.line(line.replace('@', &grid).replace('#', &row));
+    }
+
     /// Past 64 messages that it does not want, an agent has its mailbox indexed.
     fn flood(&mut self) {
         let [first, second] = [(); 2].map(|()| self.any_message());
