@@ -1,13 +1,13 @@
-//! Loops over lists of floats, two turns at a time.
+//! Loops over lists of numbers, two turns at a time.
 //!
 //! The vector loop stands at the head of the plain one, and takes only turns that are sure to
-//! pass. It makes their checks once, beforehand, and stops short of a NaN. All else, and so every
+//! pass. It makes their checks once, beforehand, and stops short of a NaN or an overflow. All else, and so every
 //! failure, is left to the plain loop. Each lane does what a turn would, so no bit differs.
 
 mod plan;
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::{Block, Endianness, InstBuilder, MemFlagsData, Value, types};
+use cranelift_codegen::ir::{Block, Endianness, InstBuilder, MemFlagsData, Type, Value, types};
 use dcop_runtime::machine::offset;
 use rustc_hash::FxHashMap;
 
@@ -17,7 +17,7 @@ pub use plan::Plan;
 use super::WORD;
 use super::arithmetic::conditions;
 use super::function::{TRUSTED, Translator};
-use crate::compiler::ir::{Instr, Op, Reg, Unary};
+use crate::compiler::ir::{Arithmetic, Class, Instr, Op, Reg, Unary, Wrapping};
 
 const LANES: i64 = 2;
 /// Elements are aligned as words, not as vectors.
@@ -43,7 +43,7 @@ impl Translator<'_> {
         }
     }
 
-    /// How many turns cannot fail but by a NaN, and need no poll. It works out the first turn's
+    /// How many turns cannot fail but by their elements, and need no poll. It works out the first turn's
     /// ints and addresses, and leaves for `declined` unless there are enough.
     fn safe_turns(&mut self, plan: &Plan, declined: Block) -> Value {
         let (counter, end) = (self.get(plan.counter), self.get(plan.end));
@@ -56,7 +56,7 @@ impl Translator<'_> {
             turns = this.builder.ins().umin(turns, left);
         };
         limit(self, counter, end);
-        for op in plan.body.iter().filter(|op| op.instr.counted().is_none()) {
+        for op in plan.body.iter().filter(|op| op.instr.counted().is_none() && !plan.has_lanes(&op.instr)) {
             match op.instr {
                 Instr::Bounds { index, bound, .. } => {
                     let (first, bound) = (self.get(index), self.get(bound));
@@ -80,9 +80,7 @@ impl Translator<'_> {
                     }
                 }
                 Instr::Open { list, .. } => self.require_writable(self.get(list), declined),
-                ref instr if instr.writes().iter().any(|&it| plan.course(it) != Course::Lanes) => {
-                    self.instr(op)
-                }
+                ref instr if !instr.writes().is_empty() => self.instr(op),
                 _ => {}
             }
         }
@@ -98,10 +96,10 @@ impl Translator<'_> {
         let first = self.constant(0);
         self.builder.ins().jump(head, &[first.into()]);
         self.builder.switch_to_block(head);
-        let (result, address, nans) = self.lanes(plan, turn);
-        if let Some(nans) = nans {
-            let (has_nan, next) = (self.builder.ins().vany_true(nans), self.builder.create_block());
-            self.builder.ins().brif(has_nan, exit, &[turn.into()], next, &[]);
+        let (result, address, faults) = self.lanes(plan, turn);
+        if let Some(faults) = faults {
+            let (fails, next) = (self.builder.ins().vhigh_bits(types::I32, faults), self.builder.create_block());
+            self.builder.ins().brif(fails, exit, &[turn.into()], next, &[]);
             self.builder.switch_to_block(next);
         }
         self.builder.ins().store(UNALIGNED, result, address, 0);
@@ -136,66 +134,81 @@ impl Translator<'_> {
         taken
     }
 
-    /// What these turns store and where, and which lanes meet a NaN on the way.
+    /// What these turns store and where, and a vector whose sign is set in each lane that fails.
     fn lanes(&mut self, plan: &Plan, turn: Value) -> (Value, Value, Option<Value>) {
         let bytes = self.builder.ins().ishl_imm_s(turn, 3);
+        let address = |this: &mut Self, stream| {
+            let first = this.get(stream);
+            this.builder.ins().iadd(first, bytes)
+        };
         let mut vectors = FxHashMap::<Reg, Value>::default();
-        let (mut stored, mut unchecked) = (None, Vec::new());
-        for Op { instr, guard } in plan.body {
+        let (mut stored, mut may_be_nan, mut faults) = (None, Vec::new(), Vec::new());
+        for Op { instr, .. } in plan.body {
             let mut vector = |reg: Reg| {
-                let scalar = |this: &mut Self| {
-                    let value = this.get(reg);
-                    this.builder.ins().splat(types::F64X2, value)
-                };
-                vectors.get(&reg).copied().unwrap_or_else(|| scalar(self))
+                vectors.get(&reg).copied().unwrap_or_else(|| {
+                    let (ty, scalar) = (self.vector_type(reg), self.get(reg));
+                    self.builder.ins().splat(ty, scalar)
+                })
             };
             let result = match *instr {
-                Instr::Store { at, src } if plan.course(at.base) == Course::Stream => {
-                    let (result, first) = (vector(src), self.get(at.base));
-                    stored = Some((result, self.builder.ins().iadd(first, bytes)));
+                Instr::Store { src, .. } if let Some(stream) = plan.stream_written_by(instr) => {
+                    stored = Some((vector(src), address(self, stream)));
                     continue;
                 }
-                _ if instr.writes().iter().all(|&it| plan.course(it) != Course::Lanes) => continue,
-                Instr::Load { at, .. } => {
-                    let first = self.get(at.base);
-                    let address = self.builder.ins().iadd(first, bytes);
-                    self.builder.ins().load(types::F64X2, UNALIGNED, address, 0)
+                _ if !plan.has_lanes(instr) => continue,
+                Instr::Load { dst, at } => {
+                    let (ty, address) = (self.vector_type(dst), address(self, at.base));
+                    self.builder.ins().load(ty, UNALIGNED, address, 0)
+                }
+                Instr::Checked { op, a, b, .. } => {
+                    let [a, b] = [a, b].map(vector);
+                    let (result, overflows) = self.overflowing_lanes(op, a, b);
+                    faults.push(overflows);
+                    result
                 }
                 Instr::Float { op, a, b, .. } => {
                     let [a, b] = [a, b].map(vector);
                     // A NaN in either comes through.
-                    unchecked.retain(|it| ![a, b].contains(it));
-                    self.float_unchecked(op, a, b)
+                    may_be_nan.retain(|it| ![a, b].contains(it));
+                    *may_be_nan.push_mut(self.float_unchecked(op, a, b))
                 }
-                Instr::Unary { op: Unary::Sqrt, src, .. } => {
-                    let x = vector(src);
-                    self.builder.ins().sqrt(x)
-                }
-                Instr::Unary { op, src, .. } => {
-                    let x = vector(src);
-                    self.unary(op, x, None)
-                }
+                Instr::Unary { op, src, .. } => match vector(src) {
+                    x if op == Unary::Sqrt => *may_be_nan.push_mut(self.builder.ins().sqrt(x)),
+                    x => self.unary(op, x, None),
+                },
                 Instr::Compare { op, a, b, .. } => {
-                    let [a, b] = [a, b].map(vector);
-                    let mask = self.builder.ins().fcmp(conditions(op).1, a, b);
-                    let flags = MemFlagsData::new().with_endianness(Endianness::Little);
-                    self.builder.ins().bitcast(types::F64X2, flags, mask)
+                    let ([x, y], (of_ints, of_floats)) = ([a, b].map(vector), conditions(op));
+                    match self.function.class(a) {
+                        Class::Float => self.builder.ins().fcmp(of_floats, x, y),
+                        _ => self.builder.ins().icmp(of_ints, x, y),
+                    }
                 }
-                Instr::Select { condition, a, b, .. } => {
-                    let [mask, a, b] = [condition, a, b].map(vector);
+                Instr::Select { dst, condition, a, b } => {
+                    let ([mask, a, b], ty) = ([condition, a, b].map(vector), self.vector_type(dst));
+                    let flags = MemFlagsData::new().with_endianness(Endianness::Little);
+                    let mask = self.builder.ins().bitcast(ty, flags, mask);
                     self.builder.ins().bitselect(mask, a, b)
                 }
                 ref other => unreachable!("{other:?} has no lanes"),
             };
-            unchecked.extend(guard.as_ref().map(|_| result));
             vectors.insert(instr.writes()[0], result);
         }
-        let mut nans = None;
-        for value in unchecked {
-            let own = self.builder.ins().fcmp(FloatCC::Unordered, value, value);
-            nans = Some(nans.map_or(own, |others| self.builder.ins().bor(own, others)));
-        }
+        faults.extend(may_be_nan.into_iter().map(|x| self.builder.ins().fcmp(FloatCC::Unordered, x, x)));
         let (result, address) = stored.expect("the loop stores");
-        (result, address, nans)
+        (result, address, faults.into_iter().reduce(|a, b| self.builder.ins().bor(a, b)))
+    }
+
+    fn vector_type(&self, reg: Reg) -> Type {
+        if self.function.class(reg) == Class::Float { types::F64X2 } else { types::I64X2 }
+    }
+
+    /// A sum or a difference, and a vector whose sign is set where that has overflowed.
+    fn overflowing_lanes(&mut self, op: Arithmetic, a: Value, b: Value) -> (Value, Value) {
+        let adds = op == Arithmetic::Add;
+        let result = self.wrapping(if adds { Wrapping::Add } else { Wrapping::Subtract }, a, b);
+        // A sum has overflowed if its sign is that of neither term.
+        let (sum, terms) = if adds { (result, [a, b]) } else { (a, [result, b]) };
+        let [first, second] = terms.map(|term| self.builder.ins().bxor(sum, term));
+        (result, self.builder.ins().band(first, second))
     }
 }

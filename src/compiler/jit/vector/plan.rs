@@ -1,10 +1,10 @@
 //! Which loops can take two turns at once: those that count, go straight through, and write one
-//! element of a list of floats in each turn, which no other turn reads.
+//! element of a list of numbers in each turn, which no other turn reads.
 
 use rustc_hash::FxHashMap;
 
 use crate::compiler::ir::loops::Loop;
-use crate::compiler::ir::memory::{Root, Roots};
+use crate::compiler::ir::memory::Roots;
 use crate::compiler::ir::{
     Arithmetic, Class, CompareOp, End, Function, Instr, Op, Reg, Unary, Wrapping,
 };
@@ -20,8 +20,10 @@ pub enum Course {
     Rising,
     /// The address of a word that moves on by one.
     Stream,
-    /// A float, or a comparison of floats.
+    /// Any other number.
     Lanes,
+    /// A comparison of those, which only a selection may read.
+    Mask,
 }
 
 pub struct Plan<'a> {
@@ -58,12 +60,11 @@ impl<'a> Plan<'a> {
         let mut has_stored = false;
         for Op { instr, .. } in plan.body.iter().filter(|op| op.instr.counted().is_none()) {
             let course = plan.course_of(instr, function)?;
-            let is_float = |reg| function.class(reg) == Class::Float;
             // The store is made last of all.
             if has_stored && matches!(instr, Instr::Load { .. } | Instr::Store { .. }) {
                 return None;
             }
-            has_stored |= matches!(*instr, Instr::Store { src, .. } if is_float(src));
+            has_stored |= plan.stream_written_by(instr).is_some();
             for &dst in instr.writes().iter().filter(|_| instr.changed().is_none()) {
                 // Any other may carry something on, as a sum does. This is a view that is opened.
                 let is_view =
@@ -81,11 +82,22 @@ impl<'a> Plan<'a> {
         self.courses.get(&reg).copied().unwrap_or(Course::Same)
     }
 
+    /// Whether it gives what differs from lane to lane.
+    pub fn has_lanes(&self, instr: &Instr) -> bool {
+        instr.writes().iter().any(|&dst| matches!(self.course(dst), Course::Lanes | Course::Mask))
+    }
+
+    pub fn stream_written_by(&self, instr: &Instr) -> Option<Reg> {
+        let Instr::Store { at, .. } = instr else { return None };
+        (self.course(at.base) == Course::Stream).then_some(at.base)
+    }
+
     /// Of its result, if it has one. `None` if it cannot be done for two turns at once.
     fn course_of(&self, instr: &Instr, function: &Function) -> Option<Course> {
-        use Course::{Lanes, Rising, Same, Stream};
+        use Course::{Lanes, Mask, Rising, Same, Stream};
         let class = |reg| function.class(reg);
         let courses = |a, b| (self.course(a), self.course(b));
+        let are_numbers = |regs: &[Reg]| regs.iter().all(|&it| matches!(self.course(it), Same | Lanes));
         let rises = |a, b, adds: bool| match courses(a, b) {
             (Same, Same) => Some(Same),
             (Rising, Same) => Some(Rising),
@@ -98,7 +110,7 @@ impl<'a> Plan<'a> {
             Instr::Append { length, .. } => (self.course(length) == Rising).then_some(Same),
             Instr::Wrapping { op: Wrapping::Add, a, b, .. } => rises(a, b, true),
             Instr::Checked { op: op @ (Arithmetic::Add | Arithmetic::Subtract), a, b, .. } => {
-                rises(a, b, op == Arithmetic::Add)
+                rises(a, b, op == Arithmetic::Add).or(are_numbers(&[a, b]).then_some(Lanes))
             }
             Instr::Checked { op: Arithmetic::Multiply, a, b, .. } => {
                 (courses(a, b) == (Same, Same)).then_some(Same)
@@ -110,21 +122,20 @@ impl<'a> Plan<'a> {
                 _ => None,
             },
             Instr::Load { dst, at } if self.course(at.base) == Stream => {
-                (class(dst) == Class::Float).then_some(Lanes)
+                (class(dst) != Class::Reference).then_some(Lanes)
             }
             // The length of a list that grows is not the same.
             Instr::Load { at, .. } => (!self.appends_to(at.base)).then_some(Same),
-            Instr::Store { at, src } if class(src) == Class::Float => {
-                (self.course(at.base) == Stream).then_some(Same)
-            }
-            Instr::Store { at, src } => {
-                (class(src) == Class::Reference && self.course(at.base) == Same).then_some(Same)
-            }
+            Instr::Store { at, src } => match class(src) {
+                // A list that was opened is put back.
+                Class::Reference => (self.course(at.base) == Same).then_some(Same),
+                _ => (self.course(at.base) == Stream && are_numbers(&[src])).then_some(Same),
+            },
             Instr::Float { .. } => Some(Lanes),
             Instr::Unary { op: Unary::Negate | Unary::Abs | Unary::Sqrt, .. } => Some(Lanes),
-            Instr::Compare { a, .. } if class(a) == Class::Float => Some(Lanes),
-            Instr::Select { dst, condition, .. } => {
-                (class(dst) == Class::Float && self.course(condition) == Lanes).then_some(Lanes)
+            Instr::Compare { a, b, .. } => are_numbers(&[a, b]).then_some(Mask),
+            Instr::Select { condition, a, b, .. } => {
+                (self.course(condition) == Mask && are_numbers(&[a, b])).then_some(Lanes)
             }
             _ => None,
         }
@@ -134,24 +145,21 @@ impl<'a> Plan<'a> {
         self.body.iter().any(|op| matches!(op.instr, Instr::Append { list, .. } if list == reg))
     }
 
-    /// Whether a float is read under the root that is written, and at another index.
+    /// Whether an element is read under the root that is written, and at another index.
     fn reads_another_turn(&self, function: &Function, roots: &Roots) -> bool {
-        let place = |base: Reg| -> (Root, Option<Reg>) {
-            let index = self.body.iter().find_map(|op| match op.instr {
-                Instr::Element { dst, index, .. } if dst == base => Some(index),
+        let place = |address: Reg| {
+            self.body.iter().find_map(|op| match op.instr {
+                Instr::Element { dst, index, .. } if dst == address => Some((roots.get(dst), Some(index))),
                 _ => None,
-            });
-            (roots.get(base), index)
+            }).unwrap_or((roots.get(address), None))
         };
-        let is_float = |reg| function.class(reg) == Class::Float;
-        let written = self.body.iter().find_map(|op| match op.instr {
-            Instr::Store { at, src } if is_float(src) => Some(place(at.base)),
-            _ => None,
-        });
+        let written = self.body.iter().find_map(|op| self.stream_written_by(&op.instr)).map(place);
         self.body.iter().any(|op| match op.instr {
-            Instr::Load { dst, at } if is_float(dst) => {
-                let read = place(at.base);
-                written.is_some_and(|written| read.0 == written.0 && read.1 != written.1)
+            Instr::Load { dst, at }
+                if function.class(at.base) == Class::Address && function.class(dst) != Class::Reference =>
+            {
+                let (root, index) = place(at.base);
+                written.is_some_and(|written| root == written.0 && index != written.1)
             }
             _ => false,
         })

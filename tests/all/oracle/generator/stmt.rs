@@ -10,7 +10,7 @@ impl Generator {
             self.choose_focus();
             match self.below(20) {
                 0..=6 if self.focus.is_some() && self.powers >= Powers::Agent => self.print_pair(),
-                19 if self.powers >= Powers::Agent && self.chance(50) => self.float_loop(),
+                19 if self.powers >= Powers::Agent && self.chance(50) => self.element_loop(),
                 0..=2 => self.binding(),
                 3..=7 => self.change(),
                 8..=10 if self.indent < 4 => self.control(),

@@ -101,10 +101,15 @@ impl Generator {
     }
 
     /// A loop that may take two turns at once, or must not, or meets an error on the way.
-    pub fn float_loop(&mut self) {
+    pub fn element_loop(&mut self) {
         let is_reckless = self.is_reckless();
         let [count, last] = [2 + self.below(9), if is_reckless { self.below(3) } else { 1 }];
-        let odd = if is_reckless { "inf" } else { "0.25" };
+        let has_ints = self.chance(40);
+        let [draw, one, plain, extreme] = match has_ints {
+            true => ["pick(-9..9)", "1", "3", "9223372036854775804"],
+            false => ["random()", "0.1", "0.25", "inf"],
+        };
+        let odd = if is_reckless { extreme } else { plain };
         let at = self.below(count);
         let terms = [
             "@[0][i]",
@@ -118,18 +123,19 @@ impl Generator {
         ];
         let [a, b, c] = [(); 3].map(|()| self.pick(&terms));
         let value = match self.below(3) {
+            0 if has_ints => format!("{a} - {b} + {c}"),
             0 => format!("{a} - {b} * {c}"),
-            1 => format!("min({a}, -{b}) + abs({c})"),
-            _ => format!("sqrt(abs({a} - {b})) / 3.0"),
+            1 if !has_ints => format!("sqrt(abs({a} - {b})) / 3.0"),
+            _ => format!("min({a}, -{b}) + abs({c})"),
         };
         let turns = format!("for i in 1..{count} - {last}");
-        let work = match self.pick(&["@[0][i] =", "@[1][i] +=", "#[i] *=", ""]) {
+        let work = match self.pick(&["@[0][i] =", "@[1][i] +=", "#[i] -=", ""]) {
             "" => format!("print([{value} {turns}]);"),
             place => format!("{turns} {{ {place} {value}; }}"),
         };
-        let rows = self.pick(&["[#, #]", "[[x * 0.3 for x in #], [1.0 - x for x in #]]"]);
+        let rows = self.pick(&["[#, #]", "[[x for x in #], [-x for x in #]]"]);
         let line = format!(
-            "var # = [random() for _ in 0..{count}]; #[{at}] = {odd}; var @ = {rows}; {work} print(@ + [#]);"
+            "var # = [{draw} for _ in 0..{count}]; #[{at}] = {odd}; var @ = {rows}; {work} print(@ + [#]);"
         );
         let [grid, row] = [(); 2].map(|()| self.name());
         self.line(line.replace('@', &grid).replace('#', &row));
