@@ -53,17 +53,6 @@ impl Translator<'_> {
         }
     }
 
-    pub fn scaled(&mut self, value: Value, factor: i64) -> Value {
-        match self.known(value) {
-            Some(known) => self.constant(known.wrapping_mul(factor)),
-            None if factor == 1 => value,
-            None if factor.count_ones() == 1 => {
-                self.builder.ins().ishl_imm_s(value, i64::from(factor.trailing_zeros()))
-            }
-            None => self.builder.ins().imul_imm_s(value, factor),
-        }
-    }
-
     pub fn wrapping(&mut self, op: Wrapping, a: Value, b: Value) -> Value {
         let ins = self.builder.ins();
         match op {
@@ -132,7 +121,7 @@ impl Translator<'_> {
         if is_quotient {
             return quotient;
         }
-        let whole = self.scaled(quotient, divisor);
+        let whole = self.builder.ins().imul_imm_s(quotient, divisor);
         self.builder.ins().isub(a, whole)
     }
 

@@ -191,12 +191,6 @@ impl Translator<'_> {
         self.registers.get(reg)
     }
 
-    /// As `get`, but a constant is made anew, so that it need not wait in a register.
-    pub fn operand(&mut self, reg: Reg) -> Value {
-        let value = self.get(reg);
-        self.known(value).map_or(value, |bits| self.constant(bits))
-    }
-
     pub fn set(&mut self, reg: Reg, value: Value) {
         self.registers.set(reg, value);
     }

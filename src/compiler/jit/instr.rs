@@ -14,7 +14,7 @@ impl Translator<'_> {
     pub fn instr(&mut self, op: &Op) {
         let guard = || op.guard.as_deref().expect("an instruction that can fail has a guard");
         let operands: Vec<Value> =
-            op.instr.reads().into_iter().map(|reg| self.operand(reg)).collect();
+            op.instr.reads().into_iter().map(|reg| self.get(reg)).collect();
         let class = op.instr.writes().first().map_or(Class::Int, |&dst| self.function.class(dst));
         let result = match op.instr {
             Instr::Const { bits, .. } if class == Class::Float => {
@@ -48,7 +48,7 @@ impl Translator<'_> {
                 self.builder.ins().load(machine_type(class), TRUSTED, operands[0], at.offset as i32)
             }
             Instr::Element { stride, .. } => {
-                let bytes = self.scaled(operands[1], stride as i64);
+                let bytes = self.builder.ins().imul_imm_s(operands[1], stride as i64);
                 let elements = self.field(TRUSTED, operands[0], offset::ELEMENTS);
                 self.builder.ins().iadd(elements, bytes)
             }

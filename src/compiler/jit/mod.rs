@@ -177,7 +177,7 @@ fn host_isa() -> OwnedTargetIsa {
     let mut flags = settings::builder();
     let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
     for (flag, value) in [
-        ("opt_level", if std::env::var_os("NOOPT").is_some() { "none" } else { "speed" }),
+        ("opt_level", "speed"),
         ("enable_verifier", verifies),
         ("unwind_info", "false"),
         ("enable_probestack", "true"),

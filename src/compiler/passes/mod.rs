@@ -1,10 +1,10 @@
 //! The passes between lowering and the engines, in their order.
 //!
-//! Lowering says what the code does with values and nothing about counts. The passes take from it
-//! what one kind of run needs, and optimise that. `ownership` then works
-//! out which register keeps what alive and adds the retains and releases, and `cps` cuts the
-//! functions that can block into steps. A pass that optimises belongs before `ownership`, where it
-//! can copy, move and drop instructions without keeping any count right.
+//! Lowering says what the code does with values and nothing about counts. `specialise` takes from
+//! it what one kind of run needs, and the optimisations rewrite that. `ownership` then works out
+//! which register keeps what alive and adds the retains and releases, and `cps` cuts the functions
+//! that can block into steps. A pass that optimises belongs before `ownership`, where it can copy,
+//! move and drop instructions without keeping any count right.
 //!
 //! A debug build, and so every test, verifies the code that lowering and each pass leave.
 

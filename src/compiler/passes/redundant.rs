@@ -20,6 +20,8 @@ const MOST_FACTS: usize = 48;
 enum Term {
     State,
     Int(u64),
+    /// Of a number that may be written again, as a counter is.
+    Copy(Reg),
     Length(Reg),
     Element(Reg, Reg),
     Word { base: Reg, offset: usize, root: Root },
@@ -65,6 +67,7 @@ impl Damage {
             Fact::Below(a, b) | Fact::InBounds(a, b) => keeps(a) && keeps(b),
             Fact::Holds(_, term) => match term {
                 Term::State | Term::Int(_) => true,
+                Term::Copy(original) => keeps(original),
                 Term::Length(list) => !self.registers.contains(list),
                 Term::Element(a, b) | Term::Checked(_, a, b) | Term::Less(a, b) => {
                     keeps(a) && keeps(b)
@@ -150,7 +153,10 @@ impl Pass<'_> {
     }
 
     fn is_needed(&mut self, op: &mut Op, classes: &[Class]) -> bool {
-        op.instr.rename(|reg| self.names[reg.index()]);
+        op.instr.rename(|reg| match self.term_in(self.names[reg.index()]) {
+            Some(Term::Copy(original)) => original,
+            _ => self.names[reg.index()],
+        });
         match op.instr {
             Instr::Bounds { index, bound, .. } => {
                 let knows = |fact| self.facts.contains(&fact);
@@ -207,6 +213,7 @@ impl Pass<'_> {
             Instr::Load { at, .. } => {
                 Term::Word { base: at.base, offset: at.offset, root: self.roots.at(at) }
             }
+            Instr::Copy { src, .. } if classes[src.index()] != Class::Reference => Term::Copy(src),
             Instr::Element { list, index, .. } => Term::Element(list, index),
             Instr::Checked { op, a, b, .. } => Term::Checked(op, a, b),
             Instr::Compare { op: CompareOp::Less, a, b, .. } => Term::Less(a, b),

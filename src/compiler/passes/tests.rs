@@ -265,3 +265,13 @@ fn a_short_list_that_is_only_looped_over_is_not_built() {
     let text = "agent A { on start { let i = pick(0..9); for child in [2 * i, i + 1] { print(child); } } }";
     assert_counts(&optimised(text, "on start"), &[("NEW_LIST", 0), ("select", 1)]);
 }
+
+#[test]
+fn a_write_at_the_counter_is_not_checked() {
+    let text = "agent A { on start {
+        var xs = [0; pick(0..9)];
+        for i in 0..xs.len() { xs[i] += i; }
+        print(xs);
+    } }";
+    assert_counts(&optimised(text, "on start"), &[("bounds", 0)]);
+}

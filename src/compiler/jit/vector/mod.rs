@@ -5,6 +5,8 @@
 //! failure, is left to the plain loop. Each lane does what a turn would, so no bit differs.
 
 mod plan;
+#[cfg(test)]
+mod tests;
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{Block, Endianness, InstBuilder, MemFlagsData, Type, Value, types};

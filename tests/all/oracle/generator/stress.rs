@@ -119,7 +119,7 @@ impl Generator {
             "@[0][1]",
             "#[i]",
             "#[i - 1]",
-            "0.1",
+            one,
         ];
         let [a, b, c] = [(); 3].map(|()| self.pick(&terms));
         let value = match self.below(3) {
