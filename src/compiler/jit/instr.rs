@@ -13,8 +13,7 @@ use crate::compiler::ir::{Class, Context, FunctionId, Guard, Instr, Op, Reg};
 impl Translator<'_> {
     pub fn instr(&mut self, op: &Op) {
         let guard = || op.guard.as_deref().expect("an instruction that can fail has a guard");
-        let operands: Vec<Value> =
-            op.instr.reads().into_iter().map(|reg| self.get(reg)).collect();
+        let operands: Vec<Value> = op.instr.reads().into_iter().map(|reg| self.get(reg)).collect();
         let class = op.instr.writes().first().map_or(Class::Int, |&dst| self.function.class(dst));
         let result = match op.instr {
             Instr::Const { bits, .. } if class == Class::Float => {

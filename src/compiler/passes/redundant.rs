@@ -24,7 +24,11 @@ enum Term {
     Copy(Reg),
     Length(Reg),
     Element(Reg, Reg),
-    Word { base: Reg, offset: usize, root: Root },
+    Word {
+        base: Reg,
+        offset: usize,
+        root: Root,
+    },
     Checked(Arithmetic, Reg, Reg),
     Less(Reg, Reg),
 }

@@ -223,7 +223,7 @@ fn what_is_only_read_is_not_counted() {
             for x in row { sum += x; }
             return sum;
         }
-        agent A { var rows = [[1]]; on Go { print(total(rows, 0)); } on start { send Go to self; } }
+        agent A { var rows = [[1]]; on Go { assert total(rows, 0) > 0; } on start { send Go to self; } }
         message Go;";
     assert_counts(&optimised(text, "total"), &[("retain", 0), ("release", 0)]);
     assert_counts(&optimised(text, "on Go"), &[("retain", 0)]);

@@ -58,7 +58,9 @@ impl Translator<'_> {
             turns = this.builder.ins().umin(turns, left);
         };
         limit(self, counter, end);
-        for op in plan.body.iter().filter(|op| op.instr.counted().is_none() && !plan.has_lanes(&op.instr)) {
+        for op in
+            plan.body.iter().filter(|op| op.instr.counted().is_none() && !plan.has_lanes(&op.instr))
+        {
             match op.instr {
                 Instr::Bounds { index, bound, .. } => {
                     let (first, bound) = (self.get(index), self.get(bound));
@@ -100,7 +102,8 @@ impl Translator<'_> {
         self.builder.switch_to_block(head);
         let (result, address, faults) = self.lanes(plan, turn);
         if let Some(faults) = faults {
-            let (fails, next) = (self.builder.ins().vhigh_bits(types::I32, faults), self.builder.create_block());
+            let (fails, next) =
+                (self.builder.ins().vhigh_bits(types::I32, faults), self.builder.create_block());
             self.builder.ins().brif(fails, exit, &[turn.into()], next, &[]);
             self.builder.switch_to_block(next);
         }
@@ -195,7 +198,9 @@ impl Translator<'_> {
             };
             vectors.insert(instr.writes()[0], result);
         }
-        faults.extend(may_be_nan.into_iter().map(|x| self.builder.ins().fcmp(FloatCC::Unordered, x, x)));
+        faults.extend(
+            may_be_nan.into_iter().map(|x| self.builder.ins().fcmp(FloatCC::Unordered, x, x)),
+        );
         let (result, address) = stored.expect("the loop stores");
         (result, address, faults.into_iter().reduce(|a, b| self.builder.ins().bor(a, b)))
     }

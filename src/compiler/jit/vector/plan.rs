@@ -97,7 +97,8 @@ impl<'a> Plan<'a> {
         use Course::{Lanes, Mask, Rising, Same, Stream};
         let class = |reg| function.class(reg);
         let courses = |a, b| (self.course(a), self.course(b));
-        let are_numbers = |regs: &[Reg]| regs.iter().all(|&it| matches!(self.course(it), Same | Lanes));
+        let are_numbers =
+            |regs: &[Reg]| regs.iter().all(|&it| matches!(self.course(it), Same | Lanes));
         let rises = |a, b, adds: bool| match courses(a, b) {
             (Same, Same) => Some(Same),
             (Rising, Same) => Some(Rising),
@@ -148,15 +149,21 @@ impl<'a> Plan<'a> {
     /// Whether an element is read under the root that is written, and at another index.
     fn reads_another_turn(&self, function: &Function, roots: &Roots) -> bool {
         let place = |address: Reg| {
-            self.body.iter().find_map(|op| match op.instr {
-                Instr::Element { dst, index, .. } if dst == address => Some((roots.get(dst), Some(index))),
-                _ => None,
-            }).unwrap_or((roots.get(address), None))
+            self.body
+                .iter()
+                .find_map(|op| match op.instr {
+                    Instr::Element { dst, index, .. } if dst == address => {
+                        Some((roots.get(dst), Some(index)))
+                    }
+                    _ => None,
+                })
+                .unwrap_or((roots.get(address), None))
         };
         let written = self.body.iter().find_map(|op| self.stream_written_by(&op.instr)).map(place);
         self.body.iter().any(|op| match op.instr {
             Instr::Load { dst, at }
-                if function.class(at.base) == Class::Address && function.class(dst) != Class::Reference =>
+                if function.class(at.base) == Class::Address
+                    && function.class(dst) != Class::Reference =>
             {
                 let (root, index) = place(at.base);
                 written.is_some_and(|written| root == written.0 && index != written.1)
