@@ -6,6 +6,7 @@
 
 use std::sync::Arc;
 
+use crate::by_message::ByMessage;
 use crate::engine::{Code, StepFunction};
 use crate::event::{Event, Key};
 use crate::instant::Instant;
@@ -68,15 +69,15 @@ fn program() -> Program {
         Action::Wait { arms: vec![Arm { message: GO, from: None }], has_timeout: true };
     points[AFTER_SEND as usize].action = Action::Send { message: RELAY, has_after: false };
     let handlers =
-        vec![Some(ON_PUSH), Some(ON_POP), Some(ON_WAIT), None, Some(ON_RELAY), Some(ON_FAIL)];
+        [Some(ON_PUSH), Some(ON_POP), Some(ON_WAIT), None, Some(ON_RELAY), Some(ON_FAIL)];
     let node = AgentType {
         name: "Node".into(),
         count: Some((2, Site(0))),
         state,
         start: START,
         finish: None,
-        handlers,
-        accepts: vec![true; NAMES.len()],
+        handlers: ByMessage::new(NAMES.len(), handlers.into_iter().enumerate()),
+        accepts: ByMessage::new(NAMES.len(), (0..NAMES.len()).map(|message| (message, true))),
     };
     Program {
         points,

@@ -3,6 +3,7 @@
 //! It runs a [`program::Program`] and knows nothing of syntax, types or code generation.
 
 mod agent;
+mod by_message;
 mod clock;
 mod costs;
 mod counters;

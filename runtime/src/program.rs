@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+pub use crate::by_message::ByMessage;
 use crate::outcome::Site;
 use crate::settings::{Clock, Protocol, SettingKey};
 use crate::value::{Layout, Layouts, Statics};
@@ -147,9 +148,8 @@ pub struct AgentType {
     pub state: Arc<Layout>,
     pub start: PointId,
     pub finish: Option<PointId>,
-    /// By message.
-    pub handlers: Vec<Option<PointId>>,
-    pub accepts: Vec<bool>,
+    pub handlers: ByMessage<Option<PointId>>,
+    pub accepts: ByMessage<bool>,
 }
 
 #[derive(Clone)]

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, VecDeque};
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Event, tag};
-use crate::program::{Arm, PointId};
+use crate::program::{Arm, ByMessage, PointId};
 
 /// A search that passes so many messages has the mailbox indexed.
 const LONG_SEARCH: usize = 64;
@@ -17,7 +17,7 @@ const LONG_SEARCH: usize = 64;
 #[derive(Clone, Copy)]
 pub(crate) enum Want<'a> {
     /// It is idle.
-    Handled(&'a [Option<PointId>]),
+    Handled(&'a ByMessage<Option<PointId>>),
     /// It is in `receive` or `select`, with this frame.
     Arms(&'a [Arm], &'a [u64]),
 }
@@ -158,9 +158,11 @@ impl Mailbox {
         let index = self.index.get_or_insert_default();
         self.line.drain(..).for_each(|event| index.insert(event));
         let event = match want {
-            Want::Handled(handlers) => (0..handlers.len())
-                .filter(|&message| handlers[message].is_some())
-                .filter_map(|message| index.first(message as u32, None))
+            Want::Handled(handlers) => handlers
+                .entries()
+                .filter_map(|(message, handler)| {
+                    handler.and_then(|_| index.first(message as u32, None))
+                })
                 .min(),
             Want::Arms(arms, frame) => arms
                 .iter()

@@ -7,6 +7,8 @@ use crate::network::Parcel;
 use crate::program::{Action, Point, PointId, RETURNED};
 use crate::setup::World;
 
+const MOST_HANDLERS: usize = 1 << 18;
+
 pub(crate) struct Dispatch<'w> {
     pub world: &'w World,
     pub(super) code: &'w dyn Code,
@@ -14,7 +16,7 @@ pub(crate) struct Dispatch<'w> {
     pub(super) points: Vec<Resumption<'w>>,
     /// By message.
     pub(super) parcels: Vec<Parcel<'w>>,
-    /// By type of agent and then by message, or `RETURNED` if there is none.
+    /// By type of agent and then by message, or `RETURNED` if there is none. Empty if too many.
     pub(super) handlers: Vec<PointId>,
 }
 
@@ -49,13 +51,21 @@ impl<'w> Dispatch<'w> {
                 _ => None,
             },
         });
-        let handlers = program.agents.iter().flat_map(|agents| &agents.handlers);
+        let is_small = program.agents.len() * parcels.len() <= MOST_HANDLERS;
+        let types = program.agents.iter().filter(|_| is_small);
+        let handlers = types.flat_map(|agents| (0..parcels.len()).map(|at| agents.handlers[at]));
         let handlers = handlers.map(|handler| handler.unwrap_or(RETURNED)).collect();
         Dispatch { world, code, points: points.collect(), parcels, handlers }
     }
 
     #[inline]
     pub(super) fn handler(&self, kind: u16, message: u32) -> PointId {
-        self.handlers[usize::from(kind) * self.parcels.len() + message as usize]
+        let at = usize::from(kind) * self.parcels.len() + message as usize;
+        self.handlers.get(at).copied().unwrap_or_else(|| self.handler_among_many(kind, message))
+    }
+
+    #[cold]
+    fn handler_among_many(&self, kind: u16, message: u32) -> PointId {
+        self.world.program.agents[usize::from(kind)].handlers[message as usize].unwrap_or(RETURNED)
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use dcop_runtime::program::{
-    self, AgentType, FIRST_POINT, InlinedSites, MessageType, MetricType, Point, PointId, Program,
-    slot,
+    self, AgentType, ByMessage, FIRST_POINT, InlinedSites, MessageType, MetricType, Point, PointId,
+    Program, slot,
 };
 use dcop_runtime::value::Statics;
 
@@ -112,12 +112,10 @@ impl Unit<'_> {
     }
 
     fn agent_type(&mut self, agent: &typed::Agent) -> AgentType {
-        let (mut handlers, mut accepts) =
-            (vec![None; self.messages.len()], vec![false; self.messages.len()]);
-        for (message, handler) in &agent.handlers {
-            handlers[self.messages[message] as usize] = Some(self.entry(*handler));
-        }
-        agent.accepts.iter().for_each(|message| accepts[self.messages[message] as usize] = true);
+        let (messages, position) = (self.messages.len(), |message| self.messages[message] as usize);
+        let handlers = agent.handlers.iter().map(|(on, id)| (position(on), Some(self.entry(*id))));
+        let handlers = ByMessage::new(messages, handlers);
+        let accepts = ByMessage::new(messages, agent.accepts.iter().map(|it| (position(it), true)));
         let count = agent.count.map(|id| {
             let global = &self.model.globals[id.0];
             (self.global_words[id.0], self.site(global.span, global.value))
