@@ -178,6 +178,24 @@ fn a_long_function_compiles_in_memory_that_follows_its_length() {
 }
 
 #[test]
+fn thousands_of_agent_types_take_memory_that_follows_their_number() {
+    const TYPES: usize = 5000;
+    let agent = |at: usize| {
+        let next = (at + 1) % TYPES;
+        format!(
+            "message M{at}; agent A{at} {{
+                on start {{ send M{next} to A{next}; }}
+                on M{at} {{ if self.id % 2000 == 1 {{ print(sender); }} }}
+            }}\n"
+        )
+    };
+    let ran = Folder::with_model(&String::from_iter((0..TYPES).map(agent)))
+        .run(&["--max-memory", "250MiB", "--clock", "free", "--engine", "interp"])
+        .exits(0);
+    assert_eq!(ran.stdout, "A0\nA2000\nA4000\n");
+}
+
+#[test]
 fn a_function_past_the_code_generators_limit_is_refused_by_name() {
     let each = |line: fn(usize) -> String| String::from_iter((0..1450).map(line));
     let (kept, used) =

@@ -14,7 +14,7 @@ use dcop_runtime::machine::offset;
 
 use super::failure::Failures;
 use super::registers::Registers;
-use super::vector::Plan;
+use super::vector_plan::Plan;
 use super::{Linkage, WORD};
 use crate::compiler::ir::loops;
 use crate::compiler::ir::memory::Roots;

@@ -18,10 +18,14 @@ mod objects;
 mod registers;
 #[deny(unsafe_code)]
 mod routines;
+#[cfg(test)]
+mod tests;
 #[deny(unsafe_code)]
 mod trampolines;
 #[deny(unsafe_code)]
 mod vector;
+#[deny(unsafe_code)]
+mod vector_plan;
 
 use std::fmt::Write;
 use std::sync::Mutex;

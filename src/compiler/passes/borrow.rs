@@ -9,7 +9,7 @@
 use std::collections::BTreeSet;
 
 use super::simplify::drop_unused;
-use crate::compiler::ir::memory::{Effects, Root, Roots, new_objects};
+use crate::compiler::ir::memory::{Effect, Effects, Root, Roots, new_objects};
 use crate::compiler::ir::{Class, Convention, End, Function, Instr, Op, Reg};
 
 /// A copy of a copy of a copy… is followed so far.
@@ -69,6 +69,10 @@ fn drop_copies(function: &mut Function, effects: &Effects) {
         Ok(instr) => {
             let (effect, written) =
                 (effects.of_instr(instr, &roots, &is_new), roots.written_by(instr));
+            let writes_value = instr.writes().iter().any(|&reg| roots.keeper(reg) == Some(reg));
+            if effect == Effect::default() && written == Root::Nothing && !writes_value {
+                return;
+            }
             let forbids = |(links, root): (usize, Root)| match root {
                 _ if links == LONGEST_CHAIN || effect.state.hold(root) => true,
                 Root::Value(value) => {

@@ -15,6 +15,8 @@ use crate::compiler::ir::{
 
 /// Older facts are forgotten, which keeps the time linear.
 const MOST_FACTS: usize = 48;
+/// A longer function is data written out, and runs once.
+const MOST_INSTRUCTIONS: usize = 50_000;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Term {
@@ -97,7 +99,7 @@ struct Pass<'a> {
 
 pub(super) fn drop_redundant(functions: &mut [Function]) {
     let effects = Effects::of(functions);
-    for function in functions {
+    for function in functions.iter_mut().filter(|it| it.instructions() <= MOST_INSTRUCTIONS) {
         let (roots, writes) = (Roots::of(function), function.write_counts());
         let (is_natural, names) = (naturals(function), function.own_names());
         Pass { effects: &effects, roots, writes, is_natural, names, facts: Vec::new() }

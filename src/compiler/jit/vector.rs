@@ -4,21 +4,15 @@
 //! pass. It makes their checks once, beforehand, and stops short of a NaN or an overflow. All else, and so every
 //! failure, is left to the plain loop. Each lane does what a turn would, so no bit differs.
 
-mod plan;
-#[cfg(test)]
-mod tests;
-
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{Block, Endianness, InstBuilder, MemFlagsData, Type, Value, types};
 use dcop_runtime::machine::offset;
 use rustc_hash::FxHashMap;
 
-use plan::Course;
-pub use plan::Plan;
-
 use super::WORD;
 use super::arithmetic::conditions;
 use super::function::{TRUSTED, Translator};
+use super::vector_plan::{Course, Plan};
 use crate::compiler::ir::{Arithmetic, Class, Instr, Op, Reg, Unary, Wrapping};
 
 const LANES: i64 = 2;
