@@ -26,8 +26,13 @@ impl<'w> Kernel<'w> {
                 .extra
                 .as_ref()
                 .is_none_or(|extra| extra.rare.is_none() || !agent.ignores(event));
-        let handler = is_plain.then(|| self.dispatch.handler(agent.kind, event.tag().into()))?;
-        (handler != NO_STEP).then(|| &self.dispatch.points[handler as usize])
+        let handler = if is_plain { self.handler(agent, event.tag().into()) } else { None };
+        Some(&self.dispatch.points[handler? as usize])
+    }
+
+    #[inline(always)]
+    fn handler(&self, agent: &Agent, message: u32) -> Option<PointId> {
+        self.program.agents[usize::from(agent.kind)].handlers[message as usize]
     }
 
     /// Whether an agent that could take the event's message at a point does so now.
@@ -77,7 +82,7 @@ impl<'w> Kernel<'w> {
     ) -> Next {
         let sole = agent.extra.as_ref().and_then(|extra| extra.registers.sole);
         let (point, arm) = match (agent.phase, agent.stack().last()) {
-            (Phase::Idle, _) => (self.dispatch.handler(agent.kind, message), 0),
+            (Phase::Idle, _) => (self.handler(agent, message).unwrap_or(NO_STEP), 0),
             (Phase::Waiting, Some(point)) if let Some(sole) = sole => {
                 (if sole.fits(&event) { *point as PointId } else { NO_STEP }, 0)
             }

@@ -4,7 +4,7 @@
 
 use crate::engine::{Code, StepFunction};
 use crate::network::Parcel;
-use crate::program::{Action, Arm, Length, Point, PointId, RETURNED, SMALL_BOUND};
+use crate::program::{Action, Arm, Length, Point, PointId, SMALL_BOUND};
 use crate::setup::World;
 
 pub(crate) struct Dispatch<'w> {
@@ -14,8 +14,6 @@ pub(crate) struct Dispatch<'w> {
     pub(super) points: Vec<Resumption<'w>>,
     /// By message.
     pub(super) parcels: Vec<Parcel<'w>>,
-    /// By type of agent and then by message, or `RETURNED` if there is none.
-    pub(super) handlers: Vec<PointId>,
 }
 
 /// How to enter one point, and what to do when a step ends at it.
@@ -81,9 +79,7 @@ impl<'w> Dispatch<'w> {
             Action::Wait { arms, .. } => arms.first().map(|arm| arm.message as usize),
             _ => None,
         }));
-        for (message, handler) in
-            program.agents.iter().flat_map(|it| it.handlers.iter().enumerate())
-        {
+        for (message, handler) in program.agents.iter().flat_map(|it| it.handlers.entries()) {
             handler.iter().for_each(|&point| messages[point as usize] = Some(message));
         }
         let until = world.settings.until.unwrap_or(i64::MAX);
@@ -109,13 +105,6 @@ impl<'w> Dispatch<'w> {
                 plain_entry: plain.entry(id),
             }
         });
-        let handlers = program.agents.iter().flat_map(|agents| &agents.handlers);
-        let handlers = handlers.map(|handler| handler.unwrap_or(RETURNED)).collect();
-        Dispatch { world, code, points: points.collect(), parcels, handlers }
-    }
-
-    #[inline]
-    pub(super) fn handler(&self, kind: u16, message: u32) -> PointId {
-        self.handlers[usize::from(kind) * self.parcels.len() + message as usize]
+        Dispatch { world, code, points: points.collect(), parcels }
     }
 }

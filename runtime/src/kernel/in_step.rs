@@ -30,16 +30,18 @@ pub(super) struct InStep<'w>(Function, &'w Resumption<'w>);
 
 /// By point: for an event that runs for good, and for one that may be undone.
 pub(super) fn tables<'w>(dispatch: &'w Dispatch, is_watched: bool) -> [Box<[InStep<'w>]>; 2] {
-    let table = |choose: fn(&Resumption) -> Function| {
-        let function = |at| if is_watched { decline } else { choose(at) };
-        dispatch.points.iter().map(|at| InStep(function(at), at)).collect()
+    let speculates = dispatch.world.settings.protocol.speculates();
+    let speculative = speculates.then(|| table::<History>(dispatch, is_watched));
+    [table::<Safe>(dispatch, is_watched), speculative.unwrap_or_default()]
+}
+
+fn table<'w, L: Lent>(dispatch: &'w Dispatch, is_watched: bool) -> Box<[InStep<'w>]> {
+    let function = |at| match dispatch.world.settings.clock {
+        _ if is_watched => decline,
+        Clock::Ops => choose::<L, true>(at),
+        _ => choose::<L, false>(at),
     };
-    let settings = &dispatch.world.settings;
-    let (safe, speculative): (fn(&Resumption) -> _, fn(&Resumption) -> _) = match settings.clock {
-        Clock::Ops => (choose::<Safe, true>, choose::<History, true>),
-        _ => (choose::<Safe, false>, choose::<History, false>),
-    };
-    [table(safe), if settings.protocol.speculates() { table(speculative) } else { Box::default() }]
+    dispatch.points.iter().map(|at| InStep(function(at), at)).collect()
 }
 
 fn choose<L: Lent, const COSTS: bool>(at: &Resumption) -> Function {

@@ -36,13 +36,13 @@ pub(crate) struct Parcel<'w> {
 impl<'w> Parcel<'w> {
     pub(crate) fn new(message: usize, world: &'w World) -> Parcel<'w> {
         let program = &*world.program;
-        let types = || program.agents.iter().zip(&world.roster.types);
-        let accepting = types().skip_while(|(agents, _)| !agents.accepts[message]);
+        let is_tagged = message < crate::event::tag::OTHER_MESSAGE.into();
+        let types = program.agents.iter().zip(&world.roster.types).take_while(|_| is_tagged);
+        let accepting = types.skip_while(|(agents, _)| !agents.accepts[message]);
         let accepting = accepting.take_while(|(agents, _)| agents.accepts[message]);
         let takers = accepting.map(|(_, it)| it.ids.clone()).reduce(|a, b| a.start..b.end);
         let MessageType { layout, envelope, .. } = &program.messages[message];
         let room = 63 - if program.counts_checks { CHECK_BITS } else { 0 };
-        let is_tagged = message < crate::event::tag::OTHER_MESSAGE.into();
         let squeezes = layout.references.is_empty() && is_tagged;
         Parcel {
             layout,

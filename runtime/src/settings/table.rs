@@ -95,7 +95,7 @@ settings! {
     EventTime event_time: Time = 60, { range: Cost(1) }
     /// What a processor takes for a turn of a loop, or a call
     LoopTime loop_time: Time = 3, { range: Cost(1) }
-    /// What a processor takes to save an event's state, and to discard that later
+    /// What a processor takes to save an agent's state, and to discard that later
     SaveTime save_time: Time = 40, { range: Cost(0) }
     /// What a processor takes to undo an event
     UndoTime undo_time: Time = 60, { range: Cost(0) }

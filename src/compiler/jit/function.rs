@@ -14,7 +14,7 @@ use dcop_runtime::machine::offset;
 
 use super::failure::Failures;
 use super::registers::Registers;
-use super::vector::Plan;
+use super::vector_plan::Plan;
 use super::{Linkage, WORD, signature_of};
 use crate::compiler::ir::loops;
 use crate::compiler::ir::memory::Roots;
@@ -38,8 +38,6 @@ pub struct Translator<'a> {
     pub fuel: Variable,
     /// The array for the values that a routine takes and gives.
     pub scratch: StackSlot,
-    /// Of the runtime's functions, by their numbers of arguments and results.
-    pub signatures: HashMap<[usize; 2], SigRef>,
     pub failures: Failures,
     /// As the current block's `Place` has it.
     pub is_in_tight_loop: bool,
@@ -107,7 +105,6 @@ pub fn translate<'a>(
     let failures = Failures::new(function, &mut builder);
     let mut translator = Translator {
         scratch: builder.create_sized_stack_slot(slot),
-        signatures: HashMap::new(),
         registers: Registers::new(function, &mut builder),
         builder,
         function,

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 
 use dcop_runtime::program::{
-    self, AgentType, FIRST_POINT, InlinedSites, MessageType, MetricType, Point, PointId, Program,
-    slot,
+    self, AgentType, ByMessage, FIRST_POINT, InlinedSites, MessageType, MetricType, Point, PointId,
+    Program, slot,
 };
 use dcop_runtime::value::Statics;
 
-use super::Unit;
 use super::builder::Builder;
 use super::layouts::Types;
+use super::{Unit, Uses};
 use crate::compiler::diagnostic::Span;
 use crate::compiler::ir::Function;
 use crate::compiler::typed::{self, FunctionId, SettingKey, StructId, Type, TypedModel};
@@ -112,12 +112,10 @@ impl Unit<'_> {
     }
 
     fn agent_type(&mut self, agent: &typed::Agent) -> AgentType {
-        let (mut handlers, mut accepts) =
-            (vec![None; self.messages.len()], vec![false; self.messages.len()]);
-        for (message, handler) in &agent.handlers {
-            handlers[self.messages[message] as usize] = Some(self.entry(*handler));
-        }
-        agent.accepts.iter().for_each(|message| accepts[self.messages[message] as usize] = true);
+        let (messages, position) = (self.messages.len(), |message| self.messages[message] as usize);
+        let handlers = agent.handlers.iter().map(|(on, id)| (position(on), Some(self.entry(*id))));
+        let handlers = ByMessage::new(messages, handlers);
+        let accepts = ByMessage::new(messages, agent.accepts.iter().map(|it| (position(it), true)));
         let count = agent.count.map(|id| {
             let global = &self.model.globals[id.0];
             (self.global_words[id.0], self.site(global.span, global.value))
@@ -137,16 +135,15 @@ impl Unit<'_> {
         let model = self.model;
         let seeds = model.settings.iter().filter(|setting| setting.key == SettingKey::Seed);
         let mut pending: Vec<FunctionId> = seeds.map(|seed| seed.value).collect();
-        let mut seed_needs = vec![false; model.functions.len()];
+        let (mut seed_needs, mut counted) = (vec![false; model.functions.len()], 0);
         while let Some(function) = pending.pop() {
             if !std::mem::replace(&mut seed_needs[function.0], true) {
-                let (globals, callees) = &self.uses[function.0];
-                pending.extend(
-                    globals
-                        .iter()
-                        .map(|global| model.globals[global.0].value)
-                        .chain(callees.clone()),
-                );
+                let Uses { globals, functions, agent_types } = &self.uses[function.0];
+                let newly_counted = model.agents.get(counted..*agent_types).unwrap_or_default();
+                counted = counted.max(*agent_types);
+                let globals = globals.iter().chain(newly_counted.iter().flat_map(|it| &it.count));
+                pending.extend(globals.map(|global| model.globals[global.0].value));
+                pending.extend(functions);
             }
         }
         let global = |id: &typed::GlobalId| {
