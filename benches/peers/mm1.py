@@ -33,7 +33,7 @@ class Queue(cimba.Model):
             self.waited += cimba.now() - arrived
             cimba.hold(cimba.random.exponential(0.9))
 
-    @cimba.on_end
+    @cimba.on_end  # type: ignore[untyped-decorator]
     def measure(self) -> None:
         """Give the result."""
         self.mean_wait = self.waited / self.customers

@@ -34,14 +34,21 @@ pub struct Search {
     draws: Stream,
 }
 
-pub type Round = fn(&mut Search);
+#[derive(Clone, Copy)]
+pub enum Algorithm {
+    Dsa,
+    Gdba,
+    MaxSum,
+}
 
-pub fn round_of(algorithm: &str) -> Option<Round> {
-    match algorithm {
-        "dsa" => Some(Search::dsa),
-        "gdba" => Some(Search::gdba),
-        "maxsum" => Some(Search::maxsum),
-        _ => None,
+impl Algorithm {
+    pub fn named(name: &str) -> Option<Algorithm> {
+        match name {
+            "dsa" => Some(Algorithm::Dsa),
+            "gdba" => Some(Algorithm::Gdba),
+            "maxsum" => Some(Algorithm::MaxSum),
+            _ => None,
+        }
     }
 }
 
@@ -49,12 +56,14 @@ fn lesser(a: f64, b: f64) -> f64 {
     if a < b { a } else { b }
 }
 
+#[inline(always)]
 fn least(costs: Costs) -> f64 {
     // By halves, so that it runs on vectors.
     let halves: [f64; VALUES / 2] = from_fn(|at| lesser(costs[at], costs[at + VALUES / 2]));
     halves.into_iter().fold(f64::INFINITY, lesser)
 }
 
+#[inline(always)]
 fn argmin(costs: &Costs) -> usize {
     (1..VALUES).fold(0, |best, at| if costs[at] < costs[best] { at } else { best })
 }
@@ -89,10 +98,34 @@ impl Search {
     }
 
     /// Gives the best assignment that a round has ended with.
-    pub fn run(&mut self, round: Round, rounds: u32) -> Vec<usize> {
+    pub fn run(&mut self, algorithm: Algorithm, rounds: u32) -> Vec<usize> {
+        #[cfg(target_arch = "x86_64")]
+        #[allow(unsafe_code)]
+        if is_x86_feature_detected!("avx2") {
+            #[target_feature(enable = "avx2")]
+            fn on_wide_vectors(
+                search: &mut Search,
+                algorithm: Algorithm,
+                rounds: u32,
+            ) -> Vec<usize> {
+                search.rounds(algorithm, rounds)
+            }
+            // SAFETY: the processor has these instructions.
+            return unsafe { on_wide_vectors(self, algorithm, rounds) };
+        }
+        self.rounds(algorithm, rounds)
+    }
+
+    /// All of it is inlined, so that it is compiled for each set of instructions.
+    #[inline(always)]
+    fn rounds(&mut self, algorithm: Algorithm, rounds: u32) -> Vec<usize> {
         let (mut least, mut best) = (f64::INFINITY, self.values.clone());
         for _ in 0..rounds {
-            round(self);
+            match algorithm {
+                Algorithm::Dsa => self.dsa(),
+                Algorithm::Gdba => self.gdba(),
+                Algorithm::MaxSum => self.maxsum(),
+            }
             let total = self.edges.iter().map(|edge| edge.cost(&self.values)).sum();
             if total < least {
                 least = total;
@@ -102,6 +135,7 @@ impl Search {
         best
     }
 
+    #[inline(always)]
     fn add_local_costs(&mut self) {
         self.local.fill(Costs::default());
         for (Edge { ends: [first, second], costs }, weights) in self.edges.iter().zip(&self.weights)
@@ -114,6 +148,7 @@ impl Search {
         }
     }
 
+    #[inline(always)]
     fn dsa(&mut self) {
         self.add_local_costs();
         for (value, costs) in self.values.iter_mut().zip(&self.local) {
@@ -123,20 +158,21 @@ impl Search {
         }
     }
 
+    #[inline(always)]
     fn gdba(&mut self) {
         self.add_local_costs();
         let gain = |(costs, &value): (&Costs, &usize)| costs[value] - least(*costs);
         let gains = Vec::from_iter(self.local.iter().zip(&self.values).map(gain));
         let mut moves = Vec::from_iter(gains.iter().map(|&gain| gain > 0.0));
-        let mut greatest = gains.clone();
+        let mut is_stuck = Vec::from_iter(moves.iter().map(|moves| !moves));
         for &Edge { ends: [first, second], .. } in &self.edges {
             moves[if gains[first] > gains[second] { second } else { first }] = false;
-            greatest[first] = greatest[first].max(gains[second]);
-            greatest[second] = greatest[second].max(gains[first]);
+            is_stuck[first] &= gains[second] == 0.0;
+            is_stuck[second] &= gains[first] == 0.0;
         }
         for (edge, weights) in self.edges.iter().zip(&mut self.weights) {
             for (end, weight) in edge.ends.into_iter().zip(weights) {
-                *weight += f64::from(greatest[end] == 0.0 && edge.cost(&self.values) > 0.0);
+                *weight += f64::from(is_stuck[end] && edge.cost(&self.values) > 0.0);
             }
         }
         for variable in (0..moves.len()).filter(|&variable| moves[variable]) {
@@ -144,6 +180,7 @@ impl Search {
         }
     }
 
+    #[inline(always)]
     fn maxsum(&mut self) {
         self.local.fill(Costs::default());
         let messages = self.to_factor.iter().zip(&mut self.to_variable);

@@ -33,12 +33,12 @@ pub fn main(words: &[String]) -> Fallible {
             let graph = dpop::read_graph(&std::fs::read_to_string(path)?)?;
             timed(|| json!(dpop::run(&graph)))
         }
-        [algorithm, path, rounds] if let Some(round) = algorithms::round_of(algorithm) => {
+        [name, path, rounds] if let Some(algorithm) = algorithms::Algorithm::named(name) => {
             let problem = dcop_problems::formats::load(&[path.into()], None, None)?.problem;
             let (mut search, rounds) = (algorithms::Search::new(&problem)?, rounds.parse()?);
             let mut best = Vec::new();
             let mut figures = timed(|| {
-                best = search.run(round, rounds);
+                best = search.run(algorithm, rounds);
                 json!({})
             });
             figures["best_cost"] = algorithms::cost_of(&problem, &best).into();

@@ -141,6 +141,9 @@ impl Problem {
         reader: &mut Reader,
         sums: &mut [f64],
     ) -> Result<usize, TableError> {
+        if self.pool.is_large() {
+            self.touch_rows(incidences, reader, sums.len());
+        }
         if sums.len() > SHORT {
             return self.add_each_row(incidences, reader, sums);
         }
@@ -156,6 +159,18 @@ impl Problem {
                 done
             },
         )
+    }
+
+    /// Reads a cell of each row. The loop is so short that the processor waits for many at once.
+    fn touch_rows(&self, incidences: &[Incidence], reader: &Reader, values: usize) {
+        for incidence in incidences {
+            if let &Incidence::Binary { other, size, rank, rows } = incidence
+                && let Some(value) = reader.guess(other, rank)
+                && (value as u64) < size.get().into()
+            {
+                std::hint::black_box(self.pool[rows as usize + value as usize * values]);
+            }
+        }
     }
 
     #[inline(always)]

@@ -21,6 +21,16 @@ impl Pool {
         coded(&cells).unwrap_or(Pool::Plain(cells))
     }
 
+    /// Whether a core's own caches cannot hold it.
+    #[inline]
+    pub fn is_large(&self) -> bool {
+        const CACHE_BYTES: usize = 1 << 20;
+        match self {
+            Pool::Plain(cells) => size_of_val(&cells[..]) > CACHE_BYTES,
+            Pool::Coded { codes, .. } => codes.len() > CACHE_BYTES,
+        }
+    }
+
     /// Calls `visit` with each of `out` and a cell, from `start` on.
     #[inline(always)]
     pub fn zip(&self, start: usize, out: &mut [f64], visit: impl Fn(&mut f64, f64)) {

@@ -9,11 +9,13 @@ use std::alloc;
 use std::cell::Cell;
 use std::ptr::NonNull;
 
+use crate::prefetch::prefetch;
+
 /// The sizes of small blocks are multiples of this.
 const GRAIN: usize = 16;
 pub(super) const LARGEST: usize = 1024;
 /// A debug build keeps none, so that a memory checker sees each object come and go.
-const BYTES_OF_A_SIZE: usize = if cfg!(debug_assertions) { 0 } else { 1 << 17 };
+const BYTES_OF_A_SIZE: usize = if cfg!(debug_assertions) { 0 } else { 1 << 19 };
 
 /// What an object of so many bytes is allocated with.
 ///
@@ -63,7 +65,9 @@ impl FreeLists {
         let list = self.list_for(bytes)?;
         let block = list.first.get()?;
         // SAFETY: `keep` has written the link.
-        list.first.set(unsafe { block.cast::<Link>().read() });
+        let next = unsafe { block.cast::<Link>().read() };
+        prefetch(next.unwrap_or(block).as_ptr());
+        list.first.set(next);
         list.room.set(list.room.get() + 1);
         Some(block)
     }
