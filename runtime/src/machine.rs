@@ -167,7 +167,9 @@ pub struct Machine {
     pub(crate) roster: Roster,
     pub(crate) problem: Option<Arc<Problem>>,
     pub(crate) watch: Arc<Watch>,
-    buffers: Vec<u64>,
+    /// What `io` and `frame` point into, and the length of the second.
+    _buffers: Vec<u64>,
+    frame_words: usize,
 }
 
 impl AsMut<Machine> for Machine {
@@ -218,7 +220,8 @@ impl Machine {
             roster: Roster::default(),
             problem,
             watch,
-            buffers,
+            _buffers: buffers,
+            frame_words,
         }
     }
 
@@ -268,7 +271,7 @@ impl Machine {
 
     #[inline]
     pub(crate) fn io(&mut self) -> &mut [u64] {
-        // SAFETY: it points to the first part of `buffers`, which is reached in no other way.
+        // SAFETY: it points to the first part of the buffers, which is reached in no other way.
         unsafe { std::slice::from_raw_parts_mut(self.io, self.frame.offset_from_unsigned(self.io)) }
     }
 
@@ -281,9 +284,8 @@ impl Machine {
 
     #[inline]
     pub(crate) fn frame(&mut self) -> &mut [u64] {
-        let words = self.buffers.len() - self.io().len();
-        // SAFETY: it points to the rest of `buffers`.
-        unsafe { std::slice::from_raw_parts_mut(self.frame, words) }
+        // SAFETY: it points to the rest of the buffers.
+        unsafe { std::slice::from_raw_parts_mut(self.frame, self.frame_words) }
     }
 
     pub(crate) fn record(&mut self, key: Key, entry: Entry) {

@@ -32,6 +32,7 @@ pub(super) struct Resumption<'w> {
     /// The message that it sends, that its handler takes or that its one arm waits for, if any.
     pub parcel: Parcel<'w>,
     pub callee: Option<PointId>,
+    pub frame_words: usize,
     pub point: &'w Point,
     /// As `entry`, without the checks for a journal, which the `cpu` clock must not measure.
     pub plain_entry: Option<(StepFunction, usize)>,
@@ -101,6 +102,7 @@ impl<'w> Dispatch<'w> {
                 plain: Plainest::of(&point.action, &parcel, world),
                 parcel,
                 callee: if let Action::Call(callee) = point.action { Some(callee) } else { None },
+                frame_words: point.frame_words,
                 point,
                 plain_entry: plain.entry(id),
             }

@@ -30,9 +30,16 @@ impl Kernel<'_> {
             return self.run_other_event(agent, log, (time, high), (low, payload));
         };
         self.hand_over(agent, log, &event, &at.parcel, 0);
-        let next = self.run_step(agent, log, at);
-        if next != NO_STEP {
-            self.run_steps(agent, log, next);
+        self.lend(log);
+        let end = self.machine.enter(at.entry, at.id, agent);
+        if end != RETURNED {
+            return self.follow_first_exit(agent, log, end);
+        }
+        let cost = self.counted_cost();
+        match self.end_handler(agent, log, cost) {
+            Ok(NO_STEP) => {}
+            Ok(next) => self.run_steps(agent, log, next),
+            Err(Failed) => self.fail(agent, log, end),
         }
     }
 
@@ -54,22 +61,44 @@ impl Kernel<'_> {
     }
 
     #[inline(never)]
-    fn run_steps(&mut self, agent: &mut Agent, log: &mut impl Log, mut point: Next) {
-        while point != NO_STEP {
-            point = self.run_step(agent, log, &self.dispatch.points[point as usize]);
-        }
+    fn run_steps(&mut self, agent: &mut Agent, log: &mut impl Log, first: Next) {
+        self.lend(log);
+        let end = self.enter(agent, first);
+        self.follow_exits(agent, log, end);
     }
 
     /// Runs a step function, which may take several steps before it returns.
     #[inline(always)]
-    fn run_step(&mut self, agent: &mut Agent, log: &mut impl Log, at: &Resumption) -> Next {
-        self.lend(log);
-        let end = self.machine.enter(at.entry, at.id, agent);
-        if end != RETURNED || self.machine.depth > 0 {
-            return self.follow_exit(agent, log, end);
+    fn enter(&mut self, agent: &mut Agent, point: PointId) -> PointId {
+        self.machine.enter(self.dispatch.points[point as usize].entry, point, agent)
+    }
+
+    /// Goes on from a step function's exit, until the agent must wait.
+    #[inline(always)]
+    fn follow_exits(&mut self, agent: &mut Agent, log: &mut impl Log, mut end: PointId) {
+        loop {
+            let next = match self.acted.take() {
+                Some(acted) => self.follow_action(agent, end, acted),
+                None if let Some(point) = self.follow_call(agent, log, end) => Ok(point),
+                None => {
+                    let cost = self.counted_cost();
+                    match end {
+                        RETURNED => self.end_handler(agent, log, cost),
+                        _ => self.conclude(agent, log, end, cost),
+                    }
+                }
+            };
+            match next {
+                Ok(NO_STEP) => return,
+                Ok(point) => end = self.enter(agent, point),
+                Err(Failed) => return self.fail(agent, log, end),
+            }
         }
-        let cost = self.counted_cost();
-        self.end_handler(agent, log, cost).unwrap_or_else(|Failed| self.fail(agent, log, end))
+    }
+
+    #[inline(never)]
+    fn follow_first_exit(&mut self, agent: &mut Agent, log: &mut impl Log, end: PointId) {
+        self.follow_exits(agent, log, end);
     }
 
     /// What the running step has cost, on a clock that does not time it.
@@ -90,20 +119,6 @@ impl Kernel<'_> {
     ) -> Result<Next, Failed> {
         self.end_step(agent, log, cost)?;
         Ok(self.leave_handler(agent, log))
-    }
-
-    /// After any exit from a step function but the end of a handler.
-    #[inline(never)]
-    fn follow_exit(&mut self, agent: &mut Agent, log: &mut impl Log, end: PointId) -> Next {
-        let next = match self.acted.take() {
-            Some(acted) => self.follow_action(agent, end, acted),
-            None if let Some(point) = self.follow_call(agent, log, end) => Ok(point),
-            None => {
-                let cost = self.counted_cost();
-                self.conclude(agent, log, end, cost)
-            }
-        };
-        next.unwrap_or_else(|Failed| self.fail(agent, log, end))
     }
 
     /// As `run_steps`, where each step is timed or traced.
@@ -128,7 +143,10 @@ impl Kernel<'_> {
             if let Some(tracer) = &mut self.tracer {
                 tracer.end_step(&mut self.machine, agent, start, [point, end], next.is_err());
             }
-            point = next.unwrap_or_else(|Failed| self.fail(agent, log, end));
+            match next {
+                Ok(next) => point = next,
+                Err(Failed) => return self.fail(agent, log, end),
+            }
         }
     }
 
@@ -212,20 +230,21 @@ impl Kernel<'_> {
 
     #[inline(always)]
     fn push_frame(&mut self, agent: &mut Agent, point: PointId) {
-        let extra = agent.extra();
-        let words = self.dispatch.points[point as usize].point.frame_words;
-        extra.stack.extend_from_slice(&self.machine.frame()[..words]);
+        let (extra, words) = (agent.extra(), self.dispatch.points[point as usize].frame_words);
+        // Frames are short, and a call to copy one costs more than this loop.
+        self.machine.frame()[..words].iter().for_each(|&word| extra.stack.push(word));
         extra.stack.push(point.into());
         extra.registers.frames += 1;
         self.machine.depth = extra.registers.frames.into();
     }
 
+    #[inline(always)]
     pub(super) fn pop_frame(&mut self, agent: &mut Agent, log: &mut impl Log) -> PointId {
         let (agent, extra) = (agent.id, agent.extra());
         let (&id, below) = extra.stack.split_last().expect("a suspended agent has a frame");
-        let (id, point) = (id as PointId, self.dispatch.points[id as usize].point);
-        let rest = below.len() - point.frame_words;
-        copy_words(&below[rest..], &mut self.machine.frame()[..point.frame_words]);
+        let &Resumption { id, point, frame_words, .. } = &self.dispatch.points[id as usize];
+        let rest = below.len() - frame_words;
+        copy_words(&below[rest..], &mut self.machine.frame()[..frame_words]);
         if log.save_frame(agent, extra, id, point) && log.copies() {
             self.clock.renew_frame(&mut self.machine, point);
         }
@@ -237,7 +256,7 @@ impl Kernel<'_> {
 
     /// Ends the agent, and the run from the failing step on. `end` is how that step ended.
     #[cold]
-    pub(super) fn fail(&mut self, agent: &mut Agent, log: &mut impl Log, end: PointId) -> Next {
+    pub(super) fn fail(&mut self, agent: &mut Agent, log: &mut impl Log, end: PointId) {
         let mut trouble = self.machine.trouble.take().expect("a failure has a reason");
         if end > FAILED {
             self.push_frame(agent, end);
@@ -253,6 +272,5 @@ impl Kernel<'_> {
         log.note(Undo::Failed(key));
         log.end_segment();
         self.set_limit();
-        NO_STEP
     }
 }
