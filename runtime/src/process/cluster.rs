@@ -12,7 +12,7 @@ use crate::draw::{Purpose, Stream};
 use crate::event::{Event, Key};
 use crate::history::{Safe, Undo};
 use crate::instant::Instant;
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, Pending};
 use crate::machine::Supervisor;
 use crate::placement::Address;
 use crate::prefetch::prefetch;
@@ -104,9 +104,12 @@ impl<'w> Cluster<'w> {
     /// These are all the agents that the placement gives to its worker.
     pub(super) fn take_on(&mut self, mut agents: Agents) {
         agents.place_states(self.kernel.program);
-        let process = |agent: &Agent| self.address(agent.id).process();
-        let groups = agents.list.chunk_by(|a, b| process(a) == process(b));
-        self.processes = groups.map(Process::new).collect();
+        let Pending { placement, worker, .. } = &self.kernel.pending;
+        self.processes.clear();
+        for (ids, first) in placement.units().filter(|unit| unit.1.worker() == *worker) {
+            self.processes.resize_with(first.process() + 1, Process::new);
+            self.processes[first.process()].agents += ids.len() as i64;
+        }
         self.agents = agents;
     }
 

@@ -67,9 +67,9 @@ impl Agents {
 }
 
 impl Process {
-    fn new(agents: &[Agent]) -> Process {
-        let (history, agents) = (History::default(), agents.len() as i64);
-        Process { history, agents, interval: LONGEST_INTERVAL, saved_bytes: 0, is_listed: false }
+    fn new() -> Process {
+        let (history, interval) = (History::default(), LONGEST_INTERVAL);
+        Process { history, agents: 0, interval, saved_bytes: 0, is_listed: false }
     }
 
     /// Runs an event in the open segment, so that it can be undone. Gives whether that is full.
