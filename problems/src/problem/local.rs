@@ -3,6 +3,7 @@
 use std::num::NonZeroU32;
 
 use super::Problem;
+use super::pool::Pool;
 use super::relation::{Relation, Tuple};
 use crate::table::{
     Budget, Pacer, SHORT, TableError, View, in_domain, look_up, position, unrolled,
@@ -67,9 +68,10 @@ impl Reader<'_> {
 impl Problem {
     /// Works out, from the scopes, what each variable is linked to.
     pub(super) fn index(&mut self) {
+        self.constraints_on = self.scopes.inverted(self.variables());
+        self.order_by_variable();
         let pair = |constraint| self.pair(constraint).unwrap_or_default();
         self.pairs = (0..self.constraints()).map(pair).collect();
-        self.constraints_on = self.scopes.inverted(self.variables());
         let mut last_seen_from = vec![u32::MAX; self.variables()];
         let mut neighbors = Vec::new();
         for variable in 0..self.variables() as u32 {
@@ -89,15 +91,39 @@ impl Problem {
         }
     }
 
+    /// Puts the tables that a variable reads side by side, and so near those of the next variable
+    /// to run. Only a coded pool is small enough to be held twice meanwhile.
+    fn order_by_variable(&mut self) {
+        let Pool::Coded { codes, .. } = &mut self.pool else { return };
+        let before = std::mem::replace(codes, Vec::with_capacity(codes.len()));
+        let mut is_moved = vec![[false; 2]; self.relations.len()];
+        let mut put_next = |constraint: usize, is_transposed: bool| {
+            let relation = self.relation_of[constraint] as usize;
+            if let Relation::Flat(flat) = &mut self.relations[relation]
+                && !std::mem::replace(&mut is_moved[relation][usize::from(is_transposed)], true)
+            {
+                let start = if is_transposed { &mut flat.transpose } else { &mut flat.start };
+                let old = std::mem::replace(start, codes.len());
+                codes.extend_from_slice(&before[old..old + flat.cells]);
+            }
+        };
+        for variable in 0..self.sizes.len() {
+            for constraint in self.constraints_on[variable].iter().map(|&it| it as usize) {
+                let is_first =
+                    matches!(self.scopes[constraint], [first, _] if first as usize == variable);
+                put_next(constraint, is_first);
+            }
+        }
+        // The constants are left.
+        (0..self.scopes.len()).for_each(|constraint| put_next(constraint, false));
+    }
+
     fn incidence(&self, variable: u32, constraint: u32, neighbors: &[u32]) -> Incidence {
         match (self.relation(constraint as usize), self.scope(constraint as usize)) {
             (Relation::Flat(flat), [_]) => Incidence::Unary { row: flat.start as u32 },
             (Relation::Flat(flat), &[first, second]) => {
-                let (other, rows) = if variable == second {
-                    (first, flat.start)
-                } else {
-                    (second, flat.start + flat.cells)
-                };
+                let (other, rows) =
+                    if variable == second { (first, flat.start) } else { (second, flat.transpose) };
                 let rank = neighbors.partition_point(|&neighbor| neighbor < other) as u32;
                 let size = self.sizes[other as usize].try_into().expect("no domain is empty");
                 Incidence::Binary { other, size, rank, rows: rows as u32 }

@@ -14,10 +14,12 @@ pub(super) enum Relation {
     OnDemand(Applied),
 }
 
-/// A table in the problem's pool of cells, in the order of a `Table`'s. A binary one is followed by
-/// its transpose.
+/// A table in the problem's pool of cells, in the order of a `Table`'s. A binary one has its
+/// transpose there too.
 pub(super) struct Flat {
     pub start: usize,
+    /// Where the transpose starts. It follows the table until the problem is built.
+    pub transpose: usize,
     pub cells: usize,
     /// The second size of a binary table, and otherwise 0.
     pub columns: usize,

@@ -55,7 +55,14 @@ impl Flat {
         if finite(&minimised).any(|cost| (cost.rounded - shift).is_infinite()) {
             return Err("the costs lie further apart than the largest float".into());
         }
-        let mut flat = Flat { start, cells, columns, shift, originals: Box::default() };
+        let mut flat = Flat {
+            start,
+            transpose: start + cells,
+            cells,
+            columns,
+            shift,
+            originals: Box::default(),
+        };
         pool.resize(start + if columns == 0 { cells } else { 2 * cells }, 0.0);
         flat.fill(&minimised, pool);
         if (0..cells).any(|cell| flat.original(pool, cell, objective) != costs[cell]) {

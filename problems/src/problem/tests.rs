@@ -94,21 +94,26 @@ fn a_view_must_hold_the_scope_and_stay_in_range() {
 
 #[test]
 fn every_way_to_a_cost_agrees_with_the_definition() {
-    const SIZES: [u32; 6] = [2, 3, 1, 4, 5, 2];
+    check_every_way_to_a_cost([2, 3, 1, 4, 5, 2]);
+    // Large enough for the pool to be coded, and for rows that are not unrolled.
+    check_every_way_to_a_cost([10, 23, 1, 7, 12, 9]);
+}
+
+fn check_every_way_to_a_cost(sizes: [u32; 6]) {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
     let mut below = |bound: u32| random.next_u32() % bound;
     let rule = |salt: u32, values: &[u32]| {
         f64::from(values.iter().fold(salt, |sum, value| sum * 7 + value) % 23) - 9.0
     };
     for _ in 0..50 {
-        let mut builder = builder(Objective::Min, &SIZES);
+        let mut builder = builder(Objective::Min, &sizes);
         let rules: Vec<(u32, Vec<u32>)> =
             (0..8).map(|_| (below(99), (0..below(5)).map(|_| below(6)).collect())).collect();
         for &(salt, ref arguments) in &rules {
             constrain(&mut builder, arguments, below(4) == 0, move |values| rule(salt, values));
         }
         let problem = builder.build();
-        let values = SIZES.map(&mut below);
+        let values = sizes.map(&mut below);
         let full: Vec<[i64; 2]> = (0..).zip(values).map(|(v, value)| [v, value.into()]).collect();
 
         let mut tracker = Tracker::new(&problem, None);
@@ -117,7 +122,7 @@ fn every_way_to_a_cost_agrees_with_the_definition() {
                 &mut tracker,
                 0,
                 variable,
-                if time < 12 { below(SIZES[variable]) } else { values[variable] } as usize,
+                if time < 12 { below(sizes[variable]) } else { values[variable] } as usize,
                 time,
             );
         }
@@ -137,7 +142,7 @@ fn every_way_to_a_cost_agrees_with_the_definition() {
                 table.scope.len() == 2 && matches!(problem.relation(constraint), Relation::Flat(_));
             let by_pair = problem.binary_cost(constraint, |v| Some(values[v as usize].into()));
             assert_eq!(by_pair, is_binary.then_some(cost));
-            assert_eq!(problem.binary_cost(constraint, |v| Some(SIZES[v as usize].into())), None);
+            assert_eq!(problem.binary_cost(constraint, |v| Some(sizes[v as usize].into())), None);
             match problem.relation(constraint) {
                 Relation::Flat(flat) => {
                     assert_eq!((table.get().min(), cost + flat.shift), (0.0, defined(definition)))
