@@ -208,7 +208,7 @@ impl Kernel<'_> {
     /// Takes the next event from the queue, to run as part of the running one.
     #[inline(always)]
     pub(super) fn absorb(&mut self, event: &Event) {
-        self.pending.queue.advance();
+        self.pending.advance();
         self.activity.events += 1;
         if self.sampler.wants(event) {
             self.sampler.note(*event, 0, 1.0);

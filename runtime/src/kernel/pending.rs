@@ -12,8 +12,10 @@ use rustc_hash::FxHashMap;
 
 use crate::event::{Event, Key, tag};
 use crate::placement::Placement;
+use crate::prefetch::prefetch;
 use crate::program::MessageType;
 use crate::queue::Queue;
+use crate::value::Object;
 
 /// Events that can do nothing are swept from the queue when they may be half of it.
 const FEWEST_TO_SWEEP: usize = 4096;
@@ -37,6 +39,8 @@ pub(crate) struct Pending<'w> {
     /// Events for other workers' agents. The protocol takes them.
     pub exports: Vec<Event>,
     messages: &'w [MessageType],
+    /// Whether some type of message holds a list, a map or a string.
+    has_objects: bool,
 }
 
 /// What `Pending::mute` has set aside.
@@ -61,6 +65,7 @@ impl<'w> Pending<'w> {
             safe,
             exports,
             messages,
+            has_objects: messages.iter().any(|message| !message.layout.references.is_empty()),
         }
     }
 
@@ -105,6 +110,36 @@ impl<'w> Pending<'w> {
             event.key() == key && event.tag() < tag::OTHER_MESSAGE && event.time < self.plain_until
         };
         self.queue.peek_sorted().filter(is_wanted)
+    }
+
+    /// Takes out the event that `next` or `message_at` has shown.
+    #[inline(always)]
+    pub(crate) fn advance(&mut self) {
+        self.queue.advance();
+        if self.has_objects {
+            self.prefetch_objects();
+        }
+    }
+
+    /// A message has mostly left the cache by the time that it is taken. Its payload is fetched
+    /// some events ahead, and a little later the first object in that, if it is an envelope.
+    #[inline(never)]
+    fn prefetch_objects(&self) {
+        let fetch = |word: u64| [0, 64].map(|at| prefetch(word.wrapping_add(at) as *const u8));
+        let holding =
+            |distance| self.queue.upcoming(distance).filter(|it| it.holds_reference(self.messages));
+        if let Some(event) = holding(8) {
+            fetch(event.payload);
+        }
+        if let Some(event) = holding(4)
+            && let Some(MessageType { envelope: Some(layout), .. }) =
+                self.messages.get(usize::from(event.tag()))
+            && let Some(&first) = layout.references.first()
+            && event.tag() < tag::OTHER_MESSAGE
+        {
+            // SAFETY: the event holds an envelope of that layout.
+            fetch(unsafe { Object::from_word(event.payload) }.get(0)[first]);
+        }
     }
 
     /// Whether an event with this key would be the next to run, and for good.

@@ -166,7 +166,7 @@ impl<'w> Cluster<'w> {
     #[inline(always)]
     fn begin(&mut self, event: &Event) -> bool {
         let sampled = self.kernel.sampler.wants(event).then(|| self.begin_sample());
-        self.kernel.pending.queue.advance();
+        self.kernel.pending.advance();
         if self.agents.list.len() > MOST_CACHED_AGENTS
             && let Some(upcoming) = self.kernel.pending.queue.upcoming(8)
         {
