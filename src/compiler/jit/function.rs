@@ -60,8 +60,9 @@ impl Place<'_> {
         // A loop comes before those inside it.
         for found in loops::find(function) {
             let mut ops = found.blocks.iter().flat_map(|id| &function.blocks[id.0].ops);
-            let is_tight =
-                !ops.any(|op| matches!(op.instr, Instr::Call { .. } | Instr::Routine { .. }));
+            let is_tight = !ops.any(|op| {
+                matches!(op.instr, Instr::Call { .. } | Instr::Routine { .. } | Instr::Act { .. })
+            });
             for id in &found.blocks {
                 places[id.0].depth += 1;
                 places[id.0].is_tight = is_tight;
