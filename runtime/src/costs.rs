@@ -9,9 +9,6 @@ use serde::{Deserialize, Serialize};
 use crate::machine::TURN_WORK;
 use crate::settings::Constants;
 
-/// Noting a speculative event in history takes this share of the time of a checkpoint.
-const LOGGING_SHARE: f64 = 0.25;
-
 /// What a worker has done since the run began.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Activity {
@@ -84,7 +81,7 @@ impl Costs {
 
     pub(crate) fn total(&self, done: &Activity) -> f64 {
         self.of_events((done.events + done.coasted) as f64, done.work as f64)
-            + (done.checkpoints as f64 + done.speculated as f64 * LOGGING_SHARE) * self.save
+            + (done.speculated + done.checkpoints) as f64 * self.save
             + done.undone as f64 * self.undo
             + done.messages as f64 * self.message
             + done.batches as f64 * self.batch

@@ -144,7 +144,10 @@ impl<'w> Pending<'w> {
 
     /// Whether an event with this key would be the next to run, and for good.
     pub(super) fn would_be_next(&mut self, key: Key) -> bool {
-        key < self.safe.min(self.limit) && self.queue.peek().is_none_or(|next| key < next.key())
+        // A long step reports its key to the rounds, which must not pass what was posted before it.
+        self.exports.is_empty()
+            && key < self.safe.min(self.limit)
+            && self.queue.peek().is_none_or(|next| key < next.key())
     }
 
     /// Until `unmute`, all that is posted is dropped.

@@ -1,7 +1,9 @@
 //! Mailboxes, timeouts and failures, on the program that is built by hand.
 
+use crate::event::Key;
 use crate::fixture::Message::{Fail, Go, Pop, Push, Relay, Wait};
 use crate::fixture::with_clusters;
+use crate::instant::Instant;
 
 #[test]
 fn a_mailbox_is_emptied_by_arrival_and_then_by_sender() {
@@ -64,5 +66,20 @@ fn no_event_runs_after_a_failure() {
         cluster.run_until(i64::MAX);
         assert_eq!(cluster.lines(), ["0 at 20: relay"]);
         assert_eq!(cluster.kernel.failed_at(), failing.key());
+    });
+}
+
+#[test]
+fn an_agent_takes_its_turn_early_only_before_all_that_is_queued_unsafe_or_unsent() {
+    with_clusters(|[cluster, _]| {
+        let key = |time| Key::new(Instant::at(time), 0);
+        cluster.post(50, 7, 0, Relay(&[6]));
+        cluster.kernel.pending.safe = key(80);
+        assert_eq!([49, 50].map(|it| cluster.kernel.pending.would_be_next(key(it))), [true, false]);
+        cluster.run_until(51);
+        assert!(!cluster.kernel.pending.would_be_next(key(70)));
+        let exported = cluster.kernel.pending.exports.pop();
+        assert_eq!([79, 80].map(|it| cluster.kernel.pending.would_be_next(key(it))), [true, false]);
+        cluster.kernel.pending.exports.extend(exported);
     });
 }

@@ -9,7 +9,7 @@ use crate::draw::{Purpose, Stream};
 use crate::history::{Log, Undo};
 use crate::instant::Instant;
 use crate::machine::{Failed, Machine};
-use crate::program::{FAILED, slot};
+use crate::program::{FAILED, PointId, slot};
 use crate::routine::nearest;
 use crate::settings::SettingKey;
 use crate::setup::Term;
@@ -91,6 +91,7 @@ impl Network<'_> {
     }
 
     /// The attempt that is made so many ns after the first.
+    #[inline(always)]
     fn attempt(
         &mut self,
         machine: &mut Machine,
@@ -100,10 +101,11 @@ impl Network<'_> {
     ) -> Result<Attempt, Failed> {
         let (network, ends) = (&self.world.settings.network, [source, outgoing.target]);
         self.wire.clock = Instant::at(outgoing.began.saturating_add(later));
-        let mut evaluate = |key, term| self.evaluate(machine, key, term, ends);
-        let bandwidth = f64::from_bits(evaluate(SettingKey::Bandwidth, network.bandwidth)?);
-        let jitter = (evaluate(SettingKey::Jitter, network.jitter)? as i64).max(0);
-        let loss = f64::from_bits(evaluate(SettingKey::Loss, network.loss)?);
+        let bandwidth = self.evaluate(machine, SettingKey::Bandwidth, network.bandwidth, ends)?;
+        let jitter = self.evaluate(machine, SettingKey::Jitter, network.jitter, ends)?;
+        let loss = self.evaluate(machine, SettingKey::Loss, network.loss, ends)?;
+        let (bandwidth, jitter, loss) =
+            (f64::from_bits(bandwidth), (jitter as i64).max(0), f64::from_bits(loss));
         let transmission = match bandwidth {
             f64::INFINITY => 0,
             _ => nearest(outgoing.bytes as f64 * 1e9 / bandwidth).unwrap_or(i64::MAX),
@@ -120,7 +122,7 @@ impl Network<'_> {
         ))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn evaluate(
         &mut self,
         machine: &mut Machine,
@@ -128,11 +130,21 @@ impl Network<'_> {
         term: Term,
         ends: [u32; 2],
     ) -> Result<u64, Failed> {
-        let point = match term {
-            Term::Constant(word) => return Ok(word),
-            Term::Below(count) => return Ok(self.wire.stream.below(count)),
-            Term::PerMessage(point) => point,
-        };
+        match term {
+            Term::Constant(word) => Ok(word),
+            Term::Below(count) => Ok(self.wire.stream.below(count)),
+            Term::PerMessage(point) => self.run_setting(machine, key, point, ends),
+        }
+    }
+
+    #[inline(never)]
+    fn run_setting(
+        &mut self,
+        machine: &mut Machine,
+        key: SettingKey,
+        point: PointId,
+        ends: [u32; 2],
+    ) -> Result<u64, Failed> {
         machine.io()[slot::VALUES..][..2].copy_from_slice(&ends.map(u64::from));
         let end = machine.enter_aside(self.code.entry(point), point, &mut self.wire);
         if end == FAILED {

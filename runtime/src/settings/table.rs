@@ -92,11 +92,11 @@ settings! {
     /// Predicts a parallel protocol's run on so many processors, by emulating them on one thread
     Processors processors: usize, { range: UpTo(MAX_THREADS), unset: "real threads" }
     /// What a processor takes for an event, apart from its loops and calls
-    EventTime event_time: Time = 60, { range: Cost(1) }
+    EventTime event_time: Time = 45, { range: Cost(1) }
     /// What a processor takes for a turn of a loop, or a call
     LoopTime loop_time: Time = 3, { range: Cost(1) }
-    /// What a processor takes to save an agent's state, and to discard that later
-    SaveTime save_time: Time = 40, { range: Cost(0) }
+    /// What a processor takes to save an event or a checkpoint, and to discard that later
+    SaveTime save_time: Time = 35, { range: Cost(0) }
     /// What a processor takes to undo an event
     UndoTime undo_time: Time = 60, { range: Cost(0) }
     /// What a processor takes to send or to receive an event or an anti-message

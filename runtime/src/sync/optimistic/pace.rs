@@ -16,7 +16,7 @@ const SHARED_TURN_NS: u64 = 500_000;
 const LONGEST_STRETCH: u64 = 1 << 12;
 /// The pace is reviewed after so many events, and quickens if one in `UNDONE_SHARE` was undone.
 const REVIEW_EVENTS: u64 = 256;
-const UNDONE_SHARE: u64 = 16;
+const UNDONE_SHARE: u64 = 64;
 /// A worker waits when it has so many uncommitted events for each doubling of the workers.
 const MOST_UNCOMMITTED: usize = 1 << 11;
 /// Saving so many events takes about as long as a turn, for each doubling of the workers.
