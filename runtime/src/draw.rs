@@ -67,27 +67,21 @@ impl Stream {
     /// With mean 1, by Marsaglia and Tsang's ziggurat: 98 draws in 100 take no logarithm.
     #[inline(always)]
     pub fn exponential(&mut self) -> f64 {
-        let edges = &*LAYER_EDGES;
-        loop {
-            let bits = self.0.next_u64();
-            let layer = usize::from(bits as u8);
-            let x = unit_from(bits) * edges[layer];
-            if x < edges[layer + 1] {
-                return x;
-            }
-            if let Some(x) = self.beside_the_layers(layer, x) {
-                return x;
-            }
-        }
+        let (edges, bits) = (&*LAYER_EDGES, self.0.next_u64());
+        let layer = usize::from(bits as u8);
+        let x = unit_from(bits) * edges[layer];
+        if x < edges[layer + 1] { x } else { self.beside_the_layers(layer, x) }
     }
 
     #[cold]
-    fn beside_the_layers(&mut self, layer: usize, x: f64) -> Option<f64> {
+    #[inline(never)]
+    fn beside_the_layers(&mut self, layer: usize, x: f64) -> f64 {
         if layer == 0 {
-            return Some(LAYER_EDGES[1] - libm::log(1.0 - self.unit()));
+            return LAYER_EDGES[1] - libm::log(1.0 - self.unit());
         }
         let [bottom, top] = [layer, layer + 1].map(|edge| libm::exp(-LAYER_EDGES[edge]));
-        (bottom + (top - bottom) * self.unit() < libm::exp(-x)).then_some(x)
+        let is_under_the_curve = bottom + (top - bottom) * self.unit() < libm::exp(-x);
+        if is_under_the_curve { x } else { self.exponential() }
     }
 
     /// With mean 0 and deviation 1, by the Box–Muller transform.

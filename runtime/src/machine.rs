@@ -351,12 +351,10 @@ impl Machine {
         self.work_done()
     }
 
-    /// The work since `begin_timing`, and the most ns that may have gone on what that leaves out.
+    /// The work since `begin_timing`, and the bytes copied or shifted, which that leaves out.
     #[inline(always)]
-    pub(crate) fn timed_work(&self, before: u64) -> (u64, f64) {
-        const MOST_NS_TO_MOVE_A_BYTE: f64 = 2.0;
-        let work = self.work_done().wrapping_sub(before).wrapping_add(CALL_WORK as u64);
-        (work, self.heap.moved as f64 * MOST_NS_TO_MOVE_A_BYTE)
+    pub(crate) fn timed_work(&self, before: u64) -> (u64, usize) {
+        (self.work_done().wrapping_sub(before).wrapping_add(CALL_WORK as u64), self.heap.moved)
     }
 
     #[inline(always)]

@@ -109,12 +109,23 @@ pub(crate) fn note_freed(references: usize) {
     FREED.set(FREED.get().saturating_add(references));
 }
 
+/// The most that the running step may have spent on moving so many bytes, and on what it has freed.
+#[inline(always)]
+pub(crate) fn leeway_ns(moved: usize) -> u64 {
+    const MOST_NS_TO_MOVE_A_BYTE: u64 = 2;
+    const MOST_NS_TO_FREE: u64 = 200;
+    let freeing = (FREED.get() as u64).saturating_mul(MOST_NS_TO_FREE);
+    (moved as u64).saturating_mul(MOST_NS_TO_MOVE_A_BYTE).saturating_add(freeing)
+}
+
 /// The steps that begin at one point.
 #[derive(Clone, Copy, Default)]
 struct Sampling {
     /// So many of them go by before the next exact reading.
     countdown: u32,
     last_ns: f32,
+    /// The end, the work and the cost of the last that needed no reading, unless one was read since.
+    settled: Option<(PointId, u64, i64)>,
 }
 
 /// One worker's clock.
@@ -159,18 +170,34 @@ impl CpuClock {
         (step(), Timed(None))
     }
 
+    /// The cost of the step that `time` has just run, if it was just like the last from its point.
+    /// It has copied or shifted so many bytes.
+    #[inline(always)]
+    pub(crate) fn repeat_charge(
+        &mut self,
+        [from, to]: [PointId; 2],
+        (work, moved): (u64, usize),
+        Timed(reading): &Timed,
+    ) -> Option<i64> {
+        let (last_to, last_work, cost) = self.sampling[from as usize].settled?;
+        let is_plain = reading.is_none() && leeway_ns(moved) < rates::MOST_SETTLED_LEEWAY_NS;
+        (is_plain && to == last_to && work == last_work).then(|| {
+            stopwatch(|it| it.is_running = false);
+            cost
+        })
+    }
+
     /// The cost in ns of the step that `time` has just run.
     #[inline(always)]
-    pub(crate) fn charge(&mut self, mut step: Step, Timed(reading): Timed) -> i64 {
-        const MOST_NS_TO_FREE: f64 = 200.0;
-        step.leeway_ns += FREED.get() as f64 * MOST_NS_TO_FREE;
+    pub(crate) fn charge(&mut self, step: &Step, Timed(reading): Timed) -> i64 {
         if reading.is_none()
-            && let Some(ns) = self.rates.settled(&step)
+            && let Some(ns) = self.rates.settled(step)
         {
             stopwatch(|it| it.is_running = false);
+            self.sampling[step.from as usize].settled = Some((step.to, step.work, whole(ns)));
             return whole(ns);
         }
-        self.charge_by_reading(&step, reading.unwrap_or_else(|| stopwatch(Stopwatch::pause)))
+        self.charge_by_reading(step, reading.unwrap_or_else(|| stopwatch(Stopwatch::pause)))
     }
 
     #[inline(never)]
@@ -182,7 +209,8 @@ impl CpuClock {
         if countdown > 0 || self.samples >> 28 == 0 {
             calibrate();
         }
-        self.sampling[step.from as usize] = Sampling { countdown, last_ns: ns as f32 };
+        self.sampling[step.from as usize] =
+            Sampling { countdown, last_ns: ns as f32, settled: None };
         whole(ns)
     }
 

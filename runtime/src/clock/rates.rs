@@ -11,6 +11,8 @@ use super::stopwatch::Reading;
 
 /// A step that usually takes less is charged the mean of its kind: one reading is mostly noise.
 const SHORT_NS: f64 = 2_000.0;
+/// A step that may have spent more than this on what is not counted needs a reading of its own.
+pub(super) const MOST_SETTLED_LEEWAY_NS: u64 = 2 * SHORT_NS as u64;
 /// The first readings find caches and predictors cold, so the rate is the least of so many.
 const COLD_SAMPLES: u32 = 8;
 /// A short kind with so many readings needs only an occasional one.
@@ -120,7 +122,9 @@ impl Rates {
     pub fn settled(&self, step: &Step) -> Option<f64> {
         let kind = self.kinds.get(&step.kind())?;
         let usual = kind.rate * step.work as f64;
-        (kind.samples >= SETTLED_SAMPLES && usual < SHORT_NS && step.leeway_ns < 2.0 * SHORT_NS)
+        (kind.samples >= SETTLED_SAMPLES
+            && usual < SHORT_NS
+            && step.leeway_ns < MOST_SETTLED_LEEWAY_NS as f64)
             .then_some(usual)
     }
 

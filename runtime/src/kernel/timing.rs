@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use super::Kernel;
 use crate::agent::Agent;
-use crate::clock::{self, CpuClock, Step};
+use crate::clock::{self, CpuClock, Step, Timed};
 use crate::history::Log;
 use crate::machine::Machine;
 use crate::program::{FAILED, Point, PointId, Program, slot};
@@ -69,6 +69,20 @@ impl StepClock {
     #[inline(always)]
     pub(crate) fn needs_reading(&self) -> bool {
         self.needs_reading
+    }
+
+    /// The cost of a step that has just run. A journalled one has not been timed.
+    #[inline(never)]
+    fn charge(&mut self, step: &Step, timed: Option<Timed>) -> i64 {
+        let cpu = self.cpu.as_mut().expect("the clock is `cpu`");
+        match timed {
+            Some(timed) => cpu.charge(step, timed),
+            None if step.to == FAILED => 1,
+            None => cpu.usual(step).unwrap_or_else(|| {
+                self.needs_reading = true;
+                1
+            }),
+        }
     }
 
     /// Exchanges a reference for one to a copy. History has pinned the original, or holds `held`
@@ -134,19 +148,18 @@ impl Kernel<'_> {
             let (ended, timed) = CpuClock::time(sample.is_some(), step);
             (ended, Some(timed))
         };
-        let (work, leeway_ns) = self.machine.timed_work(work_before);
-        let step = Step { agent: agent.id, from, to, work, leeway_ns };
-        let clock = &mut self.clock;
-        let cpu = clock.cpu.as_mut().expect("the clock is `cpu`");
-        let cost = match timed {
-            Some(timed) => cpu.charge(step, timed),
-            None if to == FAILED => 1,
-            None => cpu.usual(&step).unwrap_or_else(|| {
-                clock.needs_reading = true;
-                1
-            }),
-        };
-        clock.credit_ns = (clock.credit_ns + COPYING_SHARE * cost as f64).min(MOST_CREDIT_NS);
+        let (work, moved) = self.machine.timed_work(work_before);
+        let cpu = self.clock.cpu.as_mut().expect("the clock is `cpu`");
+        let repeated =
+            timed.as_ref().and_then(|it| cpu.repeat_charge([from, to], (work, moved), it));
+        let cost = repeated.unwrap_or_else(|| {
+            let leeway_ns = clock::leeway_ns(moved) as f64;
+            self.clock.charge(&Step { agent: agent.id, from, to, work, leeway_ns }, timed)
+        });
+        if self.clock.credit_ns < MOST_CREDIT_NS {
+            self.clock.credit_ns =
+                MOST_CREDIT_NS.min(self.clock.credit_ns + COPYING_SHARE * cost as f64);
+        }
         (to, cost)
     }
 
