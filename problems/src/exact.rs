@@ -38,7 +38,7 @@ impl ExactSum {
     }
 
     /// The digits may take 64 bits only if the exponent is zero, and otherwise 56.
-    #[inline]
+    #[inline(always)]
     pub fn add_term(&mut self, term: Term) {
         if term.digits != 0 {
             *self.slot(term.exponent.div_euclid(SLOT_BITS)) +=
@@ -46,7 +46,7 @@ impl ExactSum {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add_square(&mut self, term: Term) {
         /// The square is added in three pieces, which lie so many slots apart.
         const APART: usize = 7;

@@ -65,14 +65,19 @@ impl Statistic {
 
     /// Adds a sample, given as the bits of an `i64` or of an `f64` other than NaN.
     pub fn record(&mut self, bits: u64) {
-        let (rank, sample, term) = if self.of_floats {
+        if self.of_floats {
             // Adding zero turns -0.0 into 0.0.
             let sample = f64::from_bits(bits) + 0.0;
-            (flip_negative(sample.to_bits() as i64), sample, Term::of(sample))
+            self.add(flip_negative(sample.to_bits() as i64), sample, Term::of(sample));
         } else {
             let sample = bits as i64;
-            (sample, sample as f64, Term { digits: sample, exponent: 0 })
-        };
+            self.add(sample, sample as f64, Term { digits: sample, exponent: 0 });
+        }
+    }
+
+    /// It is compiled once for ints, whose terms need no aligning.
+    #[inline(always)]
+    fn add(&mut self, rank: Rank, sample: f64, term: Term) {
         if sample.is_finite() {
             self.sum.add_term(term);
             self.squares.add_square(term);
