@@ -66,8 +66,7 @@ fn own_what_is_suspended(function: &mut Function) {
                 && suspended.contains(dst)
                 && function.class(*dst) == Class::Reference
             {
-                let src = Reg(function.registers.len() as u32);
-                function.registers.push(Class::Reference);
+                let src = function.add_register(Class::Reference);
                 copy = Some(Instr::Copy { dst: std::mem::replace(dst, src), src }.into());
             }
             function.blocks[at].ops.extend(std::iter::once(op).chain(copy));
