@@ -113,8 +113,8 @@ pub struct Point {
 /// What is known of how long the step that begins at a point runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Length {
-    /// It goes round no loop.
-    Straight,
+    /// It goes round no loop, and makes no object.
+    Brief,
     /// It is sure to end, if the program's `loop_bounds` are small.
     Finite,
     #[default]

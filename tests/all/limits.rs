@@ -19,6 +19,56 @@ fn the_memory_limit_covers_events_mailboxes_values_and_agents() {
     }
 }
 
+#[test]
+fn agents_that_wake_in_turn_do_not_all_hold_their_memory_at_once() {
+    for work in [
+        "let big = [self.id; 50_000]; send Ask to Server; receive Answer; assert big.sum() >= 0;",
+        "send Ask to Server; let big = [self.id; 50_000]; assert pending() <= big.len();",
+        "for _ in 0..3 { send Load([self.id; 50_000]) to Server; sleep 1ms; }",
+        "for _ in 0..3 { send Work to Worker; }",
+    ] {
+        let model = format!(
+            "message Ask; message Answer; message Work; message Load(cells: [int]);
+             agent Server {{ on Ask {{ send Answer to sender; }} on Load {{ }} }}
+             agent Worker {{ on Work {{ send Load([0; 50_000]) to Server; sleep 1h; }} }}
+             agent Client[1000] {{ on start {{ sleep 1s * (self.index + 1); {work} }} on Answer {{ }} }}"
+        );
+        for clock in ["free", "ops"] {
+            Folder::with_model(&model).run(&["--clock", clock, "--max-memory", "150MiB"]).exits(0);
+        }
+    }
+}
+
+#[test]
+fn long_work_after_a_sleep_does_not_hide_an_earlier_error() {
+    let model = "agent Late {
+                     var sum = 0;
+                     on start { sleep 1s; for a in 0..1_000_000 { for b in 0..1_000_000 { sum += a % (b + 1); } } }
+                 }
+                 agent Early { on start { sleep 1ms; assert false, \"early\"; } }";
+    for clock in ["free", "ops", "cpu"] {
+        Folder::with_model(model).run(&["--clock", clock, "--timeout", "20s"]).says("early");
+    }
+}
+
+#[test]
+fn a_list_that_is_sliced_down_gives_its_memory_back() {
+    for rest in ["1..cells.len()", "0..cells.len() - 1"] {
+        let model = format!(
+            "struct Row(a: int, b: int, c: int, d: int, e: int, f: int, g: int, h: int);
+             agent A {{ on start {{
+                 var all: [[Row]] = [];
+                 for i in 0..600 {{
+                     var cells = [Row(i, i, i, i, i, i, i, i); 4000];
+                     while cells.len() > 2 {{ cells = cells[{rest}]; }}
+                     all.push(cells);
+                 }}
+             }} }}"
+        );
+        Folder::with_model(&model).run(&["--clock", "free", "--max-memory", "120MiB"]).exits(0);
+    }
+}
+
 /// Runs a model in so much address space.
 #[cfg(target_os = "linux")]
 fn capped(gib: u32, model: &str, flags: &[&str]) -> Ran {

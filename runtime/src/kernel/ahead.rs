@@ -1,9 +1,12 @@
 //! When a step may run before the queue has given its agent the turn.
 //!
-//! An agent whose clock is ahead of the queue, by the cost of its steps or by a `sleep`, need not
-//! be woken. Nothing that arrives meanwhile can change its next step, and what that prints is
-//! sorted later. But a step that never ended could hide an earlier error, so it must be sure to
-//! end, or else be next in any case.
+//! An agent whose clock is ahead of the queue need not be woken. Nothing that arrives meanwhile can
+//! change its next step, and what that prints is sorted later. But a step that never ended could
+//! hide an earlier error, so it must be sure to end, or else be next in any case.
+//!
+//! On the `free` clock only a `sleep` puts an agent ahead, and may do so by any distance. If all the
+//! agents did a day's work at once, they would also hold a day's memory. So there, a step that runs
+//! ahead must be brief. On the other clocks an agent is ahead by the cost of its steps, and sleeps.
 
 use super::Kernel;
 use super::dispatch::Resumption;
@@ -11,14 +14,19 @@ use crate::agent::Agent;
 use crate::event::Key;
 use crate::history::Log;
 use crate::instant::Instant;
+use crate::settings::Clock;
 use crate::setup::World;
 
 /// An event runs at most so many steps ahead.
 const MOST_STEPS: u64 = 256;
-/// What is sent ahead of a `sleep` waits in the queue, so all agents together go about so many
-/// steps past their sleeps. Each may go a few.
+/// What is sent ahead of a `sleep` waits in the queue. So the agents share so many steps past their
+/// sleeps, unless that leaves each fewer than the second number.
 const STEPS_PAST_SLEEPS: u64 = 4096;
 const FEWEST_STEPS_PAST_SLEEPS: u64 = 4;
+
+pub(super) fn skips_sleeps(world: &World) -> bool {
+    world.settings.clock == Clock::Free
+}
 
 pub(super) struct Ahead {
     /// How many steps the running event has run ahead.
@@ -33,10 +41,9 @@ pub(super) struct Ahead {
 
 impl Ahead {
     pub(super) fn new(world: &World, traces: bool) -> Ahead {
-        let may_be_large = world.program.messages.iter().any(|it| it.layout.fixed_size.is_none());
         let share = STEPS_PAST_SLEEPS / u64::from(world.roster.agents().max(1));
-        let most = if may_be_large { FEWEST_STEPS_PAST_SLEEPS } else { MOST_STEPS };
-        let steps_past_sleeps = share.clamp(FEWEST_STEPS_PAST_SLEEPS, most);
+        let share = share.clamp(FEWEST_STEPS_PAST_SLEEPS, MOST_STEPS);
+        let steps_past_sleeps = if skips_sleeps(world) { share } else { 0 };
         let until = world.settings.until.unwrap_or(i64::MAX);
         Ahead { steps: 0, steps_past_sleeps, traces, until }
     }
@@ -83,7 +90,7 @@ impl Kernel<'_> {
         at.is_last_send && self.machine.depth == 0 && agent.clock.time < self.ahead.until
     }
 
-    /// Whether the step at a point is sure to end, and may run at that instant. Each try counts.
+    /// Whether the step at a point is short enough to run ahead, at that instant. Each try counts.
     #[inline(always)]
     pub(super) fn runs_ahead(&mut self, at: &Resumption, clock: Instant) -> bool {
         self.ahead.steps += 1;

@@ -2,6 +2,7 @@
 //!
 //! They are flat, so that each answer is one load away, and all the workers share them.
 
+use super::ahead::skips_sleeps;
 use crate::engine::{Code, StepFunction};
 use crate::network::Parcel;
 use crate::program::{Action, Arm, Length, Point, PointId, SMALL_BOUND};
@@ -91,8 +92,8 @@ impl<'w> Dispatch<'w> {
             Resumption {
                 entry: code.entry(id),
                 ahead_until: match point.length {
-                    Length::Straight => until,
-                    Length::Finite if has_small_bounds => until,
+                    Length::Brief => until,
+                    Length::Finite if has_small_bounds && !skips_sleeps(world) => until,
                     _ => 0,
                 },
                 id,

@@ -131,12 +131,12 @@ fn check_slice(machine: &mut Machine, list: List, start: i64, end: i64) -> Falli
 }
 
 /// Replaces a list by a slice of it. One that nothing else holds only loses its ends, if those are
-/// short. So a queue can be kept by slicing.
+/// short and its block is not mostly empty. So a queue can be kept by slicing.
 fn slice(machine: &mut Machine, mut list: ListMut, start: i64, end: i64) -> Fallible {
     check_slice(machine, list.get(), start, end)?;
     let (first, count) = (start as usize, (end - start) as usize);
     let dropped = list.get().len() - count;
-    if list.is_unshared() && dropped <= 1 + count / 8 {
+    if list.is_unshared() && dropped <= 1 + count / 64 && list.room() <= 4 * count + 16 {
         machine.spend(dropped * CALL_WORK)?;
         let narrowed = list.narrow(&mut machine.heap, first..first + count);
         return machine.granted(narrowed);

@@ -15,8 +15,8 @@ use crate::observer::Sample;
 use crate::process::{Cluster, OpenSegments};
 use crate::settings::Cores;
 
-/// Fossils are collected when so many events have been speculative since the last time, or so many ns
-/// have passed. That also visits each process, so it should not happen for every few events.
+/// Fossils are collected after so many speculative events, or so many ns. That also visits each
+/// process, so it should not happen for every few events.
 const FOSSIL_EVENTS: u64 = 1024;
 const FOSSIL_NS: u64 = 1_000_000;
 /// Samples begin this far apart, and thin out as the run goes on.

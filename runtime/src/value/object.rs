@@ -210,6 +210,12 @@ impl<'a> Ref<'a> {
         header!(self, capacity)
     }
 
+    /// Its capacity, and the room of the elements that have been removed from its front.
+    #[inline]
+    pub(super) fn room(self) -> usize {
+        (self.extent() - size_of::<Header>()).checked_div(self.element().stride).unwrap_or(0)
+    }
+
     #[inline]
     pub(super) fn born(self) -> u64 {
         header!(self, born)

@@ -191,6 +191,12 @@ impl<'a> ListMut<'a> {
         self.object().is_unshared()
     }
 
+    /// The elements that its block has room for, those before its front included.
+    #[inline]
+    pub(crate) fn room(&self) -> usize {
+        self.object().room()
+    }
+
     /// Removes all but these elements, one by one, so it takes no time for those that stay.
     pub(crate) fn narrow(
         &mut self,

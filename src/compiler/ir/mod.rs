@@ -307,7 +307,7 @@ pub enum End {
     Unreachable,
 }
 
-/// Those of a function's parameters or a call's arguments that have, or have not, their bit in `set`.
+/// The parameters or arguments that have, or have not, their bit in `set`.
 pub fn chosen(regs: &[Reg], set: u64, wanted: bool) -> impl Iterator<Item = Reg> {
     let has_bit = move |at: u32| set.unbounded_shr(at) & 1 == 1;
     (0..).zip(regs).filter(move |&(at, _)| has_bit(at) == wanted).map(|(_, &reg)| reg)

@@ -1,8 +1,9 @@
 //! Loops over lists of numbers, two turns at a time.
 //!
 //! The vector loop stands at the head of the plain one, and takes only turns that are sure to
-//! pass. It makes their checks once, beforehand, and stops short of a NaN or an overflow. All else, and so every
-//! failure, is left to the plain loop. Each lane does what a turn would, so no bit differs.
+//! pass. It makes their checks once, beforehand, and stops short of a NaN or an overflow. All else,
+//! and so every failure, is left to the plain loop. Each lane does what a turn would, so no bit
+//! differs.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{Block, Endianness, InstBuilder, MemFlagsData, Type, Value, types};
@@ -39,8 +40,8 @@ impl Translator<'_> {
         }
     }
 
-    /// How many turns cannot fail but by their elements, and need no poll. It works out the first turn's
-    /// ints and addresses, and leaves for `declined` unless there are enough.
+    /// How many turns cannot fail but by their elements, and need no poll. It works out the first
+    /// turn's ints and addresses, and leaves for `declined` unless there are enough.
     fn safe_turns(&mut self, plan: &Plan, declined: Block) -> Value {
         let (counter, end) = (self.get(plan.counter), self.get(plan.end));
         let goes_on = self.builder.ins().icmp(IntCC::SignedLessThan, counter, end);

@@ -1,8 +1,8 @@
 //! Jefferson's Time Warp: run ahead, and roll back when a straggler shows that this was wrong.
 //!
 //! A straggler is noticed when it comes to the front of the queue, whether another worker has sent
-//! it or a process of this one. Events within the lookahead of the GVT are safe, and need no history.
-//! A `Brake` may hold the others back, which makes this the probabilistic protocol.
+//! it or a process of this one. Events within the lookahead of the GVT are safe, and need no
+//! history. A `Brake` may hold the others back, which makes this the probabilistic protocol.
 
 mod pace;
 

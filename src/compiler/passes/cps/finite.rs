@@ -1,16 +1,30 @@
-//! Which steps are sure to end. The kernel runs only those ahead of their turn.
+//! Which steps are sure to end, and which are brief. The kernel runs only those ahead of their turn.
 //!
 //! A step is finite if no cycle can be reached from its point in the graph of all blocks, where
 //! calls and returns are edges and suspensions are none. The way back to the head of a loop over
-//! a collection makes no cycle, but it does reach what the loop's earlier part reaches.
+//! a collection makes no cycle, but it does reach what the loop's earlier part reaches. For a
+//! brief step every loop is a cycle, and so is each block that may take memory.
 
 use dcop_runtime::program::{Action, Length, Point, RETURNED};
+use dcop_runtime::routine::{Kind, Routine};
 
 use crate::compiler::ir::{Convention, End, Function, Instr, Op};
 
 pub fn mark_lengths(functions: &[Function], points: &mut [Point]) {
     mark(Length::Finite, functions, points);
-    mark(Length::Straight, functions, points);
+    mark(Length::Brief, functions, points);
+}
+
+/// A write takes memory too, if the list is shared.
+fn may_take_memory(instr: &Instr) -> bool {
+    let is_object = |kind| matches!(kind, Kind::Changed | Kind::Owned | Kind::Values);
+    match instr {
+        Instr::Open { .. } | Instr::Grow { .. } | Instr::Append { .. } => true,
+        Instr::Routine { routine, .. } => {
+            *routine == Routine::PRINT || routine.signature().results().any(is_object)
+        }
+        _ => false,
+    }
 }
 
 /// Marks the steps that are of that length.
@@ -41,6 +55,8 @@ fn mark(length: Length, functions: &[Function], points: &mut [Point]) {
             for op in &block.ops {
                 if let Instr::Call { function, .. } = op.instr {
                     edge(node, first[function.0]);
+                } else if length == Length::Brief && may_take_memory(&op.instr) {
+                    edge(node, node);
                 }
             }
             let acts = matches!(block.ops.last(), Some(Op { instr: Instr::Act { .. }, .. }));

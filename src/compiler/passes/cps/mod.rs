@@ -1,8 +1,8 @@
 //! Continuation passing: each suspension becomes an exit that saves the live registers in a
 //! frame, and an entry that restores them. A continuation is then a point and some words.
 //!
-//! Unless steps are timed, the step first asks the kernel to do its action there and then. If the agent goes
-//! straight on, so does the function, with its registers as they are.
+//! Unless steps are timed, the step first asks the kernel to do its action there and then. If the
+//! agent goes straight on, so does the function, with its registers as they are.
 //!
 //! It runs after `ownership`, so it knows which words of a frame the kernel must release if the
 //! agent never resumes.
