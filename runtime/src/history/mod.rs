@@ -81,6 +81,12 @@ pub(crate) struct History {
     pub output: VecDeque<Record>,
 }
 
+/// A plain event comes and posts one. One that posts many is as dear to undo as many plain ones.
+#[inline(always)]
+pub(crate) fn plain_events(passages: usize) -> usize {
+    passages.div_ceil(2)
+}
+
 impl History {
     #[inline(always)]
     pub(crate) fn is_empty(&self) -> bool {
@@ -92,15 +98,19 @@ impl History {
         self.room > 0
     }
 
-    /// About how many of its events lie at `bound` or later. It is zero only if none does.
+    /// About how many of its events lie at `bound` or later, by `plain_events`. It is zero only if
+    /// none does.
     pub(crate) fn events_from(&self, bound: Key) -> usize {
         let open = self.is_open().then(|| Segment { last: self.latest.key(), ..self.open });
         let segments = open.iter().chain(self.closed.iter().rev());
+        let mut end = self.passages.end();
         let share = |segment: &Segment| {
+            let passages =
+                std::mem::replace(&mut end, segment.first_passage) - segment.first_passage;
             let (span, part) =
                 (segment.last.time - segment.first_time, segment.last.time - bound.time);
             let share = if part < span { part as f64 / span as f64 } else { 1.0 };
-            1 + (share * (segment.events - 1) as f64) as usize
+            1 + (share * (plain_events(passages) - 1) as f64) as usize
         };
         segments.take_while(|segment| segment.last >= bound).map(share).sum()
     }

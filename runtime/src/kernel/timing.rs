@@ -91,7 +91,7 @@ impl StepClock {
         let mut copied = Copied::default();
         // SAFETY: the caller exchanges its reference for the copy.
         let copy = clock::aside(|| unsafe { machine.heap.renew(reference, held, &mut copied) });
-        self.credit_ns -= 50.0 * copied.objects as f64 + copied.bytes as f64 / 8.0;
+        self.credit_ns -= (50 * copied.objects + copied.bytes / 8 + 20 * copied.keys) as f64;
         copy
     }
 

@@ -10,7 +10,7 @@ use super::{Agents, Process};
 use crate::agent::Agent;
 use crate::draw::{Purpose, Stream};
 use crate::event::{Event, Key};
-use crate::history::{Safe, Undo};
+use crate::history::{Safe, Undo, plain_events};
 use crate::instant::Instant;
 use crate::kernel::{Kernel, Pending};
 use crate::machine::Supervisor;
@@ -30,7 +30,8 @@ pub(crate) struct Cluster<'w> {
     pub(super) processes: Vec<Process>,
     /// Those that may have a history.
     listed: Vec<usize>,
-    /// About how many events were not certain when fossils were last collected, or have run since.
+    /// About how many plain events were not certain when fossils were last collected, or have run
+    /// since.
     pub uncommitted: usize,
     /// What the closed segments of all histories hold.
     pub saved_bytes: usize,
@@ -144,11 +145,11 @@ impl<'w> Cluster<'w> {
             self.open_segment(at.process(), event.time);
         }
         let (process, agents) = (&mut self.processes[at.process()], &mut self.agents.list);
-        let agent = (&mut agents[at.slot()], at.slot());
+        let (agent, first) = ((&mut agents[at.slot()], at.slot()), process.history.passages.end());
         if process.speculate(agent, event, &mut self.kernel, supervisor) {
             self.saved_bytes += process.close_segment(agents);
         }
-        self.uncommitted += 1;
+        self.uncommitted += plain_events(process.history.passages.end() - first);
         self.kernel.activity.speculated += 1;
         self.end(is_sampled);
     }

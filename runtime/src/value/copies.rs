@@ -3,7 +3,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Heap, Object, Shape};
+use super::{Heap, Map, Object, Shape};
 
 const CACHE_LINE: usize = 64;
 
@@ -12,6 +12,12 @@ const CACHE_LINE: usize = 64;
 pub(crate) struct Copied {
     pub objects: usize,
     pub bytes: usize,
+    /// Of its maps.
+    pub keys: usize,
+}
+
+fn is_node(object: Object) -> bool {
+    matches!(object.element().shape, Shape::Entry { .. } | Shape::Branch { .. })
 }
 
 impl Object {
@@ -46,6 +52,7 @@ impl Heap {
         let Some(root) = self.copy_of(reference, 1 + held, copied) else { return reference };
         Object::release(reference);
         let mut unfinished: SmallVec<[Object; 16]> = SmallVec::from_slice(&[root]);
+        let mut maps: SmallVec<[Object; 4]> = SmallVec::from_iter(is_node(root).then_some(root));
         while let Some(copy) = unfinished.pop() {
             let element = copy.element();
             if element.references.is_empty() {
@@ -57,11 +64,18 @@ impl Heap {
                         Some(child) => {
                             words[at] = child.word();
                             unfinished.push(child);
+                            let is_branch = matches!(element.shape, Shape::Branch { .. });
+                            maps.extend((is_node(child) && !is_branch).then_some(child));
                         }
                         None => Object::retain(words[at]),
                     }
                 }
             }
+        }
+        // Hints go by a map's address, and without them the copy would be slower than the original.
+        for map in maps.into_iter().map(Map) {
+            map.entries().for_each(|entry| _ = map.find(self, entry.key_and_value()[0]));
+            copied.keys += map.len();
         }
         root.word()
     }
